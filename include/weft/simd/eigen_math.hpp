@@ -18,7 +18,7 @@
 #pragma nv_diagnostic pop
 #endif
 
-#include "weft/simd/packet.hpp"
+#include <weft/simd/packet.hpp>
 
 namespace Eigen::internal {
 

@@ -12,8 +12,8 @@
 #include <numbers>
 #include <type_traits>
 
-#include "weft/simd/eigen_math.hpp"
-#include "weft/simd/packet.hpp"
+#include <weft/simd/eigen_math.hpp>
+#include <weft/simd/packet.hpp>
 
 namespace weft::detail::simd {
 

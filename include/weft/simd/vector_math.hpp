@@ -14,7 +14,7 @@
   template <std::floating_point T>      \
   void name(const T* in, T* out, std::int64_t count)
 #else
-#include "weft/simd/functions.hpp"
+#include <weft/simd/functions.hpp>
 #define WEFT_VECTOR_FUNCTION(name, ...)                              \
   template <std::floating_point T>                                   \
   void name(const T* in, T* out, std::int64_t count) {               \

@@ -1,0 +1,180 @@
+// What arrays, views and expressions have in common, and how the library reaches inside them.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include <weft/core/shape.hpp>
+#include <weft/eval/read.hpp>
+
+namespace weft {
+namespace detail {
+
+enum class role { array, view, expression };
+
+template <role Role>
+struct role_tag {};
+
+template <class E, role Role>
+concept has_role = std::is_base_of_v<role_tag<Role>, std::remove_cvref_t<E>>;
+
+template <class E>
+concept is_array = has_role<E, role::array>;
+template <class E>
+concept is_view = has_role<E, role::view>;
+template <class E>
+concept is_expression = has_role<E, role::expression>;
+
+}  // namespace detail
+
+/// An array, a view or an expression.
+template <class E>
+concept array_like = detail::is_array<E> || detail::is_view<E> || detail::is_expression<E>;
+
+/// The element type of an array, a view or an expression.
+template <array_like E>
+using value_t = typename std::remove_cvref_t<E>::value_type;
+
+/// The space in which `E` is evaluated: `host` or `device`.
+template <array_like E>
+using space_t = typename std::remove_cvref_t<E>::space_type;
+
+/// The static rank of `E`, which may be `dyn`.
+template <array_like E>
+inline constexpr int rank_v = std::remove_cvref_t<E>::static_rank;
+
+namespace detail {
+
+template <class X>
+concept scalar = element<std::remove_cvref_t<X>>;
+
+template <class X>
+concept operand = array_like<X> || scalar<X>;
+
+template <class X>
+struct operand_traits {
+  using value_type = X;
+  using space = anywhere;
+};
+template <array_like X>
+struct operand_traits<X> {
+  using value_type = value_t<X>;
+  using space = typename X::detail_space;
+};
+
+template <class X>
+using operand_value_t = typename operand_traits<std::remove_cvref_t<X>>::value_type;
+/// Unlike `space_t`, this may be `anywhere`.
+template <class X>
+using operand_space_t = typename operand_traits<std::remove_cvref_t<X>>::space;
+
+/// Keeps the buffers of temporary arrays alive. Expressions on named arrays have none.
+using keepsake = std::shared_ptr<const void>;
+struct nothing_kept {};
+
+struct access {
+  /// The layout of an array or a view. An array's is writable, whatever its constness.
+  template <class E>
+  static WEFT_INLINE const auto& layout_of(const E& e) {
+    return e.checked_layout();
+  }
+
+  template <class E>
+  static WEFT_INLINE decltype(auto) form_of(const E& e) {
+    if constexpr (is_expression<E>) {
+      return (e.form_);
+    } else {
+      return detail::memory_form(e.checked_layout());
+    }
+  }
+
+  /// What must live as long as an expression on `e`. Takes the buffer of a temporary array.
+  template <class E>
+  static WEFT_INLINE auto keep([[maybe_unused]] E&& e) {
+    if constexpr (is_expression<E>) {
+      return std::forward<E>(e).kept_;
+    } else if constexpr (is_array<E> && !std::is_lvalue_reference_v<E>) {
+      static_assert(!std::is_const_v<E>,
+                    "weft: an expression cannot own a const temporary array; drop the const");
+      return keepsake(e.take_buffer());
+    } else {
+      return nothing_kept{};
+    }
+  }
+};
+
+template <class E>
+int gpu_of(const E& e) {
+  if constexpr (is_expression<E>) {
+    return access::form_of(e).gpu;
+  } else {
+    return access::layout_of(e).gpu;
+  }
+}
+
+/// The members that follow from `shape()`.
+template <class Derived, role Role, class T, int Rank, class Space>
+class operand_base : public role_tag<Role> {
+ public:
+  using value_type = T;
+  using space_type = settled_space_t<Space>;
+  using detail_space = Space;
+  static constexpr int static_rank = Rank;
+
+  /// One extent for each axis.
+  WEFT_HD const shape_t<Rank>& shape() const { return self().own_shape(); }
+
+  /// The extent of one axis. A negative axis counts from the last.
+  template <integer I>
+  WEFT_HD std::int64_t shape(I axis) const {
+#ifdef __CUDA_ARCH__
+    const auto from = static_cast<int>(axis);
+    return shape()[from < 0 ? from + rank() : from];
+#else
+    return shape()[checked_axis("shape", axis, rank())];
+#endif
+  }
+
+  WEFT_HD int rank() const { return shape().rank(); }
+
+  /// The number of elements.
+  WEFT_HD std::int64_t size() const { return element_count(shape()); }
+
+  /// The ordinal of the GPU that holds the elements.
+  int device_index() const
+    requires std::same_as<Space, device>
+  {
+    const int gpu = gpu_of(self());
+    return gpu == no_gpu ? memory<Space>::current_gpu() : gpu;
+  }
+
+  /// Whether the one element is not zero. It waits for the device.
+  explicit operator bool() const
+    requires(Rank == 0)
+  {
+    return convert<bool>(to_plain(read_only_element<Space>(access::form_of(self()))));
+  }
+
+ private:
+  WEFT_HD const Derived& self() const { return static_cast<const Derived&>(*this); }
+};
+
+/// Writes a scalar, an array, a view or an expression over `out`.
+template <class Space, class T, int Rank, class X>
+WEFT_INLINE void write_operand(const char* operation, const layout<T, Rank>& out, const X& x) {
+  static_assert(!std::is_const_v<T>,
+                "weft: this view is read-only, as one of a const array or from broadcast_to is");
+  if constexpr (scalar<X>) {
+    // A scalar of a higher kind keeps its type, for `write` to refuse.
+    using type = std::conditional_t<(kind_of<X> <= kind_of<T>), T, X>;
+    detail::write<Space>(operation, out, scalar_form<type>(operation, x));
+  } else {
+    detail::write<common_space_t<Space, operand_space_t<X>>>(operation, out, access::form_of(x));
+  }
+}
+
+}  // namespace detail
+}  // namespace weft

@@ -1,0 +1,144 @@
+// A view: borrowed memory with any strides.
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include <weft/array/operand.hpp>
+#include <weft/array/slice.hpp>
+
+namespace weft {
+namespace detail {
+
+/// `shape` at the static rank `To`, checked at compile time where it can be.
+template <int To, int From>
+shape_t<To> at_rank(const char* operation, const shape_t<From>& shape) {
+  static_assert(To == From || To == dyn || From == dyn,
+                "weft: the ranks differ; to broadcast into an array, use assign(a, e)");
+  if (To != dyn && shape.rank() != To) {
+    fail<shape_error>(operation, ": shape ", shape, " does not have rank ", To);
+  }
+  return shape_t<To>(shape);
+}
+
+/// The element type through which `E&` may be viewed.
+template <class E>
+using viewed_t = std::remove_pointer_t<decltype(std::declval<E&>().data())>;
+
+/// A view, or a named array: a view of a temporary array would dangle.
+template <class E>
+concept viewable = is_view<E> || (is_array<E> && std::is_lvalue_reference_v<E>);
+
+template <class E, class T, int Rank, class Space>
+concept viewable_as =
+    viewable<E> && among<T, viewed_t<E>, const viewed_t<E>> && std::same_as<space_t<E>, Space> &&
+    (Rank == rank_v<E> || Rank == dyn || rank_v<E> == dyn);
+
+}  // namespace detail
+
+/// Borrows elements in `Space`. It is trivially copyable, so a kernel can take it by value.
+/// `view<const T>` is read-only; a `const view<T>` still writes, as a `const std::span<T>` does.
+template <class T, int Rank = dyn, detail::memory_space Space = host>
+  requires detail::element<std::remove_const_t<T>>
+class view : public detail::operand_base<view<T, Rank, Space>, detail::role::view,
+                                         std::remove_const_t<T>, Rank, Space> {
+ public:
+  /// A view of no elements, to `rebind` later.
+  view()
+    requires(Rank != 0)
+  {
+    if constexpr (Rank == dyn) layout_.shape = layout_.strides = {0};
+  }
+
+  view(const view&) = default;
+  ~view() = default;
+
+  /// Views all of a named array or of another view. The rank is checked.
+  template <detail::viewable_as<T, Rank, Space> E>
+    requires(!std::same_as<std::remove_cvref_t<E>, view>)
+  view(E&& e) : view(detail::internal_t{}, detail::access::layout_of(e)) {}
+
+  template <class U, int Other>
+  view(detail::internal_t, const detail::layout<U, Other>& of)
+      : layout_{of.data, detail::at_rank<Rank>("view", of.shape), of.strides, of.gpu} {}
+
+  view& operator=(const view&) & = delete;  // use assign(v, w) to copy elements, or v.rebind(w)
+
+  /// Writes a scalar, an array or an expression into the elements, broadcasting it.
+  template <detail::operand X>
+    requires(!detail::is_view<X>)
+  const view& operator=(const X& x) const& {
+    detail::write_operand<Space>("assign", layout_, x);
+    return *this;
+  }
+
+  /// `a(...) = b(...)` copies elements too.
+  template <detail::is_view X>
+  const view& operator=(const X& x) const&& {
+    detail::write_operand<Space>("assign", layout_, x);
+    return *this;
+  }
+
+  /// Makes this a view of other memory.
+  void rebind(const view& other) { layout_ = other.layout_; }
+
+  WEFT_HD T* data() const { return layout_.data; }
+
+  /// The distance between neighbours on each axis, in elements.
+  WEFT_HD const shape_t<Rank>& strides() const { return layout_.strides; }
+
+  /// A view of a slice; or one element, unchecked, which on the device is a view of rank 0.
+  template <detail::index_like... Indices>
+  WEFT_INLINE decltype(auto) operator()(Indices... indices) const {
+    return index(detail::internal_t{}, layout_, indices...);
+  }
+
+  /// One element, with the indices checked.
+  template <detail::integer... Indices>
+  decltype(auto) at(Indices... indices) const {
+    static_assert(detail::names_element<Rank, Indices...>,
+                  "weft: at() needs one index for each axis");
+    static_cast<void>(detail::index_map(layout_.shape, indices...));
+    return (*this)(indices...);
+  }
+
+  /// One element, unchecked, for code that runs in the view's own space, such as a user's kernel.
+  template <detail::integer... Indices>
+  WEFT_HD auto& element(Indices... indices) const {
+    T* const found =
+        layout_.data + detail::element_offset(layout_.shape, layout_.strides, indices...);
+    if constexpr (std::same_as<Space, device>) {
+      return *reinterpret_cast<to_cuda_t<T>*>(found);
+    } else {
+      return *found;
+    }
+  }
+
+  /// `operator()` on any layout, so that an array need not make a view to reach an element.
+  template <class U, class... Indices>
+  static WEFT_INLINE decltype(auto) index(detail::internal_t, const detail::layout<U, Rank>& of,
+                                          Indices... indices) {
+    if constexpr (detail::names_element<Rank, Indices...> && std::same_as<Space, host>) {
+      constexpr int count = sizeof...(Indices);
+      if (of.shape.rank() != count) detail::fail_index_count(count, of.shape);
+      return static_cast<T&>(of.data[detail::element_offset(of.shape, of.strides, indices...)]);
+    } else {
+      const auto part = detail::edited(of, detail::index_map(of.shape, indices...));
+      return view<T, decltype(part)::static_rank, Space>(detail::internal_t{}, part);
+    }
+  }
+
+ private:
+  friend struct detail::access;
+  friend typename view::operand_base;
+
+  WEFT_HD const shape_t<Rank>& own_shape() const { return layout_.shape; }
+  const detail::layout<T, Rank>& checked_layout() const { return layout_; }
+
+  detail::layout<T, Rank> layout_;
+};
+
+template <detail::viewable E>
+view(E&&) -> view<detail::viewed_t<E>, rank_v<E>, space_t<E>>;
+
+}  // namespace weft

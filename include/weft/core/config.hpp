@@ -1,0 +1,28 @@
+// Function attributes, and what the translation unit can see of CUDA.
+#pragma once
+
+#ifdef __CUDACC__
+#define WEFT_HD __host__ __device__
+#else
+#define WEFT_HD
+#endif
+
+#define WEFT_INLINE __attribute__((always_inline)) inline
+
+// A `.cpp` file with CUDA's include paths can own and copy device arrays; only nvcc can compute.
+#if __has_include(<cuda_runtime_api.h>) && __has_include(<cuda/std/complex>)
+#define WEFT_HAS_CUDA 1
+#else
+#define WEFT_HAS_CUDA 0
+#endif
+
+namespace weft::detail {
+
+/// False, but only once instantiated: for a `static_assert` in a branch that must not be taken.
+template <class...>
+inline constexpr bool never = false;
+
+/// Marks constructors that belong to the library.
+struct internal_t {};
+
+}  // namespace weft::detail

@@ -1,0 +1,68 @@
+// Conversion between element types, defined for every value.
+#pragma once
+
+#include <concepts>
+#include <limits>
+#include <utility>
+
+#include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
+#include <weft/core/error.hpp>
+
+namespace weft::detail {
+
+// Device code can read these constants but cannot call the functions behind them.
+template <class T>
+inline constexpr T lowest = std::numeric_limits<T>::lowest();
+template <class T>
+inline constexpr T highest = std::numeric_limits<T>::max();
+template <class T>
+inline constexpr T smallest_normal = std::numeric_limits<T>::min();
+template <class T>
+inline constexpr T infinity = std::numeric_limits<T>::infinity();
+template <class T>
+inline constexpr T not_a_number = std::numeric_limits<T>::quiet_NaN();
+
+template <integer To, floating From>
+WEFT_HD WEFT_INLINE To saturate(From value) {
+  // Both are exact: the lowest is zero or a power of two, and so is one past the highest.
+  constexpr auto first = static_cast<From>(lowest<To>);
+  constexpr auto past_last = static_cast<From>((highest<To> >> 1) + 1) * 2;
+  if (value >= past_last) return highest<To>;
+  if (value >= first) return static_cast<To>(value);
+  return value < first ? lowest<To> : To{0};
+}
+
+/// `value` as a `To`. Integers wrap, floats saturate an integer and NaN gives 0, and a complex
+/// number gives its real part. Complex types are `plain_complex` or `cuda::std::complex`.
+template <class To, class From>
+WEFT_HD WEFT_INLINE To convert(From value) {
+  if constexpr (std::same_as<To, From>) {
+    return value;
+  } else if constexpr (complex_number<To> && complex_number<From>) {
+    return To{static_cast<real_t<To>>(value.real()), static_cast<real_t<To>>(value.imag())};
+  } else if constexpr (complex_number<To>) {
+    return To{static_cast<real_t<To>>(value), real_t<To>{0}};
+  } else if constexpr (complex_number<From> && std::same_as<To, bool>) {
+    return value.real() != 0 || value.imag() != 0;
+  } else if constexpr (complex_number<From>) {
+    return convert<To>(value.real());
+  } else if constexpr (floating<From> && integer<To>) {
+    return saturate<To>(value);
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+/// A user's scalar as a `To`. An integer that does not fit is an error.
+template <element To, element From>
+plain_t<To> convert_scalar(const char* operation, From value) {
+  if constexpr (integer<To> && integer<From>) {
+    if (!std::in_range<To>(value)) {
+      fail<value_error>(operation, ": the scalar ", +value, " does not fit ", type_name<To>());
+    }
+  }
+  return convert<plain_t<To>>(to_plain(value));
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,141 @@
+// The element types, their kinds, and how each is spelled in device code.
+#pragma once
+
+#include <complex>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include <weft/core/config.hpp>
+#include <weft/core/space.hpp>
+
+#if WEFT_HAS_CUDA
+#include <cuda/std/complex>
+#endif
+
+namespace weft {
+namespace detail {
+
+/// A complex number inside a host loop or a functor. Unlike `std::complex` it can be used from
+/// `WEFT_HD` functions, and compilers vectorise it.
+template <std::floating_point Real>
+struct plain_complex {
+  using value_type = Real;
+  Real re;
+  Real im;
+  WEFT_HD constexpr Real real() const { return re; }
+  WEFT_HD constexpr Real imag() const { return im; }
+};
+
+template <class T>
+struct complex_traits {
+  using real = T;
+  using on_device = T;
+};
+
+template <class Real>
+struct complex_of {
+  using real = Real;
+#if WEFT_HAS_CUDA
+  using on_device = ::cuda::std::complex<Real>;
+#endif
+};
+
+template <class Real>
+struct complex_traits<std::complex<Real>> : complex_of<Real> {};
+template <class Real>
+struct complex_traits<plain_complex<Real>> : complex_of<Real> {};
+#if WEFT_HAS_CUDA
+template <class Real>
+struct complex_traits<::cuda::std::complex<Real>> : complex_of<Real> {};
+#endif
+
+/// The type of a complex number's parts; any other type itself.
+template <class T>
+using real_t = typename complex_traits<T>::real;
+
+template <class T>
+concept floating = among<T, float, double>;
+
+template <class T>
+concept complex_number = !std::same_as<real_t<T>, T> && floating<real_t<T>>;
+
+/// An integer that counts: neither `bool` nor a character.
+template <class T>
+concept integer = among<T, signed char, unsigned char, short, unsigned short, int, unsigned, long,
+                        unsigned long, long long, unsigned long long>;
+
+/// A type that an array can hold.
+template <class T>
+concept element = std::same_as<T, bool> || integer<T> || floating<T> || complex_number<T>;
+
+}  // namespace detail
+
+/// `T` as device code sees it: `cuda::std::complex` for a complex type, otherwise `T`.
+template <class T>
+using to_cuda_t =
+    std::conditional_t<std::is_const_v<T>,
+                       const typename detail::complex_traits<std::remove_const_t<T>>::on_device,
+                       typename detail::complex_traits<std::remove_const_t<T>>::on_device>;
+
+namespace detail {
+
+/// The families of element types, in the order in which each holds the one before.
+enum class kind { boolean, integer, floating, complex };
+
+template <element T>
+inline constexpr kind kind_of = complex_number<T> ? kind::complex
+                                : floating<T>     ? kind::floating
+                                : integer<T>      ? kind::integer
+                                                  : kind::boolean;
+
+/// `T` as a host loop computes with it.
+template <class T>
+struct plain {
+  using type = T;
+};
+template <complex_number T>
+struct plain<T> {
+  using type = plain_complex<real_t<T>>;
+};
+template <class T>
+using plain_t = typename plain<T>::type;
+
+template <class T>
+constexpr plain_t<T> to_plain(T value) {
+  if constexpr (complex_number<T>) {
+    return {value.real(), value.imag()};
+  } else {
+    return value;
+  }
+}
+
+template <class T>
+constexpr T from_plain(plain_t<T> value) {
+  if constexpr (complex_number<T>) {
+    return {value.re, value.im};
+  } else {
+    return value;
+  }
+}
+
+/// NumPy's name for `T`.
+template <element T>
+constexpr const char* type_name() {
+  constexpr std::size_t size = sizeof(T);
+  if constexpr (complex_number<T>) {
+    return size == 8 ? "complex64" : "complex128";
+  } else if constexpr (floating<T>) {
+    return size == 4 ? "float32" : "float64";
+  } else if constexpr (std::same_as<T, bool>) {
+    return "bool";
+  } else if constexpr (std::is_signed_v<T>) {
+    return size == 1 ? "int8" : size == 2 ? "int16" : size == 4 ? "int32" : "int64";
+  } else {
+    return size == 1 ? "uint8" : size == 2 ? "uint16" : size == 4 ? "uint32" : "uint64";
+  }
+}
+
+}  // namespace detail
+}  // namespace weft

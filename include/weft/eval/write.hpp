@@ -1,0 +1,170 @@
+// Writing a normal form to memory: check, plan, launch.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include <weft/core/layout.hpp>
+#include <weft/expr/normal_form.hpp>
+#include <weft/kernels/host/launch.hpp>
+#include <weft/memory/buffer.hpp>
+#include <weft/plan/iteration.hpp>
+#include <weft/plan/overlap.hpp>
+#include <weft/plan/unfold.hpp>
+
+#ifdef __CUDACC__
+#include <weft/kernels/cuda/launch.cuh>
+#endif
+
+namespace weft::detail {
+
+/// Makes the destination's GPU current while a back end runs.
+template <class Space>
+struct launch_scope {
+  explicit launch_scope(int /*gpu*/) {}
+};
+
+#if WEFT_HAS_CUDA
+template <>
+struct launch_scope<device> : device_scope {
+  using device_scope::device_scope;
+};
+#endif
+
+/// As in NumPy, the source may have more axes than the destination if they have one element.
+template <int To, int From>
+void check_broadcasts_to(const char* operation, const shape_t<To>& to, const shape_t<From>& from) {
+  for (int axis = 0; axis < from.rank(); ++axis) {
+    const int target = axis + to.rank() - from.rank();
+    if (from[axis] != 1 && (target < 0 || from[axis] != to[target])) {
+      fail<shape_error>(operation, ": shape ", from, " does not broadcast to the destination's ",
+                        to);
+    }
+  }
+}
+
+/// Fills `space` with the axes of `out`, to which the source's `shape` and `strides` broadcast.
+template <class T, int To, int From, std::size_t Tracks>
+void describe(iteration& space, const layout<T, To>& out, const shape_t<From>& shape,
+              const int64_t (*strides)[Tracks]) {
+  for (int axis = out.shape.rank() - 1, from = shape.rank() - 1; axis >= 0; --axis, --from) {
+    if (out.shape[axis] == 1) continue;
+    int64_t* row = space.add_axis(out.shape[axis]);
+    row[0] = out.strides[axis];
+    if (from >= 0 && shape[from] != 1) std::copy_n(strides[from], space.tracks() - 1, row + 1);
+  }
+  space.simplify();
+}
+
+/// How the leaves' memory relates to the destination's.
+enum class aliasing { none, in_place, clobbering };
+
+template <class Leaf>
+aliasing aliasing_of(const iteration& space, const region& to, int track, const Leaf& leaf) {
+  constexpr int64_t size = sizeof(typename Leaf::value_type);
+  if constexpr (is_memory_leaf<Leaf>) {
+    const region from = region_of(space, track, leaf.data, size);
+    if (!ranges_meet(to, from)) return aliasing::none;
+    return may_clobber(space, to, track, from) ? aliasing::clobbering : aliasing::in_place;
+  } else if constexpr (reads_memory<Leaf>) {
+    return ranges_meet(to, {leaf.origin().data, size, leaf.offsets}) ? aliasing::clobbering
+                                                                     : aliasing::none;
+  } else {
+    return aliasing::none;
+  }
+}
+
+/// Runs `space`, unless that would overwrite what the leaves have yet to read.
+template <class Space, bool Fast, class T, class Node, std::size_t... Is, class... Leaves>
+bool run_unless_clobbering(iteration& space, T* out, const Node& node,
+                           const slots<std::index_sequence<Is...>, Leaves...>& leaves) {
+  [[maybe_unused]] const region to = region_of(space, 0, out, sizeof(T));
+  const aliasing worst =
+      std::max({aliasing::none, aliasing_of(space, to, 1 + start_of<Is, Leaves::tracks...>,
+                                            item_at<Is>(leaves))...});
+  if (worst == aliasing::clobbering) return false;
+  backend<Space>::template run<Fast>(space, out, worst == aliasing::in_place, node, leaves);
+  return true;
+}
+
+/// Plans and runs the assignment, unless it needs a temporary.
+template <class Space, class T, int To, class Node, std::size_t... Is, class... Leaves, int From>
+bool write_directly(
+    const char* operation, const layout<T, To>& out,
+    const normal_form<Node, slots<std::index_sequence<Is...>, Leaves...>, From>& in) {
+  constexpr int tracks = (1 + ... + Leaves::tracks);
+  constexpr bool remapped = !(std::same_as<Leaves, unfolded_t<Leaves>> && ...);
+  iteration_for<tracks> space;
+  describe(space, out, in.shape, in.strides);
+  if (may_overlap_itself(space)) {
+    fail<shape_error>(operation, ": the destination, of shape ", out.shape, " and strides ",
+                      out.strides, ", holds an element more than once, as a broadcast view does");
+  }
+  if constexpr (remapped) {
+    iteration_for<(1 + ... + unfolded_t<Leaves>::tracks)> split(tracks);
+    split.copy_from(space);
+    if ((unfold_leaf(split, 1 + start_of<Is, unfolded_t<Leaves>::tracks...>,
+                     item_at<Is>(in.leaves)) &&
+         ...)) {
+      split.simplify();
+      return run_unless_clobbering<Space, true>(
+          split, out.data, in.node,
+          tuple<unfolded_t<Leaves>...>{{detail::unfolded(item_at<Is>(in.leaves))}...});
+    }
+  }
+  return run_unless_clobbering<Space, !remapped>(space, out.data, in.node, in.leaves);
+}
+
+/// The shortcut for small arrays, whose time would otherwise go to planning: operands that are
+/// contiguous like the destination, and are it or lie apart from it.
+template <class Space, class T, int To, class Node, std::size_t... Is, class... Leaves, int From>
+WEFT_INLINE bool write_flat(
+    const layout<T, To>& out,
+    const normal_form<Node, slots<std::index_sequence<Is...>, Leaves...>, From>& in) {
+  if constexpr ((is_memory_leaf<Leaves> && ...)) {
+    if (out.shape.rank() != in.shape.rank()) return false;
+    int64_t count = 1;
+    for (int axis = in.shape.rank() - 1; axis >= 0; --axis) {
+      if (out.shape[axis] != in.shape[axis]) return false;
+      if (out.shape[axis] == 1) continue;
+      if (((out.strides[axis] != count) || ... || (in.strides[axis][Is] != count))) return false;
+      count *= out.shape[axis];
+    }
+    [[maybe_unused]] const auto is_safe = [&]<class U>(const U* data) {
+      const int64_t gap = bytes_between(out.data, data);
+      return gap >= count * int64_t{sizeof(T)} || -gap >= count * int64_t{sizeof(U)} ||
+             (gap == 0 && sizeof(U) == sizeof(T));
+    };
+    return (is_safe(item_at<Is>(in.leaves).data) && ...) &&
+           backend<Space>::run_flat(out.data, in.node, in.leaves, count);
+  } else {
+    return false;
+  }
+}
+
+template <class Space, class T, int To, class Form>
+[[gnu::noinline]] void write_planned(const char* operation, const layout<T, To>& out,
+                                     const Form& in) {
+  if (write_directly<Space>(operation, out, in)) return;
+  // Neither half of this can overlap.
+  const auto temporary = allocate<T, Space>(operation, out.shape, out.gpu);
+  write_directly<Space>(operation, temporary.elements, in);
+  write_directly<Space>(operation, out, memory_form(temporary.elements));
+}
+
+/// Broadcasts `in` to `out`, with the result of evaluating it first.
+template <class Space, class T, int To, class Form>
+WEFT_INLINE void write(const char* operation, const layout<T, To>& out, const Form& in) {
+  static_assert(kind_of<typename Form::value_type> <= kind_of<T>,
+                "weft: this assignment goes down a kind (complex, float, integer, bool); say so "
+                "with cast<T>(e)");
+  check_broadcasts_to(operation, out.shape, in.shape);
+  common_gpu(operation, out.gpu, in.gpu);
+  if (element_count(out.shape) == 0) return;
+  const launch_scope<Space> scope(out.gpu);
+  if (!detail::write_flat<Space>(out, in)) detail::write_planned<Space>(operation, out, in);
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,86 @@
+// Combining normal forms under an operation, with NumPy's broadcasting.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include <weft/core/error.hpp>
+#include <weft/core/shape.hpp>
+#include <weft/expr/normal_form.hpp>
+
+namespace weft::detail {
+
+template <int... Ranks>
+inline constexpr int common_rank = ((Ranks == dyn) || ...) ? dyn : std::max({0, Ranks...});
+
+/// Widens `result`, which has the largest rank of all the operands, to take `shape` too.
+/// Returns the axis on which it cannot, or the rank.
+template <int Rank, int Other>
+WEFT_INLINE int widen(shape_t<Rank>& result, const shape_t<Other>& shape) {
+  const int missing = result.rank() - shape.rank();
+  for (int axis = missing; axis < result.rank(); ++axis) {
+    const int64_t extent = shape[axis - missing];
+    if (extent == 1) continue;
+    if (result[axis] != 1 && result[axis] != extent) return axis;
+    result[axis] = extent;
+  }
+  return result.rank();
+}
+
+template <class First, class... Rest>
+[[noreturn, gnu::cold, gnu::noinline]] void fail_to_broadcast(const char* operation, int axis,
+                                                              First first, Rest... rest) {
+  std::ostringstream shapes;
+  shapes.imbue(std::locale::classic());
+  shapes << first;
+  std::size_t printed = 0;
+  ((shapes << (++printed == sizeof...(Rest) ? " and " : ", ") << rest), ...);
+  fail<shape_error>(operation, ": shapes ", shapes.str(), " do not broadcast on axis ", axis);
+}
+
+template <int... Ranks>
+WEFT_INLINE auto broadcast_shapes(const char* operation, const shape_t<Ranks>&... shapes) {
+  shape_t<common_rank<Ranks...>> result(internal_t{}, operation, std::max({shapes.rank()...}));
+  for (int axis = 0; axis < result.rank(); ++axis) result[axis] = 1;
+  const int axis = std::min({detail::widen(result, shapes)...});
+  if (axis < result.rank()) fail_to_broadcast(operation, axis, shapes...);
+  if (result.rank() > 1) checked_count(operation, result);
+  return result;
+}
+
+/// Copies `part`'s strides into `whole` from track `First` on. Broadcast axes keep their 0.
+template <int First, class Whole, class Part>
+WEFT_INLINE void place_strides(Whole& whole, const Part& part) {
+  const int missing = whole.shape.rank() - part.shape.rank();
+  for (int axis = 0; axis < part.shape.rank(); ++axis) {
+    if (part.shape[axis] == 1) continue;
+    for (int track = 0; track < Part::tracks; ++track) {
+      whole.strides[missing + axis][First + track] = part.strides[axis][track];
+    }
+  }
+}
+
+/// The form of `node`, whose inputs are the leaves of `forms` in order.
+template <class Node, std::size_t... Is, class... Forms>
+WEFT_INLINE auto combine(const char* operation, const Node& node, std::index_sequence<Is...>,
+                         const Forms&... forms) {
+  int gpu = no_gpu;
+  ((gpu = common_gpu(operation, gpu, forms.gpu)), ...);
+  using leaves = decltype(detail::concatenated(forms.leaves...));
+  normal_form<Node, leaves, common_rank<Forms::static_rank...>> result(
+      node, detail::concatenated(forms.leaves...), broadcast_shapes(operation, forms.shape...),
+      gpu);
+  (place_strides<start_of<Is, Forms::tracks...>>(result, forms), ...);
+  return result;
+}
+
+/// The form of `op(forms...)` as a `T`, with each operand converted to its type in `Arguments`.
+template <class T, class... Arguments, class Op, std::size_t... Is, class... Forms>
+WEFT_INLINE auto call_form(const char* operation, const Op& op, std::index_sequence<Is...> indices,
+                           const Forms&... forms) {
+  using node = call_node<T, Op, converted_t<Arguments, typename Forms::node_type>...>;
+  return detail::combine(operation, node{op, {{converted_node<Arguments>(forms.node)}...}}, indices,
+                         forms...);
+}
+
+}  // namespace weft::detail

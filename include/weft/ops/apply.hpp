@@ -1,0 +1,129 @@
+// From an operation's functor and rule to its public function: types, the contract, broadcasting.
+#pragma once
+
+#include <complex>
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include <weft/array/expression.hpp>
+#include <weft/core/complex_contract.hpp>
+#include <weft/expr/combine.hpp>
+#include <weft/ops/rules.hpp>
+
+namespace weft {
+namespace detail {
+
+/// The one check of the complex contract, and of the operation's own rule.
+template <class Op, class... Ts>
+inline constexpr bool takes =
+    (!(complex_number<Ts> || ...) || complex_core<Op> || complex_compare<Op> || complex_math<Op>) &&
+    Op::template accepts<typename Op::template common<Ts...>>;
+
+/// The types of `Op` on operands `Xs`.
+template <class Op, class... Xs>
+struct signature {
+  using arrays = type_promote_t<std::conditional_t<scalar<Xs>, bool, operand_value_t<Xs>>...>;
+  template <class X>
+  using resolved =
+      std::conditional_t<scalar<X>, typename Op::template scalar_type<operand_value_t<X>, arrays>,
+                         operand_value_t<X>>;
+  using common = typename Op::template common<resolved<Xs>...>;
+  using result = typename Op::template result<common>;
+  template <std::size_t I, class X>
+  using argument = typename Op::template argument<I, resolved<X>, common>;
+
+  static constexpr bool accepted = takes<Op, resolved<Xs>...>;
+  template <class T>
+  static constexpr bool refuses = !accepted && std::same_as<type_promote_t<resolved<Xs>...>, T>;
+};
+
+/// The form of an array-like operand, or of a scalar as a `T`.
+template <class T, class X>
+WEFT_INLINE decltype(auto) operand_form([[maybe_unused]] const char* operation, const X& x) {
+  if constexpr (scalar<X>) {
+    return detail::scalar_form<T>(operation, x);
+  } else {
+    return access::form_of(x);
+  }
+}
+
+/// The form of `Op` on `xs`, each converted as its rule says.
+template <class Op, std::size_t... Is, class... Xs>
+WEFT_INLINE auto applied_form(const char* operation, std::index_sequence<Is...> indices,
+                              const Xs&... xs) {
+  using types = signature<Op, Xs...>;
+  return detail::call_form<typename types::result, typename types::template argument<Is, Xs>...>(
+      operation, Op{}, indices,
+      detail::operand_form<typename types::template argument<Is, Xs>>(operation, xs)...);
+}
+
+template <class Op, class... Xs>
+WEFT_INLINE auto apply_op(const char* operation, Xs&&... xs) {
+  if constexpr (signature<Op, std::remove_cvref_t<Xs>...>::accepted) {
+    return detail::make_expression(
+        [&] {
+          return detail::applied_form<Op>(operation, std::index_sequence_for<Xs...>{}, xs...);
+        },
+        std::forward<Xs>(xs)...);
+  }
+}
+
+/// Operands for an operation of this arity. Scalars alone are left to C++'s own functions.
+template <std::size_t Arity, class... Xs>
+concept operands = sizeof...(Xs) == Arity && (operand<Xs> && ...) && (array_like<Xs> || ...);
+
+template <class Op>
+inline constexpr std::size_t arity = 1;
+
+template <class Op, class... Ts>
+constexpr bool is_supported() {
+  if constexpr ((element<Ts> && ...) && sizeof...(Ts) == arity<Op>) {
+    return takes<Op, Ts...>;
+  } else {
+    return false;
+  }
+}
+
+}  // namespace detail
+
+/// Whether the operation `Op`, such as `op::exp`, takes elements of the types `Ts` in `Space`.
+template <class Op, class Space, class... Ts>
+concept supports =
+    detail::memory_space<Space> && detail::is_supported<Op, std::remove_cv_t<Ts>...>();
+
+}  // namespace weft
+
+// A static_assert's message must be a literal, so each type that can be refused has its own.
+#define WEFT_REFUSE(name, type, spelled)                                                          \
+  static_assert(!detail::signature<op::name, std::remove_cvref_t<Xs>...>::template refuses<type>, \
+                "weft: " #name " is not defined for " spelled)
+
+/// Defines `weft::name` for the functor `op::name`.
+#define WEFT_FUNCTION(name, count)                                                  \
+  template <>                                                                       \
+  inline constexpr std::size_t detail::arity<op::name> = count;                     \
+  template <class... Xs>                                                            \
+    requires detail::operands<count, Xs...>                                         \
+  WEFT_INLINE auto name(Xs&&... xs) {                                               \
+    WEFT_REFUSE(name, bool, "bool");                                                \
+    WEFT_REFUSE(name, float, "float32 (float)");                                    \
+    WEFT_REFUSE(name, double, "float64 (double, or uint64 with a signed integer)"); \
+    WEFT_REFUSE(name, std::complex<float>, "complex64 (complex<float>)");           \
+    WEFT_REFUSE(name, std::complex<double>, "complex128 (complex<double>)");        \
+    return detail::apply_op<op::name>(#name, std::forward<Xs>(xs)...);              \
+  }
+
+#define WEFT_UNARY_OPERATOR(symbol, name)   \
+  template <array_like E>                   \
+  WEFT_INLINE auto operator symbol(E&& e) { \
+    return weft::name(std::forward<E>(e));  \
+  }
+
+#define WEFT_BINARY_OPERATOR(symbol, name)                     \
+  template <class A, class B>                                  \
+    requires detail::operands<2, A, B>                         \
+  WEFT_INLINE auto operator symbol(A&& a, B&& b) {             \
+    return weft::name(std::forward<A>(a), std::forward<B>(b)); \
+  }

@@ -1,0 +1,34 @@
+// `+=` and its kin: the operation, written in place.
+#pragma once
+
+#include <utility>
+
+#include <weft/array/evaluate.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/division.hpp>
+#include <weft/ops/logic.hpp>
+
+#define WEFT_COMPOUND_OPERATOR(symbol, name)                                                   \
+  template <detail::writable Destination, detail::operand X>                                   \
+  WEFT_INLINE Destination operator symbol(Destination&& destination, const X& x) {             \
+    detail::write_operand<space_t<Destination>>(#name, detail::access::layout_of(destination), \
+                                                weft::name(destination, x));                   \
+    return std::forward<Destination>(destination);                                             \
+  }
+
+namespace weft {
+
+WEFT_COMPOUND_OPERATOR(+=, add)
+WEFT_COMPOUND_OPERATOR(-=, subtract)
+WEFT_COMPOUND_OPERATOR(*=, multiply)
+WEFT_COMPOUND_OPERATOR(/=, divide)
+WEFT_COMPOUND_OPERATOR(%=, fmod)
+WEFT_COMPOUND_OPERATOR(&=, bitwise_and)
+WEFT_COMPOUND_OPERATOR(|=, bitwise_or)
+WEFT_COMPOUND_OPERATOR(^=, bitwise_xor)
+WEFT_COMPOUND_OPERATOR(<<=, bitwise_left_shift)
+WEFT_COMPOUND_OPERATOR(>>=, bitwise_right_shift)
+
+}  // namespace weft
+
+#undef WEFT_COMPOUND_OPERATOR

@@ -1,0 +1,80 @@
+// Exponentials, logarithms, roots, and trigonometric and hyperbolic functions.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <numbers>
+
+#include <weft/math/complex_functions.hpp>
+#include <weft/ops/apply.hpp>
+#include <weft/simd/vector_math.hpp>
+
+/// The `<cmath>` function of that name, element by element.
+#define WEFT_LIBM_FUNCTION(name, count)                                    \
+  namespace op {                                                           \
+  struct name : detail::real_math {                                        \
+    WEFT_HD auto operator()(auto... xs) const { return std::name(xs...); } \
+  };                                                                       \
+  }                                                                        \
+  WEFT_FUNCTION(name, count)
+
+/// Likewise, with a complex form, and vector maths on the host.
+#define WEFT_CONTRACT_FUNCTION(name)                                                               \
+  struct op::name : detail::real_math {                                                            \
+    WEFT_HD auto operator()(detail::floating auto a) const { return std::name(a); }                \
+    WEFT_HD auto operator()(detail::complex_number auto z) const { return detail::math::name(z); } \
+    template <class T>                                                                             \
+    static void on_run(T* run, std::int64_t count) {                                               \
+      detail::vector_math::name(run, run, count);                                                  \
+    }                                                                                              \
+  };                                                                                               \
+  WEFT_FUNCTION(name, 1)
+
+namespace weft {
+
+WEFT_CONTRACT_FUNCTION(exp)
+WEFT_CONTRACT_FUNCTION(log)
+WEFT_CONTRACT_FUNCTION(sqrt)
+WEFT_CONTRACT_FUNCTION(sin)
+WEFT_CONTRACT_FUNCTION(cos)
+WEFT_CONTRACT_FUNCTION(tanh)
+
+WEFT_LIBM_FUNCTION(expm1, 1)
+WEFT_LIBM_FUNCTION(log1p, 1)
+WEFT_LIBM_FUNCTION(log2, 1)
+WEFT_LIBM_FUNCTION(log10, 1)
+WEFT_LIBM_FUNCTION(tan, 1)
+WEFT_LIBM_FUNCTION(asin, 1)
+WEFT_LIBM_FUNCTION(acos, 1)
+WEFT_LIBM_FUNCTION(atan, 1)
+WEFT_LIBM_FUNCTION(sinh, 1)
+WEFT_LIBM_FUNCTION(cosh, 1)
+WEFT_LIBM_FUNCTION(asinh, 1)
+WEFT_LIBM_FUNCTION(acosh, 1)
+WEFT_LIBM_FUNCTION(atanh, 1)
+WEFT_LIBM_FUNCTION(erf, 1)
+WEFT_LIBM_FUNCTION(atan2, 2)
+WEFT_LIBM_FUNCTION(hypot, 2)
+WEFT_LIBM_FUNCTION(copysign, 2)
+WEFT_LIBM_FUNCTION(nextafter, 2)
+
+namespace op {
+
+/// `log(exp(a) + exp(b))`, without overflow in the exponentials.
+struct logaddexp : detail::real_math {
+  template <class T>
+  WEFT_HD T operator()(T a, T b) const {
+    // Equal infinities have no difference.
+    if (a == b) return a + std::numbers::ln2_v<T>;
+    return (a > b ? a : b) + std::log1p(std::exp(-std::fabs(a - b)));
+  }
+};
+
+}  // namespace op
+
+WEFT_FUNCTION(logaddexp, 2)
+
+}  // namespace weft
+
+#undef WEFT_LIBM_FUNCTION
+#undef WEFT_CONTRACT_FUNCTION

@@ -1,0 +1,86 @@
+// Choosing between values, and changing their type.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include <weft/math/real.hpp>
+#include <weft/ops/apply.hpp>
+
+namespace weft {
+namespace op {
+
+/// The smaller value, or NaN if either is.
+struct minimum : detail::promoting {
+  WEFT_HD auto operator()(auto a, auto b) const {
+    return detail::math::select(detail::math::is_nan(a), a, a < b ? a : b);
+  }
+};
+
+/// The larger value, or NaN if either is.
+struct maximum : detail::promoting {
+  WEFT_HD auto operator()(auto a, auto b) const {
+    return detail::math::select(detail::math::is_nan(a), a, a > b ? a : b);
+  }
+};
+
+/// `minimum(maximum(a, low), high)`.
+struct clip : detail::promoting {
+  WEFT_HD auto operator()(auto a, auto low, auto high) const {
+    return minimum{}(maximum{}(a, low), high);
+  }
+};
+
+struct where : detail::promoting {
+  template <std::size_t I, class T, class Common>
+  using argument = std::conditional_t<I == 0, bool, Common>;
+  WEFT_HD auto operator()(bool condition, auto a, auto b) const {
+    return detail::math::select(condition, a, b);
+  }
+};
+
+struct cast : detail::promoting, detail::identity {};
+
+}  // namespace op
+
+WEFT_FUNCTION(minimum, 2)
+WEFT_FUNCTION(maximum, 2)
+WEFT_FUNCTION(clip, 3)
+
+template <>
+inline constexpr std::size_t detail::arity<op::where> = 3;
+
+/// `e` as elements of `T`. Integers wrap; floats saturate an integer, and NaN gives 0; a complex
+/// number gives its real part; anything but zero is true.
+template <detail::element T, array_like E>
+WEFT_INLINE auto cast(E&& e) {
+  return detail::make_expression(
+      [&] {
+        return detail::call_form<T, value_t<E>>("cast", op::cast{}, std::index_sequence<0>{},
+                                                detail::access::form_of(e));
+      },
+      std::forward<E>(e));
+}
+
+/// `a` where `condition` is not zero, and `b` elsewhere. Both are always evaluated.
+template <class Condition, class A, class B>
+  requires detail::operands<3, Condition, A, B>
+WEFT_INLINE auto where(Condition&& condition, A&& a, B&& b) {
+  // As a bool the condition has no say in the result's type.
+  const auto truth = [&] {
+    if constexpr (detail::scalar<Condition>) {
+      return detail::convert_scalar<bool>("where", condition);
+    } else {
+      return weft::cast<bool>(condition);
+    }
+  };
+  return detail::make_expression(
+      [&] {
+        return detail::applied_form<op::where>("where", std::make_index_sequence<3>{}, truth(), a,
+                                               b);
+      },
+      std::forward<Condition>(condition), std::forward<A>(a), std::forward<B>(b));
+}
+
+}  // namespace weft

@@ -1,0 +1,156 @@
+// How a GPU's threads cover an iteration. Plain arithmetic, tested on the host.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstdlib>
+
+#include <weft/core/config.hpp>
+#include <weft/core/convert.hpp>
+#include <weft/plan/iteration.hpp>
+
+namespace weft::detail {
+
+/// One launch counts its threads, and where it can its offsets, in 31 bits.
+inline constexpr int64_t launch_limit = highest<std::int32_t>;
+
+/// The most axes that the fast kernels take.
+inline constexpr int fast_rank = 4;
+
+/// What one thread should load from each operand: on an H100 both less and more are slower.
+inline constexpr int bytes_a_thread = 16;
+
+inline constexpr int64_t warp_size = 32;
+
+/// Division of numbers up to `launch_limit` by a multiplication and a shift.
+class fast_divisor {
+ public:
+  fast_divisor() = default;
+  explicit fast_divisor(int64_t divisor)
+      : divisor_(static_cast<std::uint32_t>(divisor)),
+        shift_(static_cast<std::uint32_t>(std::bit_width(divisor_ - 1))),
+        multiplier_(static_cast<std::uint32_t>(
+            (((std::uint64_t{1} << shift_) - divisor_) << word_bits) / divisor_ + 1)) {}
+
+  /// Divides `number` and returns the remainder.
+  WEFT_HD std::uint32_t take_digit(std::uint32_t& number) const {
+    const auto high =
+        static_cast<std::uint32_t>((std::uint64_t{number} * multiplier_) >> word_bits);
+    const std::uint32_t quotient = (high + number) >> shift_;
+    const std::uint32_t remainder = number - quotient * divisor_;
+    number = quotient;
+    return remainder;
+  }
+
+ private:
+  static constexpr int word_bits = 32;
+  std::uint32_t divisor_ = 1;
+  std::uint32_t shift_ = 0;
+  std::uint32_t multiplier_ = 1;
+};
+
+/// Whether every track stays within 31 bits of its start.
+inline bool has_narrow_offsets(const iteration& space) {
+  for (int track = 0; track < space.tracks(); ++track) {
+    const reach offsets = space.reach_of(track);
+    if (offsets.high - offsets.low > launch_limit) return false;
+  }
+  return true;
+}
+
+/// Whether the destination and each operand can move in aligned packs of `lanes` elements along
+/// axis 0, or is constant along it. `addresses` are those of the tracks' first elements.
+inline bool moves_in_packs(const iteration& space, track_bytes bytes, const void* const* addresses,
+                           int lanes) {
+  for (int track = 0; track < space.tracks(); ++track) {
+    if (bytes[track] == 0 || (track > 0 && space.strides(0)[track] == 0)) continue;
+    const auto pack_bytes =
+        static_cast<std::uintptr_t>(lanes) * static_cast<unsigned>(bytes[track]);
+    if (space.strides(0)[track] != 1) return false;
+    if (reinterpret_cast<std::uintptr_t>(addresses[track]) % pack_bytes != 0) return false;
+    for (int axis = 1; axis < space.rank(); ++axis) {
+      if (space.strides(axis)[track] % lanes != 0) return false;
+    }
+  }
+  return true;
+}
+
+/// Tiles over axes 0 and 1. Each of a tile's `threads` takes `items` elements, which lie a
+/// tile's worth of threads apart along `item_axis`, so that a warp's accesses stay adjacent.
+struct tile_plan {
+  int64_t threads[2];
+  int64_t tiles[2];
+  int item_axis;
+  /// An operand is contiguous along axis 1.
+  bool transposes;
+  int64_t thread_count;
+};
+
+/// Reorders `space`, pads it to `fast_rank` axes, and tiles it.
+inline tile_plan plan_tiles(iteration& space, track_bytes bytes, int items) {
+  // Measured on an H100: 16 x 64 elements of 4 bytes, and 32 x 32 of 8.
+  constexpr int64_t crossing_threads = 16;
+  constexpr int64_t block_threads = 256;
+  // Items go along the row only where at most one lane in this many then idles at its end.
+  constexpr int64_t lanes_an_idle_one = 16;
+
+  const crossing crossed = find_crossing(space, bytes);
+  if (crossed) {
+    space.move_axis(crossed.axis, 1);
+    space.sort_by(crossed.track, 2);
+  }
+  space.pad_to(fast_rank);
+  const int64_t columns = space.extent(0);
+  const int64_t row_threads = divide_up(space.extent(1), items);
+  const int64_t idle = divide_up(columns, warp_size * items) * warp_size * items - columns;
+
+  tile_plan plan{{warp_size, 1}, {}, 0, static_cast<bool>(crossed), 0};
+  if (crossed) {
+    plan.threads[0] = std::min(columns, items > 2 ? crossing_threads : warp_size);
+    plan.threads[1] = std::min(row_threads, crossing_threads);
+    plan.item_axis = 1;
+  } else if (idle * lanes_an_idle_one > columns && space.extent(1) > 1) {
+    plan.threads[0] = columns;
+    plan.threads[1] = divide_up(row_threads, divide_up(row_threads * columns, block_threads));
+    plan.item_axis = 1;
+  }
+  plan.thread_count = space.extent(2) * space.extent(3);
+  for (int axis = 0; axis < 2; ++axis) {
+    const int64_t covered = plan.threads[axis] * (axis == plan.item_axis ? items : 1);
+    plan.tiles[axis] = divide_up(space.extent(axis), covered);
+    plan.thread_count *= plan.threads[axis] * plan.tiles[axis];
+  }
+  return plan;
+}
+
+/// Calls `launch(space)` on pieces that fit one launch: on the whole, unless that is too large.
+template <class Launch>
+void for_each_launch(iteration& space, const Launch& launch, bool is_piece = false) {
+  // Pieces of a large iteration are cut further, until the fast kernels can take them.
+  if (space.count() <= launch_limit && (!is_piece || has_narrow_offsets(space))) {
+    launch(space);
+    return;
+  }
+  int longest = 0;
+  int64_t longest_reach = 0;
+  for (int axis = 0; axis < space.rank(); ++axis) {
+    for (int track = 0; track < space.tracks(); ++track) {
+      const int64_t covered = (space.extent(axis) - 1) * std::abs(space.strides(axis)[track]);
+      if (covered > longest_reach) {
+        longest_reach = covered;
+        longest = axis;
+      }
+    }
+  }
+  // A power of two keeps both pieces as well aligned as the whole.
+  const int64_t extent = space.extent(longest);
+  const auto first = static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(extent - 1)));
+  space.restrict_axis(longest, 0, first);
+  for_each_launch(space, launch, true);
+  space.restrict_axis(longest, first, extent - first);
+  for_each_launch(space, launch, true);
+  space.restrict_axis(longest, -first, extent);
+}
+
+}  // namespace weft::detail

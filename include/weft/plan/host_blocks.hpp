@@ -1,0 +1,51 @@
+// How the host walks an iteration: in blocks of rows and columns, sized for the caches.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include <weft/plan/iteration.hpp>
+
+namespace weft::detail {
+
+/// The stack memory in which one thread stages the operands that it cannot read in place.
+inline constexpr int64_t staging_bytes = 96 << 10;
+
+/// A staging tile starts on a cache line.
+inline constexpr int64_t tile_alignment = 64;
+
+/// Columns run along axis 0 and rows along axis 1.
+struct block_plan {
+  int64_t columns;
+  int64_t rows;
+  /// The rows are too short for a loop each, so a block is staged and computed as one run.
+  bool as_one_run;
+};
+
+/// Reorders `space`, pads it to two axes, and sizes its blocks. `staged_bytes(as_one_run)` is the
+/// size of one element of everything that then needs a tile.
+template <class StagedBytes>
+block_plan plan_blocks(iteration& space, track_bytes bytes, StagedBytes staged_bytes) {
+  // In order, the tiles share the first-level cache with the lines that pass through it.
+  constexpr int64_t in_order_bytes = 16 << 10;
+  constexpr int64_t short_row = 32;
+  // When transposing, each operand should use several whole lines of each of its own rows.
+  constexpr int64_t crossing_rows = 64;
+  // A block is also the unit of work that threads share.
+  constexpr int64_t largest_block = 1 << 14;
+  constexpr int64_t vector_multiple = 16;
+
+  const crossing crossed = find_crossing(space, bytes);
+  if (crossed) space.move_axis(crossed.axis, 1);
+  space.pad_to(2);
+  const bool as_one_run = space.extent(0) < short_row && space.extent(1) > 1;
+  const int64_t budget = crossed ? staging_bytes - space.tracks() * tile_alignment : in_order_bytes;
+  const int64_t room =
+      std::min(budget / std::max<int64_t>(staged_bytes(as_one_run), 1), largest_block);
+  int64_t widest = crossed ? room / std::min({crossing_rows, space.extent(1), room}) : room;
+  if (widest > vector_multiple) widest -= widest % vector_multiple;
+  const int64_t columns = std::min(space.extent(0), widest);
+  return {columns, std::min(space.extent(1), room / columns), as_one_run};
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,75 @@
+// The Kronecker and outer products.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include <weft/expr/wrap_leaves.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/views/reshape.hpp>
+
+namespace weft {
+namespace detail {
+
+/// The extent of `shape` on the `back`th axis from the end, where missing axes have one element.
+template <int Rank>
+int64_t extent_from_end(const shape_t<Rank>& shape, int back) {
+  return back <= shape.rank() ? shape[shape.rank() - back] : 1;
+}
+
+template <int A, int B>
+auto kron_shape(const shape_t<A>& a, const shape_t<B>& b) {
+  shape_t<common_rank<A, B>> shape(internal_t{}, "kron", std::max(a.rank(), b.rank()));
+  for (int back = 1; back <= shape.rank(); ++back) {
+    if (__builtin_mul_overflow(extent_from_end(a, back), extent_from_end(b, back),
+                               &shape[shape.rank() - back])) {
+      fail<shape_error>("kron: shapes ", a, " and ", b, " give too many elements to count");
+    }
+  }
+  checked_count("kron", shape);
+  return shape;
+}
+
+/// A factor spread over the product's `shape`, each element repeated over a `block`.
+template <class E, int Rank, int Block>
+auto kron_factor(E&& e, const shape_t<Rank>& shape, const shape_t<Block>& block) {
+  const shape_t<Rank> strides = row_major_strides(shape);
+  auto divisors = e.shape();
+  for (int back = 1; back <= divisors.rank(); ++back) {
+    // An empty product is never evaluated, but its divisors must not overflow.
+    divisors[divisors.rank() - back] =
+        element_count(shape) == 0 ? 0 : strides[shape.rank() - back] * extent_from_end(block, back);
+  }
+  return detail::make_expression([&] { return remapped_form(access::form_of(e), divisors, shape); },
+                                 std::forward<E>(e));
+}
+
+}  // namespace detail
+
+/// The Kronecker product: a copy of `b` for each element of `a`, scaled by it. Any ranks.
+template <array_like A, array_like B>
+[[nodiscard]] auto kron(A&& a, B&& b) {
+  const auto shape = detail::kron_shape(a.shape(), b.shape());
+  return detail::make_expression(
+      [&] {
+        return detail::applied_form<op::multiply>("kron", std::make_index_sequence<2>{},
+                                                  detail::kron_factor(a, shape, b.shape()),
+                                                  detail::kron_factor(b, shape, shape_t<0>{}));
+      },
+      std::forward<A>(a), std::forward<B>(b));
+}
+
+/// `a(i) * b(j)` at `(i, j)`, for two operands of rank 1.
+template <array_like A, array_like B>
+[[nodiscard]] auto outer(A&& a, B&& b) {
+  static_assert((rank_v<A> == 1 || rank_v<A> == dyn) && (rank_v<B> == 1 || rank_v<B> == dyn),
+                "weft: outer takes operands of rank 1; reshape them to {-1} first");
+  if (a.rank() != 1 || b.rank() != 1) {
+    detail::fail<shape_error>("outer: shapes ", a.shape(), " and ", b.shape(), " must have rank 1");
+  }
+  const shape_t<2> shape{a.size(), b.size()};
+  return weft::reshape(weft::kron(std::forward<A>(a), std::forward<B>(b)), shape);
+}
+
+}  // namespace weft

@@ -1,0 +1,218 @@
+// Reordering, adding and dropping axes. Of a named array or a view, each gives a view.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include <weft/array/array.hpp>
+#include <weft/expr/axis_map.hpp>
+
+namespace weft {
+namespace detail {
+
+template <class E, int From, int To>
+auto rearranged(E&& e, const axis_map<From, To>& map) {
+  if constexpr (viewable<E>) {
+    return view<viewed_t<E>, To, space_t<E>>(internal_t{}, edited(access::layout_of(e), map));
+  } else {
+    return detail::make_expression([&] { return edited(access::form_of(e), map); },
+                                   std::forward<E>(e));
+  }
+}
+
+/// Distinct axes of an operand.
+class axis_set {
+ public:
+  template <int Count>
+  axis_set(const char* operation, const shape_t<Count>& axes, int rank) {
+    for (const int64_t given : axes) {
+      const int axis = checked_axis(operation, given, rank);
+      if (contains(axis)) fail<index_error>(operation, ": axes ", axes, " repeat axis ", axis);
+      bits_ |= std::uint64_t{1} << axis;
+    }
+  }
+  bool contains(int axis) const { return (bits_ >> axis & 1U) != 0; }
+
+ private:
+  std::uint64_t bits_ = 0;
+};
+
+/// `Rank + Sign * Count`, where either may be `dyn`.
+template <int Rank, int Sign, int Count>
+inline constexpr int rank_after = Rank == dyn || Count == dyn ? dyn : Rank + Sign * Count;
+
+template <int Rank>
+shape_t<Rank> all_axes(const shape_t<Rank>& shape) {
+  shape_t<Rank> axes = shape;
+  for (int axis = 0; axis < shape.rank(); ++axis) axes[axis] = axis;
+  return axes;
+}
+
+}  // namespace detail
+
+// Axes are braces such as `{2, 0, 1}`, one integer, or a container. Negative ones count from the
+// end.
+
+/// Axis `i` of the result is axis `axes[i]` of `e`.
+template <array_like E, detail::shape_like Axes = shape_t<0>>
+[[nodiscard]] auto transpose(E&& e, const Axes& axes) {
+  const auto order = detail::to_shape(axes);
+  constexpr int rank = decltype(order)::static_rank;
+  static_assert(rank == rank_v<E> || rank == dyn || rank_v<E> == dyn,
+                "weft: transpose needs each axis once");
+  if (order.rank() != e.rank()) {
+    detail::fail<shape_error>("transpose: axes ", order, " do not match shape ", e.shape());
+  }
+  detail::axis_set("transpose", order, e.rank());
+  detail::axis_map<rank_v<E>, rank> map("transpose", e.rank());
+  for (int to = 0; to < order.rank(); ++to) {
+    const int from = detail::checked_axis("transpose", order[to], e.rank());
+    map.keep(from, to, e.shape()[from]);
+  }
+  return detail::rearranged(std::forward<E>(e), map);
+}
+template <array_like E, std::size_t N>
+[[nodiscard]] auto transpose(E&& e, const detail::braced<N>& axes) {
+  return weft::transpose(std::forward<E>(e), detail::to_shape(axes));
+}
+
+/// `e` with its axes in reverse order.
+template <array_like E>
+[[nodiscard]] auto transpose(E&& e) {
+  auto order = e.shape();
+  for (int axis = 0; axis < order.rank(); ++axis) order[axis] = order.rank() - 1 - axis;
+  return weft::transpose(std::forward<E>(e), order);
+}
+
+/// `e` with the elements along `axes` in reverse order.
+template <array_like E, detail::shape_like Axes = shape_t<0>>
+[[nodiscard]] auto flip(E&& e, const Axes& axes) {
+  const detail::axis_set flipped("flip", detail::to_shape(axes), e.rank());
+  detail::axis_map<rank_v<E>, rank_v<E>> map("flip", e.rank());
+  for (int axis = 0; axis < e.rank(); ++axis) {
+    const std::int64_t extent = e.shape()[axis];
+    map.keep(axis, axis, extent);
+    if (flipped.contains(axis) && extent > 1) map.axes[axis] = {axis, extent - 1, -1};
+  }
+  return detail::rearranged(std::forward<E>(e), map);
+}
+template <array_like E, std::size_t N>
+[[nodiscard]] auto flip(E&& e, const detail::braced<N>& axes) {
+  return weft::flip(std::forward<E>(e), detail::to_shape(axes));
+}
+
+/// `e` reversed along every axis.
+template <array_like E>
+[[nodiscard]] auto flip(E&& e) {
+  const auto axes = detail::all_axes(e.shape());
+  return weft::flip(std::forward<E>(e), axes);
+}
+
+/// `e` without `axes`, each of which must have one element.
+template <array_like E, detail::shape_like Axes = shape_t<0>>
+[[nodiscard]] auto squeeze(E&& e, const Axes& axes) {
+  const auto list = detail::to_shape(axes);
+  constexpr int count = decltype(list)::static_rank;
+  static_assert(rank_v<E> == dyn || count <= rank_v<E>, "weft: squeeze has more axes than e");
+  const detail::axis_set dropped("squeeze", list, e.rank());
+  detail::axis_map<rank_v<E>, detail::rank_after<rank_v<E>, -1, count>> map("squeeze",
+                                                                            e.rank() - list.rank());
+  for (int from = 0, to = 0; from < e.rank(); ++from) {
+    if (!dropped.contains(from)) {
+      map.keep(from, to++, e.shape()[from]);
+    } else if (e.shape()[from] != 1) {
+      detail::fail<shape_error>("squeeze: axis ", from, " of shape ", e.shape(),
+                                " does not have one element");
+    }
+  }
+  return detail::rearranged(std::forward<E>(e), map);
+}
+template <array_like E, std::size_t N>
+[[nodiscard]] auto squeeze(E&& e, const detail::braced<N>& axes) {
+  return weft::squeeze(std::forward<E>(e), detail::to_shape(axes));
+}
+
+/// `e` without any axis of one element, at `dyn` rank.
+template <array_like E>
+[[nodiscard]] auto squeeze(E&& e) {
+  shape_t<dyn> axes(detail::internal_t{}, "squeeze",
+                    std::count(e.shape().begin(), e.shape().end(), 1));
+  for (int axis = 0, found = 0; axis < e.rank(); ++axis) {
+    if (e.shape()[axis] == 1) axes[found++] = axis;
+  }
+  return weft::squeeze(std::forward<E>(e), axes);
+}
+
+/// `e` with new axes of one element, at the positions `axes` of the result.
+template <array_like E, detail::shape_like Axes = shape_t<0>>
+[[nodiscard]] auto expand_dims(E&& e, const Axes& axes) {
+  const auto list = detail::to_shape(axes);
+  detail::axis_map<rank_v<E>, detail::rank_after<rank_v<E>, 1, decltype(list)::static_rank>> map(
+      "expand_dims", e.rank() + list.rank());
+  const detail::axis_set added("expand_dims", list, map.shape.rank());
+  for (int from = 0, to = 0; to < map.shape.rank(); ++to) {
+    if (added.contains(to)) {
+      map.shape[to] = 1;
+    } else {
+      map.keep(from, to, e.shape()[from]);
+      ++from;
+    }
+  }
+  return detail::rearranged(std::forward<E>(e), map);
+}
+template <array_like E, std::size_t N>
+[[nodiscard]] auto expand_dims(E&& e, const detail::braced<N>& axes) {
+  return weft::expand_dims(std::forward<E>(e), detail::to_shape(axes));
+}
+
+/// The elements `(i, i + offset)` of two axes, as a new last axis.
+template <array_like E>
+[[nodiscard]] auto diagonal(E&& e, detail::any_integer offset = 0, detail::any_integer axis1 = 0,
+                            detail::any_integer axis2 = 1) {
+  static_assert(rank_v<E> == dyn || rank_v<E> >= 2, "weft: diagonal needs at least two axes");
+  const detail::axis_set pair("diagonal", shape_t<2>{axis1, axis2}, e.rank());
+  const int rows = detail::checked_axis("diagonal", axis1, e.rank());
+  const int columns = detail::checked_axis("diagonal", axis2, e.rank());
+  detail::axis_map<rank_v<E>, detail::changed_rank<rank_v<E>, -1>> map("diagonal", e.rank() - 1);
+  int to = 0;
+  for (int from = 0; from < e.rank(); ++from) {
+    if (!pair.contains(from)) map.keep(from, to++, e.shape()[from]);
+  }
+  const std::int64_t shift = std::clamp(offset.value, -e.shape()[rows], e.shape()[columns]);
+  map.axes[rows] = {to, std::max<std::int64_t>(-shift, 0), 1};
+  map.axes[columns] = {to, std::max<std::int64_t>(shift, 0), 1};
+  map.shape[to] = std::min(e.shape()[rows] - map.axes[rows].start,
+                           e.shape()[columns] - map.axes[columns].start);
+  return detail::rearranged(std::forward<E>(e), map);
+}
+
+/// `e` repeated to `shape` without a copy. The result is read-only.
+template <array_like E, detail::shape_like Shape = shape_t<0>>
+[[nodiscard]] auto broadcast_to(E&& e, const Shape& shape) {
+  const auto extents = detail::to_shape(shape);
+  constexpr int rank = decltype(extents)::static_rank;
+  detail::checked_count("broadcast_to", extents);
+  detail::axis_map<rank_v<E>, rank> map("broadcast_to", extents.rank());
+  map.shape = extents;
+  for (int from = 0, to = extents.rank() - e.rank(); from < e.rank(); ++from, ++to) {
+    const std::int64_t extent = e.shape()[from];
+    if (to < 0 || (extent != 1 && extent != extents[to])) {
+      detail::fail<shape_error>("broadcast_to: shape ", e.shape(), " does not broadcast to ",
+                                extents);
+    }
+    if (extent != 1) map.keep(from, to, extent);
+  }
+  if constexpr (detail::viewable<E>) {
+    return view<const value_t<E>, rank, space_t<E>>(detail::rearranged(e, map));
+  } else {
+    return detail::rearranged(std::forward<E>(e), map);
+  }
+}
+template <array_like E, std::size_t N>
+[[nodiscard]] auto broadcast_to(E&& e, const detail::braced<N>& shape) {
+  return weft::broadcast_to(std::forward<E>(e), detail::to_shape(shape));
+}
+
+}  // namespace weft

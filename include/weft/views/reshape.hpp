@@ -1,0 +1,65 @@
+// The same elements, in row-major order, under another shape.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include <weft/array/array.hpp>
+#include <weft/expr/wrap_leaves.hpp>
+
+namespace weft {
+namespace detail {
+
+/// `wanted` with its -1 filled in, checked against `old`.
+template <int From, int To>
+shape_t<To> resolved_shape(const shape_t<From>& old, const shape_t<To>& wanted) {
+  shape_t<To> shape = wanted;
+  const auto* open = std::find(wanted.begin(), wanted.end(), -1);
+  const auto axis = open - wanted.begin();
+  const bool has_open = open != wanted.end();
+  if (has_open) shape[axis] = 1;
+  if (std::any_of(shape.begin(), shape.end(), [](int64_t extent) { return extent < 0; })) {
+    fail<shape_error>("reshape: shape ", wanted, " may have one -1 and no other negative extent");
+  }
+  const int64_t known = checked_count("reshape", shape);
+  const int64_t count = element_count(old);
+  if (has_open ? known == 0 || count % known != 0 : known != count) {
+    fail<shape_error>("reshape: the ", count, " elements of shape ", old, " do not fit ", wanted);
+  }
+  if (has_open) shape[axis] = count / known;
+  return shape;
+}
+
+}  // namespace detail
+
+/// `e` under `shape`, one of whose extents may be -1. Of a named array it is a writable view.
+template <array_like E, detail::shape_like Shape = shape_t<0>>
+[[nodiscard]] auto reshape(E&& e, const Shape& shape) {
+  const auto extents = detail::resolved_shape(e.shape(), detail::to_shape(shape));
+  if constexpr (detail::is_array<E>) {
+    constexpr int rank = decltype(extents)::static_rank;
+    const auto& old = detail::access::layout_of(e);
+    const detail::layout<value_t<E>, rank> dense{old.data, extents,
+                                                 detail::row_major_strides(extents), old.gpu};
+    if constexpr (detail::viewable<E>) {
+      return view<detail::viewed_t<E>, rank, space_t<E>>(detail::internal_t{}, dense);
+    } else {
+      return detail::make_expression([&] { return detail::memory_form(dense); },
+                                     std::forward<E>(e));
+    }
+  } else {
+    return detail::make_expression(
+        [&] {
+          return detail::remapped_form(detail::access::form_of(e),
+                                       detail::row_major_strides(e.shape()), extents);
+        },
+        std::forward<E>(e));
+  }
+}
+template <array_like E, std::size_t N>
+[[nodiscard]] auto reshape(E&& e, const detail::braced<N>& shape) {
+  return weft::reshape(std::forward<E>(e), detail::to_shape(shape));
+}
+
+}  // namespace weft

@@ -1,0 +1,141 @@
+// One element on the GPU: reading a leaf, and walking the functor in cuda::std::complex.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#include <weft/core/convert.hpp>
+#include <weft/expr/leaves.hpp>
+#include <weft/expr/nodes.hpp>
+
+namespace weft::detail::gpu {
+
+/// Loads `*from` and has the L2 cache fetch the 256 bytes around it. A transposing traversal uses
+/// a part of each line at a time, and the memory system is faster with whole ones.
+template <class T>
+__device__ __forceinline__ T load_ahead(const T* from) {
+#if __CUDA_ARCH__ >= 800
+  const std::size_t address = __cvta_generic_to_global(from);
+  std::uint64_t words[2] = {};
+  if constexpr (sizeof(T) == 16) {
+    asm volatile("ld.global.L2::256B.v2.u64 {%0, %1}, [%2];"
+                 : "=l"(words[0]), "=l"(words[1])
+                 : "l"(address));
+  } else if constexpr (sizeof(T) == 8) {
+    asm volatile("ld.global.L2::256B.u64 %0, [%1];" : "=l"(words[0]) : "l"(address));
+  } else if constexpr (sizeof(T) == 4) {
+    std::uint32_t word = 0;
+    asm volatile("ld.global.L2::256B.u32 %0, [%1];" : "=r"(word) : "l"(address));
+    words[0] = word;
+  } else {
+    return *from;
+  }
+  T value;
+  memcpy(&value, words, sizeof(T));
+  return value;
+#else
+  return *from;
+#endif
+}
+
+template <class T>
+__device__ __forceinline__ const to_cuda_t<T>* elements_of(const memory_leaf<T>& leaf) {
+  return reinterpret_cast<const to_cuda_t<T>*>(leaf.data);
+}
+
+/// The leaf's value where its tracks are `at`.
+template <bool Ahead = false, class Leaf, class Index>
+__device__ __forceinline__ to_cuda_t<typename Leaf::value_type> read(const Leaf& leaf,
+                                                                     const Index* at) {
+  if constexpr (!reads_memory<Leaf>) {
+    return leaf.origin().first + leaf.locate(at);
+  } else if constexpr (Ahead) {
+    return load_ahead(elements_of(leaf.origin()) + leaf.locate(at));
+  } else {
+    return elements_of(leaf.origin())[leaf.locate(at)];
+  }
+}
+
+/// The values of all the leaves. `at` starts at the first leaf's track.
+template <bool Ahead = false, std::size_t... Is, class... Leaves, class Index>
+__device__ __forceinline__ tuple<to_cuda_t<typename Leaves::value_type>...> read_all(
+    [[maybe_unused]] const slots<std::index_sequence<Is...>, Leaves...>& leaves,
+    [[maybe_unused]] const Index* at) {
+  return {{gpu::read<Ahead>(item_at<Is>(leaves), at + start_of<Is, Leaves::tracks...>)}...};
+}
+
+/// `at` is the node's value for the leaves' `values`. `First` is the node's first input.
+template <class Node, int First>
+struct walker;
+
+template <class T, int First>
+struct walker<input_node<T>, First> {
+  template <class Values>
+  static __device__ __forceinline__ to_cuda_t<T> at(input_node<T>, const Values& values) {
+    return item_at<static_cast<std::size_t>(First)>(values);
+  }
+};
+
+template <class T, int First>
+struct walker<constant_node<T>, First> {
+  template <class Values>
+  static __device__ __forceinline__ to_cuda_t<T> at(const constant_node<T>& node, const Values&) {
+    return convert<to_cuda_t<T>>(node.value);
+  }
+};
+
+template <class T, class Op, class... Arguments, int First>
+struct walker<call_node<T, Op, Arguments...>, First> {
+  using node_type = call_node<T, Op, Arguments...>;
+
+  template <class Values>
+  static __device__ __forceinline__ to_cuda_t<T> at(const node_type& node, const Values& values) {
+    return call(node, values, std::index_sequence_for<Arguments...>{});
+  }
+
+  template <class Values, std::size_t... Is>
+  static __device__ __forceinline__ to_cuda_t<T> call(const node_type& node, const Values& values,
+                                                      std::index_sequence<Is...>) {
+    return invoke(node.op, walker<Arguments, First + start_of<Is, Arguments::inputs...>>::at(
+                               item_at<Is>(node.arguments), values)...);
+  }
+
+  template <class... Ts>
+  static __device__ __forceinline__ to_cuda_t<T> invoke(const Op& op, Ts... arguments) {
+    if constexpr (is_user_function<Op>) {
+      const auto result = op.function(static_cast<Ts>(arguments)...);
+      static_assert(std::same_as<decltype(result), const to_cuda_t<T>>,
+                    "weft: state this __device__ lambda's return type, as in `-> float`");
+      return result;
+    } else {
+      return convert<to_cuda_t<T>>(op(arguments...));
+    }
+  }
+};
+
+/// What every traversal carries: where to write, and what to compute from.
+template <class T, class Node, class Leaves>
+struct assignment {
+  using result_type = to_cuda_t<T>;
+  /// The destination's track and the leaves'.
+  static constexpr int tracks = 1 + track_count<Leaves>;
+
+  result_type* out;
+  Node node;
+  Leaves leaves;
+
+  template <class Values>
+  __device__ __forceinline__ result_type compute(const Values& values) const {
+    return convert<result_type>(walker<Node, 0>::at(node, values));
+  }
+
+  template <class Index>
+  __device__ __forceinline__ void write_one(const Index* at) const {
+    out[at[0]] = compute(gpu::read_all(leaves, at + 1));
+  }
+};
+
+}  // namespace weft::detail::gpu

@@ -1,0 +1,41 @@
+// The traversal of everything else: any rank, 64-bit offsets, one element a thread.
+#pragma once
+
+#include <cstdint>
+
+#include <weft/kernels/cuda/evaluate.cuh>
+#include <weft/plan/device_tiles.hpp>
+
+namespace weft::detail::gpu {
+
+template <class Assignment>
+struct general_traversal {
+  static constexpr int tracks = Assignment::tracks;
+
+  general_traversal(const Assignment& assigned, const iteration& space)
+      : work(assigned), rank(space.rank()) {
+    for (int axis = 0; axis < rank; ++axis) {
+      extents[axis] = fast_divisor(space.extent(axis));
+      for (int track = 0; track < tracks; ++track)
+        strides[axis][track] = space.strides(axis)[track];
+    }
+  }
+
+  __device__ __forceinline__ void operator()(std::uint32_t thread) const {
+    int64_t at[room_for(tracks)] = {};
+#pragma unroll 1
+    for (int axis = 0; axis < rank; ++axis) {
+      const int64_t index = extents[axis].take_digit(thread);
+#pragma unroll
+      for (int track = 0; track < tracks; ++track) at[track] += index * strides[axis][track];
+    }
+    work.write_one(at);
+  }
+
+  Assignment work;
+  int rank;
+  fast_divisor extents[max_rank];
+  int64_t strides[max_rank][room_for(tracks)] = {};
+};
+
+}  // namespace weft::detail::gpu

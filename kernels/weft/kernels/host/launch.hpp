@@ -1,0 +1,42 @@
+// The host back end: hands an expression's loop and leaves to the traversal.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include <weft/kernels/backend.hpp>
+#include <weft/kernels/host/blocks.hpp>
+
+namespace weft::detail {
+
+template <>
+struct backend<host> {
+  template <class T, class Node, std::size_t... Is, class... Leaves>
+  static WEFT_INLINE bool run_flat(T* out, const Node& node,
+                                   const slots<std::index_sequence<Is...>, Leaves...>& leaves,
+                                   int64_t count) {
+    if (count >= 2 * cpu::elements_a_thread) return false;
+    const void* const inputs[] = {item_at<Is>(leaves).data..., nullptr};
+    cpu::evaluate_run<T, Node, int{sizeof(typename Leaves::value_type)}...>(&node, inputs, out,
+                                                                            count);
+    return true;
+  }
+
+  template <bool Fast, class T, class Node, std::size_t... Is, class... Leaves>
+  static void run(iteration& space, T* out, bool out_is_read, const Node& node,
+                  [[maybe_unused]] const slots<std::index_sequence<Is...>, Leaves...>& leaves) {
+    const cpu::input_port inputs[] = {
+        {&item_at<Is>(leaves), &cpu::stage<Leaves>, 1 + start_of<Is, Leaves::tracks...>,
+         Leaves::tracks, int{sizeof(typename Leaves::value_type)}, is_memory_leaf<Leaves>}...,
+        {}};
+    const cpu::program work{
+        &node,
+        &cpu::evaluate_run<T, Node, int{sizeof(typename Leaves::value_type)}...>,
+        {inputs, sizeof...(Leaves)},
+        {out, &cpu::scatter<T>, int{sizeof(T)}, out_is_read}};
+    cpu::block_traversal(space, bytes_of_tracks<T, Leaves...>.of, work).run();
+  }
+};
+
+}  // namespace weft::detail

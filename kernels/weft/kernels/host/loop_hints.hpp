@@ -1,0 +1,28 @@
+// What each host compiler must be told to vectorise a loop, whatever the user's flags.
+#pragma once
+
+#define WEFT_PRAGMA(text) _Pragma(#text)
+
+// nvcc passes GCC's pragmas on, but warns that it does not know them.
+#ifdef __NVCC__
+#define WEFT_GCC_PRAGMA(text)        \
+  WEFT_PRAGMA(nv_diagnostic push)    \
+  WEFT_PRAGMA(nv_diag_suppress 1675) \
+  WEFT_PRAGMA(GCC text)              \
+  WEFT_PRAGMA(nv_diagnostic pop)
+#else
+#define WEFT_GCC_PRAGMA(text) WEFT_PRAGMA(GCC text)
+#endif
+
+#define WEFT_UNROLL(count) WEFT_GCC_PRAGMA(unroll count)
+
+#ifdef __clang__
+#define WEFT_HOST_LOOP __attribute__((flatten, noinline))
+#define WEFT_INDEPENDENT_ITERATIONS WEFT_PRAGMA(clang loop vectorize(assume_safety))
+#else
+// GCC fuses a product with a later sum wherever it likes, which would make a value depend on its
+// position, and at -O2 it vectorises no loop of unknown length.
+#define WEFT_HOST_LOOP \
+  __attribute__((flatten, noinline, optimize("fp-contract=off", "vect-cost-model=dynamic")))
+#define WEFT_INDEPENDENT_ITERATIONS WEFT_GCC_PRAGMA(ivdep) WEFT_UNROLL(2)
+#endif

@@ -1,0 +1,192 @@
+// Moving one block between a leaf or the destination and a contiguous tile.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+
+#include <weft/expr/leaves.hpp>
+#include <weft/kernels/host/loop_hints.hpp>
+
+namespace weft::detail::cpu {
+
+/// A leaf's tracks at the first element of a block, and their steps along and between its rows.
+struct block {
+  const int64_t* at;
+  const int64_t* across;
+  const int64_t* down;
+  int64_t columns;
+  int64_t rows;
+};
+
+/// Contiguous rows, `pitch` elements apart.
+struct rows_in_memory {
+  const void* data;
+  int64_t pitch;
+};
+
+/// Copies the bytes of an element: its type's own copy is slower for complex numbers.
+template <class T>
+WEFT_INLINE void copy_element(T* to, const T* from) {
+  std::memcpy(static_cast<void*>(to), from, sizeof(T));
+}
+
+template <class T>
+void splat(T* to, const T* from, int64_t count) {
+  // A fixed number at a time, since GCC at -O2 vectorises only such loops.
+  constexpr int64_t group = 64 / sizeof(T);
+  const T value = *from;
+  int64_t i = 0;
+  for (; i + group <= count; i += group) {
+    WEFT_UNROLL(64)
+    for (int64_t j = 0; j < group; ++j) to[i + j] = value;
+  }
+  for (; i < count; ++i) to[i] = value;
+}
+
+/// Reads down a few columns at a time, which uses up each line of the source before the next.
+template <class T>
+void gather_by_columns(const T* from, const block& b, T* tile, int64_t pitch) {
+  constexpr int64_t group = 4;
+  constexpr int64_t columns_ahead = 16;
+  constexpr int64_t a_line = 64 / sizeof(T);
+  const int64_t across = b.across[0];
+  const int64_t down = b.down[0];
+  const int64_t rows = b.rows;
+  const int64_t columns = b.columns;
+  int64_t c = 0;
+  for (; c + group <= columns; c += group) {
+    for (int64_t j = c + columns_ahead; j < std::min(c + columns_ahead + group, columns); ++j) {
+      for (int64_t r = 0; r < rows; r += a_line) __builtin_prefetch(from + j * across + r * down);
+    }
+    for (int64_t r = 0; r < rows; ++r) {
+      WEFT_UNROLL(4)
+      for (int64_t j = 0; j < group; ++j) {
+        copy_element(tile + r * pitch + c + j, from + (c + j) * across + r * down);
+      }
+    }
+  }
+  for (; c < columns; ++c) {
+    for (int64_t r = 0; r < rows; ++r)
+      copy_element(tile + r * pitch + c, from + c * across + r * down);
+  }
+}
+
+/// Writes the block's values to `tile`, in rows `pitch` apart.
+template <class T>
+void gather(const memory_leaf<T>& leaf, const block& b, T* tile, int64_t pitch) {
+  constexpr int64_t narrow = 8;
+  const T* from = leaf.data + b.at[0];
+  const int64_t across = b.across[0];
+  const int64_t down = b.down[0];
+  const int64_t columns = b.columns;
+  if (b.rows > 1 && (columns < narrow || std::abs(across) > std::max<int64_t>(std::abs(down), 1))) {
+    gather_by_columns(from, b, tile, pitch);
+    return;
+  }
+  for (int64_t r = 0; r < b.rows; ++r) {
+    T* to = tile + r * pitch;
+    const T* row = from + r * down;
+    if (across == 0) {
+      splat(to, row, columns);
+    } else if (across == 1) {
+      std::memcpy(static_cast<void*>(to), row, static_cast<std::size_t>(columns) * sizeof(T));
+    } else {
+      for (int64_t c = 0; c < columns; ++c) copy_element(to + c, row + c * across);
+    }
+  }
+}
+
+inline void gather(const counter_leaf& leaf, const block& b, int64_t* tile, int64_t pitch) {
+  const int64_t across = b.across[0];
+  const int64_t columns = b.columns;
+  for (int64_t r = 0; r < b.rows; ++r) {
+    const int64_t first = leaf.first + b.at[0] + r * b.down[0];
+    for (int64_t c = 0; c < columns; ++c) tile[r * pitch + c] = first + c * across;
+  }
+}
+
+template <class Inner, int Digits, class T>
+void gather(const remapped_leaf<Inner, Digits>& leaf, const block& b, T* tile, int64_t pitch) {
+  for (int64_t r = 0; r < b.rows; ++r) {
+    for (int64_t c = 0; c < b.columns; ++c) {
+      const int64_t position = b.at[0] + r * b.down[0] + c * b.across[0];
+      if constexpr (reads_memory<Inner>) {
+        copy_element(tile + r * pitch + c, leaf.origin().data + leaf.locate(&position));
+      } else {
+        tile[r * pitch + c] = leaf.origin().first + leaf.locate(&position);
+      }
+    }
+  }
+}
+
+/// How many of `count` steps from `index` stay on its side of `seam`.
+inline int64_t steps_before_seam(int64_t index, int64_t step, int64_t seam, int64_t count) {
+  if (index < seam && step > 0) return std::min(count, (seam - index + step - 1) / step);
+  if (index >= seam && step < 0) return std::min(count, (index - seam) / -step + 1);
+  return count;
+}
+
+template <class Inner, class T>
+void gather(const rolled_leaf<Inner>& leaf, const block& b, T* tile, int64_t pitch) {
+  // Where the seam runs straight down the block, all its rows are cut alike.
+  const int64_t rows = b.down[0] == 0 ? b.rows : 1;
+  for (int64_t r = 0; r < b.rows; r += rows) {
+    for (int64_t c = 0; c < b.columns;) {
+      int64_t at[room_for(Inner::tracks + 1)];
+      int64_t inside[room_for(Inner::tracks)];
+      for (int t = 0; t <= Inner::tracks; ++t) at[t] = b.at[t] + r * b.down[t] + c * b.across[t];
+      leaf.inner_tracks(at, inside);
+      const int64_t columns = steps_before_seam(at[0], b.across[0], leaf.seam, b.columns - c);
+      gather(leaf.inner, block{inside, b.across + 1, b.down + 1, columns, rows},
+             tile + r * pitch + c, pitch);
+      c += columns;
+    }
+  }
+}
+
+/// The block's values as contiguous rows: where they are if they lie so, and otherwise in `tile`.
+/// With `as_one_run` the rows must follow each other.
+template <class Leaf>
+rows_in_memory stage(const void* erased, const block& b, bool as_one_run, void* tile) {
+  using value_type = typename Leaf::value_type;
+  const Leaf& leaf = *static_cast<const Leaf*>(erased);
+  if constexpr (is_memory_leaf<Leaf>) {
+    if (b.across[0] == 1 && (!as_one_run || b.down[0] == b.columns)) {
+      return {leaf.data + b.at[0], b.down[0]};
+    }
+    if (b.down[0] == 0 && !as_one_run) {
+      gather(leaf, block{b.at, b.across, b.down, b.columns, 1}, static_cast<value_type*>(tile), 0);
+      return {tile, 0};
+    }
+  } else if constexpr (requires { leaf.seam; }) {
+    reach indices{b.at[0], b.at[0]};
+    indices.extend(b.columns, b.across[0]);
+    indices.extend(b.rows, b.down[0]);
+    if (indices.high < leaf.seam || indices.low >= leaf.seam) {
+      int64_t inside[room_for(Leaf::tracks - 1)];
+      leaf.inner_tracks(b.at, inside);
+      return stage<decltype(leaf.inner)>(&leaf.inner,
+                                         block{inside, b.across + 1, b.down + 1, b.columns, b.rows},
+                                         as_one_run, tile);
+    }
+  }
+  gather(leaf, b, static_cast<value_type*>(tile), b.columns);
+  return {tile, b.columns};
+}
+
+/// Writes the rows of `tile`, which follow each other, to a strided destination.
+template <class T>
+void scatter(const void* tile, void* destination, const block& b) {
+  const T* from = static_cast<const T*>(tile);
+  const int64_t across = b.across[0];
+  const int64_t columns = b.columns;
+  for (int64_t r = 0; r < b.rows; ++r) {
+    T* row = static_cast<T*>(destination) + r * b.down[0];
+    for (int64_t c = 0; c < columns; ++c) copy_element(row + c * across, from++);
+  }
+}
+
+}  // namespace weft::detail::cpu

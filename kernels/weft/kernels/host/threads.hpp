@@ -1,0 +1,43 @@
+// Sharing work among OpenMP's threads, where the program is built with them.
+#pragma once
+
+#include <cstdint>
+#include <exception>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+namespace weft::detail::cpu {
+
+/// The fewest elements that repay waking a thread.
+inline constexpr std::int64_t elements_a_thread = 1 << 15;
+
+/// Calls `work(first, last)` on ranges that cover `[0, pieces)`, which hold `elements` in all.
+/// Inside a user's parallel region the calling thread does all of it.
+template <class Work>
+void share(std::int64_t pieces, [[maybe_unused]] std::int64_t elements, const Work& work) {
+#ifdef _OPENMP
+  if (elements >= 2 * elements_a_thread && omp_in_parallel() == 0 && omp_get_max_threads() > 1) {
+    std::exception_ptr failure;
+    // The team keeps its size, since resizing it is slow; the threads that are not needed idle.
+#pragma omp parallel default(shared)
+    {
+      const std::int64_t useful = elements / elements_a_thread;
+      const std::int64_t threads = omp_get_num_threads() < useful ? omp_get_num_threads() : useful;
+      const std::int64_t thread = omp_get_thread_num();
+      try {
+        if (thread < threads) work(pieces * thread / threads, pieces * (thread + 1) / threads);
+      } catch (...) {
+#pragma omp critical(weft_failure)
+        failure = std::current_exception();
+      }
+    }
+    if (failure) std::rethrow_exception(failure);
+    return;
+  }
+#endif
+  work(0, pieces);
+}
+
+}  // namespace weft::detail::cpu
