@@ -1,0 +1,165 @@
+// The element types of a `.npy` file, and their conversion to an array's type where it is exact.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include <weft/core/convert.hpp>
+#include <weft/core/element.hpp>
+#include <weft/io/npy_file.hpp>
+
+namespace weft::detail::npy {
+
+inline constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
+
+/// Every NumPy type that is read has a letter for its kind and a size in bytes, as in `f8`.
+template <element T>
+std::string type_code() {
+  const char letter = complex_number<T>     ? 'c'
+                      : floating<T>         ? 'f'
+                      : !integer<T>         ? 'b'
+                      : std::is_signed_v<T> ? 'i'
+                                            : 'u';
+  return letter + std::to_string(sizeof(T));
+}
+
+/// NumPy's `dtype.str` for `T`, such as `<f8`.
+template <element T>
+std::string descr_of() {
+  return (sizeof(T) == 1 ? '|' : native_order) + type_code<T>();
+}
+
+/// IEEE binary16, which a file can hold and an array cannot.
+struct float16 {
+  std::uint16_t bits;
+};
+
+inline float value_of(float16 stored) {
+  constexpr int fraction_bits = 10;
+  constexpr int leading_one = 1 << fraction_bits;
+  constexpr int top_exponent = 31;
+  constexpr int bias = 15;
+  const int fraction = stored.bits % leading_one;
+  const int exponent = (stored.bits >> fraction_bits) & top_exponent;
+  float magnitude = fraction == 0 ? infinity<float> : not_a_number<float>;
+  if (exponent != top_exponent) {
+    magnitude = std::ldexp(static_cast<float>(exponent == 0 ? fraction : leading_one + fraction),
+                           std::max(exponent, 1) - bias - fraction_bits);
+  }
+  return static_cast<std::int16_t>(stored.bits) < 0 ? -magnitude : magnitude;
+}
+
+/// A file's boolean: any byte, where a `bool` may only be 0 or 1.
+struct bool8 {
+  std::uint8_t bits;
+};
+
+inline bool value_of(bool8 stored) { return stored.bits != 0; }
+
+template <element T>
+T value_of(T stored) {
+  return stored;
+}
+
+/// `To` holds every value of `From`. NumPy's "safe" casts also let int64 round to float64.
+template <element From, element To>
+inline constexpr bool is_lossless =
+    kind_of<From> <= kind_of<To> &&
+    std::numeric_limits<real_t<From>>::digits <= std::numeric_limits<real_t<To>>::digits &&
+    (std::is_signed_v<real_t<To>> || !std::is_signed_v<real_t<From>>);
+
+template <class Stored, class T>
+void decode(std::byte* bytes, std::size_t count, bool swapped, T* out) {
+  if (swapped) {
+    // The two parts of a complex number keep their places.
+    constexpr std::size_t part = sizeof(real_t<Stored>);
+    for (std::size_t at = 0; at < count * sizeof(Stored); at += part) {
+      std::reverse(bytes + at, bytes + at + part);
+    }
+  }
+  for (std::size_t i = 0; i < count; ++i) {
+    Stored stored;
+    std::memcpy(&stored, bytes + i * sizeof(Stored), sizeof(Stored));
+    out[i] = from_plain<T>(convert<plain_t<T>>(npy::value_of(stored)));
+  }
+}
+
+/// How a file's elements become `T`s.
+template <element T>
+class decoder {
+ public:
+  /// Throws unless `descr` is a type whose every value `T` holds.
+  decoder(const file& source, std::string_view descr) {
+    std::string_view code = descr;
+    if (code.find_first_of("<>=|") == 0) code.remove_prefix(1);
+    swapped_ = descr.find_first_of("<>") == 0 && descr[0] != native_order;
+    if (code == "f2") adopt<float16>("float16");
+    adopt_match<bool8, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t,
+                std::uint16_t, std::uint32_t, std::uint64_t, float, double, plain_complex<float>,
+                plain_complex<double>>(code);
+    if (stored_name_ == nullptr)
+      source.fail(family_of(code), " dtype '", descr, "' is not supported");
+    if (decode_ == nullptr) {
+      source.fail("it holds ", stored_name_, ", which does not convert to ", type_name<T>(),
+                  " without loss; load it as it is stored, then cast");
+    }
+  }
+
+  /// The bytes of one element in the file.
+  std::size_t stored_size() const { return stored_size_; }
+
+  /// The file's bytes are already `T`s.
+  bool is_verbatim() const { return same_type_ && !swapped_; }
+
+  /// Converts `count` elements, using `bytes` as scratch.
+  void operator()(std::byte* bytes, std::size_t count, T* out) const {
+    decode_(bytes, count, swapped_, out);
+  }
+
+ private:
+  template <class Stored>
+  using value_type = decltype(npy::value_of(Stored{}));
+
+  template <class Stored, class... Others>
+  void adopt_match(std::string_view code) {
+    if (code == type_code<value_type<Stored>>()) {
+      adopt<Stored>(type_name<value_type<Stored>>());
+    } else if constexpr (sizeof...(Others) > 0) {
+      adopt_match<Others...>(code);
+    }
+  }
+
+  template <class Stored>
+  void adopt(const char* name) {
+    stored_name_ = name;
+    stored_size_ = sizeof(Stored);
+    if constexpr (is_lossless<value_type<Stored>, T>) {
+      decode_ = decode<Stored, T>;
+      same_type_ = element<Stored> && sizeof(Stored) == sizeof(T);
+    }
+  }
+
+  static const char* family_of(std::string_view code) {
+    if (code.starts_with('O')) return "the object";
+    if (code.find_first_of("SU") == 0) return "the string";
+    if (code.find_first_of("Mm") == 0) return "the date or time";
+    if (code == "f12" || code == "f16" || code == "c24" || code == "c32") return "the long double";
+    return "the";
+  }
+
+  void (*decode_)(std::byte*, std::size_t, bool, T*) = nullptr;
+  const char* stored_name_ = nullptr;
+  std::size_t stored_size_ = 0;
+  bool same_type_ = false;
+  bool swapped_ = false;
+};
+
+}  // namespace weft::detail::npy

@@ -1,0 +1,104 @@
+// Loading a `.npy` file into an array.
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include <weft/array/create.hpp>
+#include <weft/array/evaluate.hpp>
+#include <weft/io/npy_dtype.hpp>
+#include <weft/io/npy_file.hpp>
+#include <weft/io/npy_header.hpp>
+
+namespace weft {
+namespace detail::npy {
+
+/// Gives the row-major offsets of a shape's elements in Fortran's order.
+class fortran_cursor {
+ public:
+  explicit fortran_cursor(const shape_t<dyn>& shape)
+      : shape_(shape), strides_(row_major_strides(shape)) {}
+
+  int64_t next() {
+    const int64_t current = offset_;
+    for (int axis = 0; axis < shape_.rank(); ++axis) {
+      if (++index_[axis] < shape_[axis]) {
+        offset_ += strides_[axis];
+        break;
+      }
+      index_[axis] = 0;
+      offset_ -= (shape_[axis] - 1) * strides_[axis];
+    }
+    return current;
+  }
+
+ private:
+  shape_t<dyn> shape_;
+  shape_t<dyn> strides_;
+  int64_t index_[max_rank]{};
+  int64_t offset_ = 0;
+};
+
+/// Whatever must be converted or reordered passes through small buffers, not a second array.
+template <class T>
+void read_elements(input_file& source, const header& declared, const decoder<T>& decode, T* out) {
+  const auto count = static_cast<std::size_t>(element_count(declared.shape));
+  if (decode.is_verbatim() && !declared.fortran_order) return source.read(out, count * sizeof(T));
+
+  // Enough to hide the cost of a system call, and few enough to stay in cache.
+  const std::size_t chunk = std::min<std::size_t>(count, 16384);
+  std::vector<std::byte> bytes(chunk * decode.stored_size());
+  const auto staged = std::make_unique<T[]>(declared.fortran_order ? chunk : 0);
+  fortran_cursor cursor(declared.shape);
+  for (std::size_t done = 0; done < count; done += chunk) {
+    const std::size_t now = std::min(chunk, count - done);
+    source.read(bytes.data(), now * decode.stored_size());
+    if (declared.fortran_order) {
+      decode(bytes.data(), now, staged.get());
+      for (std::size_t i = 0; i < now; ++i) out[cursor.next()] = staged[i];
+    } else {
+      decode(bytes.data(), now, out + done);
+    }
+  }
+}
+
+template <class T, int Rank>
+array<T, Rank> load(const std::filesystem::path& path) {
+  input_file source("load_npy", path);
+  try {
+    const header declared = read_header(source);
+    const decoder<T> decode(source, declared.descr);
+    const auto shape = at_rank<Rank>(source.context(), declared.shape);
+    const auto count = static_cast<std::uint64_t>(element_count(shape));
+    if (count > source.remaining() / decode.stored_size()) {
+      source.fail("the data is cut short: shape ", shape, " needs ", count, " elements of ",
+                  decode.stored_size(), " bytes, and the file has ", source.remaining(), " bytes");
+    }
+    auto result = make_empty<T, host>(source.context(), shape, no_gpu);
+    npy::read_elements(source, declared, decode, result.data());
+    return result;
+  } catch (const shape_error& unfit) {
+    // The shape came from the file, so a caller need catch only one kind of error.
+    throw io_error(unfit.what());
+  }
+}
+
+}  // namespace detail::npy
+
+/// The array in a `.npy` file. The file's type must be one whose every value `T` holds: int32
+/// loads as `double`, and int64 does not. Whatever is wrong with the file is an `io_error`.
+template <detail::element T, int Rank = dyn, detail::memory_space Space = host>
+[[nodiscard]] array<T, Rank, Space> load_npy(const std::filesystem::path& path) {
+  if constexpr (std::same_as<Space, host>) {
+    return detail::npy::load<T, Rank>(path);
+  } else {
+    return weft::to<Space>(detail::npy::load<T, Rank>(path));
+  }
+}
+
+}  // namespace weft
