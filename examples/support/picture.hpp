@@ -1,0 +1,49 @@
+// A two-dimensional field as a picture.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <iterator>
+#include <span>
+#include <string>
+
+#include <weft/weft.hpp>
+
+#include "png.hpp"
+
+namespace example {
+
+inline constexpr int shades = 256;
+
+/// From night blue through teal to cream. Brightness only rises, so it also reads in grey.
+inline std::string colour_map() {
+  constexpr double stops[][3] = {{6, 8, 30},     {24, 28, 88},   {22, 92, 140},
+                                 {36, 168, 160}, {240, 196, 96}, {255, 250, 225}};
+  constexpr std::size_t spans = std::size(stops) - 1;
+  std::string palette;
+  for (int shade = 0; shade < shades; ++shade) {
+    const double position = shade * double{spans} / (shades - 1);
+    const std::size_t below = std::min(static_cast<std::size_t>(position), spans - 1);
+    for (int channel = 0; channel < 3; ++channel) {
+      palette +=
+          static_cast<char>(std::lround(std::lerp(stops[below][channel], stops[below + 1][channel],
+                                                  position - static_cast<double>(below))));
+    }
+  }
+  return palette;
+}
+
+/// Writes a PNG of a finite, non-empty field, coloured from its lowest value to its highest.
+inline void save_picture(const std::string& path, const weft::array<float, 2>& field) {
+  const std::span values(field.data(), static_cast<std::size_t>(field.size()));
+  const auto [low, high] = std::ranges::minmax(values);
+  std::string pixels;
+  for (const float value : values) {
+    const float level = high > low ? (value - low) / (high - low) : 0;
+    pixels += static_cast<char>(std::lround(level * (shades - 1)));
+  }
+  png::write(path, pixels, static_cast<std::size_t>(field.shape(1)), colour_map());
+}
+
+}  // namespace example

@@ -1,0 +1,33 @@
+// Progress of a time loop, and its speed.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <cstdio>
+
+#include <unistd.h>
+
+namespace example {
+
+/// Runs `step` `steps` times. A terminal sees one line that updates, and a log a line each tenth.
+/// `wait` must wait for the work so far, or the clock would time only its launch.
+template <class Step, class Wait>
+void run_with_progress(int steps, std::int64_t cells, const Step& step, const Wait& wait) {
+  const bool terminal = isatty(STDOUT_FILENO) != 0;
+  const std::int64_t reports = terminal ? 100 : 10;
+  wait();
+  const auto start = std::chrono::steady_clock::now();
+  for (std::int64_t done = 1; done <= steps; ++done) {
+    step();
+    if (done * reports / steps == (done - 1) * reports / steps) continue;
+    wait();
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    const double updates = static_cast<double>(done) * static_cast<double>(cells);
+    std::printf("%3d%%  %7.2f s  %8.1f million cells a second%c",
+                static_cast<int>(100 * done / steps), elapsed.count(),
+                updates / elapsed.count() / 1e6, terminal && done < steps ? '\r' : '\n');
+    std::fflush(stdout);
+  }
+}
+
+}  // namespace example
