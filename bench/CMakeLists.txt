@@ -1,0 +1,49 @@
+# The benchmark's programs, which run.py runs. `bench` builds them all, `bench_gpu` the GPU's alone.
+add_custom_target(bench)
+
+set(host_compiler "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+
+function(weft_bench_cpu target level)
+  target_link_libraries(${target} PRIVATE weft::weft weft_strict)
+  if(OpenMP_CXX_FOUND)
+    target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX)
+  endif()
+  target_compile_options(${target} PRIVATE -${level} -march=native)
+  target_compile_definitions(${target} PRIVATE NDEBUG)
+  add_dependencies(bench ${target})
+endfunction()
+
+# Shared and bound to itself, so that the peers and weft each keep their own build of the Eigen
+# templates that both use.
+add_library(bench_peers SHARED cpu_measure.cpp cpu_loop.cpp cpu_eigen.cpp)
+weft_bench_cpu(bench_peers O3)
+target_compile_definitions(bench_peers PRIVATE WEFT_BENCH_COMPILER="${host_compiler}")
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  target_link_options(bench_peers PRIVATE LINKER:-Bsymbolic-functions)
+endif()
+
+find_package(xtensor 0.27 CONFIG QUIET)
+find_package(xsimd CONFIG QUIET)
+if(xtensor_FOUND AND xsimd_FOUND)
+  target_sources(bench_peers PRIVATE cpu_xtensor.cpp)
+  target_link_libraries(bench_peers PRIVATE xtensor xsimd)
+  target_compile_definitions(bench_peers PRIVATE WEFT_BENCH_XTENSOR XTENSOR_USE_XSIMD)
+else()
+  message(STATUS "weft: the benchmark omits xtensor; put 0.27 and xsimd on CMAKE_PREFIX_PATH")
+endif()
+
+# A program for each level: in one, the linker would keep a single copy of weft's templates.
+foreach(level O3 O2)
+  add_executable(bench_cpu_${level} cpu.cpp)
+  weft_bench_cpu(bench_cpu_${level} ${level})
+  target_link_libraries(bench_cpu_${level} PRIVATE bench_peers)
+endforeach()
+
+if(WEFT_WITH_CUDA)
+  add_executable(bench_gpu gpu.cu gpu_flat.cu gpu_shaped.cu)
+  target_link_libraries(bench_gpu PRIVATE weft::cuda weft_strict)
+  target_compile_options(bench_gpu PRIVATE --extended-lambda)
+  target_compile_definitions(bench_gpu PRIVATE
+    WEFT_BENCH_COMPILER="nvcc ${CMAKE_CUDA_COMPILER_VERSION} with ${host_compiler}")
+  add_dependencies(bench bench_gpu)
+endif()

@@ -1,0 +1,22 @@
+// What a CPU row needs from the code that checks and times it.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "cpu_peers.hpp"
+
+namespace bench {
+
+/// Fills `values` from a seeded generator, uniformly in [-2, 2).
+void randomise(std::span<float> values);
+void randomise(std::span<double> values);
+
+/// Checks and times `ours` and the peers, which all write `out`: on one thread, then on all.
+void measure(std::string_view name, std::span<float> out, const workload& job, const kernel& ours);
+void measure(std::string_view name, std::span<double> out, const workload& job, const kernel& ours);
+
+/// Names the compiler, the peers and the number of threads.
+void report_setup();
+
+}  // namespace bench

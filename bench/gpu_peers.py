@@ -1,0 +1,311 @@
+#!/usr/bin/env python3
+"""Times the GPU rows in PyTorch, torch.compile, CuPy and JAX, and prints JSON lines for run.py.
+
+Each library has its own processes. They compile and check side by side under a shared file lock,
+and time alone under an exclusive one. A row that cannot be measured is reported with the reason.
+"""
+
+import argparse
+import fcntl
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import Callable, NamedTuple
+
+M = 16_384
+SAMPLES = 4096
+ROUNDS = 7
+TIME_LIMIT_SECONDS = 180
+# Compiling takes seconds a row, so those rows are dealt out. Each process needs up to 10 GB.
+PROCESSES = {"torch": 1, "compiled": 4, "CuPy": 1, "JAX": 1}
+
+
+class Row(NamedTuple):
+    inputs: list  # (dtype, shape) of each operand
+    shape: tuple  # of the result
+    compute: Callable  # takes the operands
+    # Takes index arrays and the operands, in which indexing fetches to NumPy.
+    # None stands for `compute` on the elements at the same indices.
+    reference: Callable | None = None
+    # Few where results are large: a library may keep every queued result alive.
+    calls: int = 8
+
+
+def stencil(u):
+    mid, lo, hi = slice(1, -1), slice(None, -2), slice(2, None)
+    return (u[lo, mid, mid] + u[hi, mid, mid] + u[mid, lo, mid] + u[mid, hi, mid]
+            + u[mid, mid, lo] + u[mid, mid, hi] - 6 * u[mid, mid, mid])
+
+
+def stencil_at(at, u):
+    i, j, k = (index + 1 for index in at)
+    return (u[i - 1, j, k] + u[i + 1, j, k] + u[i, j - 1, k] + u[i, j + 1, k]
+            + u[i, j, k - 1] + u[i, j, k + 1] - 6 * u[i, j, k])
+
+
+def periodic_at(at, u):
+    (i, j), n = at, u.shape[0]
+    return (u[(i - 1) % n, j] + u[(i + 1) % n, j] + u[i, (j - 1) % n] + u[i, (j + 1) % n]
+            - 4 * u[i, j])
+
+
+def kron_at(at, a, b):
+    (i, j), n = at, b.shape[0]
+    return a[i // n, j // n] * b[i % n, j % n]
+
+
+def flat(dtypes, n, compute, **options):
+    return Row([(dtype, (n,)) for dtype in dtypes], (n,), compute, **options)
+
+
+def make_rows(xp=None, permuted=None):
+    """The rows in the array module `xp`, where `permuted(a, axes)` makes a row-major copy."""
+    f32, f64 = "float32", "float64"
+    return {
+        "triad": flat([f64] * 2, 2**27, lambda b, c: b + 0.4 * c),
+        "chain": flat([f32] * 4, 2**28, lambda a, b, c, d: (a + b) * (c - d) + a * d - b / c),
+        "mixed": flat(["complex64", f64], 2**26, lambda z, r: z * r + z),
+        "modcmp": flat(["int32"] * 3, 2**28, lambda a, b, c: (a + b) % c == 3),
+        "bytes": flat(["int8"] * 2, 2**30, lambda a, b: a + b),
+        "small": flat([f64] * 2, 1024, lambda b, c: b + 0.4 * c, calls=500),
+        "broadcast": Row(
+            [(f32, (M, M)), (f32, (M,)), (f32, (M, 1))], (M, M),
+            lambda a, row, column: a * row + column,
+            lambda at, a, row, column: a[at] * row[at[1]] + column[at[0], 0 * at[1]]),
+        "transpose": Row(
+            [(f32, (M, M))] * 2, (M, M),
+            lambda a, b: a + b.T,
+            lambda at, a, b: a[at] + b[at[::-1]]),
+        "permute": Row(
+            [(f64, (128, 128, 128, 64))], (64, 128, 128, 128),
+            lambda a: permuted(a, (3, 1, 0, 2)),
+            lambda at, a: a[at[2], at[1], at[3], at[0]]),
+        "kron": Row(
+            [(f64, (128, 128))] * 4, (M, M),
+            lambda a, b, c, d: xp.kron(a, b) + xp.kron(c, d),
+            lambda at, a, b, c, d: kron_at(at, a, b) + kron_at(at, c, d)),
+        "kron2": Row(
+            [(f64, (M // 2, M // 2)), (f64, (2, 2))], (M, M), lambda a, b: xp.kron(a, b), kron_at),
+        "outer": Row(
+            [(f32, (M,))] * 2, (M, M),
+            lambda a, b: xp.outer(a, b),
+            lambda at, a, b: a[at[0]] * b[at[1]]),
+        "stencil": Row([(f64, (512,) * 3)], (510,) * 3, stencil, stencil_at),
+        "periodic": Row(
+            [(f64, (8192, 8192))], (8192, 8192),
+            lambda u: (xp.roll(u, 1, 0) + xp.roll(u, -1, 0) + xp.roll(u, 1, 1) + xp.roll(u, -1, 1)
+                       - 4 * u),
+            periodic_at),
+    }
+
+
+class Library(NamedTuple):
+    version: str
+    rows: dict
+    prepare: Callable  # a function -> what is called
+    uniform: Callable  # a shape -> float32 in [0, 1)
+    cast: Callable  # an array, a dtype's name -> an array
+    fetch: Callable  # an array, a tuple of NumPy indices -> a NumPy array
+    wait: Callable  # returns when an array is computed
+    release: Callable  # gives cached device memory back
+
+
+def load_torch(compiled):
+    # The processes are the parallelism; a pool of compilers in each would only take time to start.
+    os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+    import torch
+
+    return Library(
+        torch.__version__,
+        make_rows(torch, lambda a, axes: a.permute(axes).contiguous()),
+        prepare=lambda f: torch.compile(f, dynamic=False) if compiled else f,
+        uniform=lambda shape: torch.rand(shape, device="cuda"),
+        cast=lambda a, dtype: a.to(getattr(torch, dtype)),
+        fetch=lambda a, at: a[tuple(torch.as_tensor(i, device="cuda") for i in at)].cpu().numpy(),
+        wait=lambda a: torch.cuda.synchronize(),
+        release=torch.cuda.empty_cache)
+
+
+def load_cupy():
+    import cupy
+
+    return Library(
+        cupy.__version__,
+        make_rows(cupy, lambda a, axes: cupy.ascontiguousarray(a.transpose(axes))),
+        prepare=lambda f: f,
+        uniform=lambda shape: cupy.random.random_sample(shape, dtype=cupy.float32),
+        cast=lambda a, dtype: a.astype(dtype),
+        fetch=lambda a, at: a[tuple(cupy.asarray(i) for i in at)].get(),
+        wait=lambda a: cupy.cuda.runtime.deviceSynchronize(),
+        release=lambda: cupy.get_default_memory_pool().free_all_blocks())
+
+
+def load_jax():
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    import jax
+
+    jax.config.update("jax_enable_x64", True)
+    seeds = iter(range(1 << 30))
+    gather = jax.jit(lambda a, at: a[at])
+
+    def uniform(shape):
+        # Otherwise JAX would quietly time the CPU.
+        if jax.default_backend() == "cpu":
+            raise RuntimeError("JAX finds no GPU")
+        return jax.random.uniform(jax.random.key(next(seeds)), shape, jax.numpy.float32)
+
+    return Library(
+        jax.__version__,
+        make_rows(jax.numpy, jax.numpy.transpose),
+        prepare=jax.jit,
+        uniform=uniform,
+        cast=lambda a, dtype: a.astype(dtype),
+        fetch=lambda a, at: jax.device_get(gather(a, at)),
+        wait=lambda a: a.block_until_ready(),
+        release=lambda: None)
+
+
+LOADERS = {"torch": lambda: load_torch(False), "compiled": lambda: load_torch(True),
+           "CuPy": load_cupy, "JAX": load_jax}
+
+
+def random_array(library, dtype, shape):
+    """Reals in [1, 2] and integers from 1 to about 100, so that any of them can be a divisor."""
+    values = library.uniform(shape)
+    if dtype.startswith("int"):
+        values *= 100
+    values += 1
+    values = library.cast(values, dtype)
+    if dtype.startswith("complex"):
+        values += 1j * library.uniform(shape)
+    return values
+
+
+class Fetching:
+    """A device array whose elements come to NumPy when it is indexed."""
+
+    def __init__(self, library, array):
+        self.fetch, self.array, self.shape = library.fetch, array, tuple(array.shape)
+
+    def __getitem__(self, at):
+        return self.fetch(self.array, at if isinstance(at, tuple) else (at,))
+
+
+def check(library, row, function):
+    """Raises unless sampled elements of the result agree with NumPy."""
+    import numpy
+
+    inputs = [random_array(library, *each) for each in row.inputs]
+    result = Fetching(library, function(*inputs))
+    if result.shape != row.shape:
+        raise ValueError(f"the result has shape {result.shape}, not {row.shape}")
+    generator = numpy.random.default_rng(0)
+    at = tuple(generator.integers(extent, size=SAMPLES) for extent in row.shape)
+    operands = [Fetching(library, each) for each in inputs]
+    if row.reference:
+        want = row.reference(at, *operands)
+    else:
+        want = row.compute(*(each[at] for each in operands))
+    got = result[at]
+    if got.dtype != want.dtype:
+        raise ValueError(f"the result has type {got.dtype}, not {want.dtype}")
+    if want.dtype.kind in "fc":
+        tolerance = 64 * numpy.finfo(want.dtype).eps
+        agrees = numpy.allclose(got, want, rtol=tolerance, atol=tolerance)
+    else:
+        agrees = numpy.array_equal(got, want)
+    if not agrees:
+        raise ValueError("the result differs from NumPy's")
+
+
+def seconds_a_call(library, row, function):
+    inputs = [random_array(library, *each) for each in row.inputs]
+
+    def batch(calls):
+        start = time.perf_counter()
+        for _ in range(calls - 1):
+            function(*inputs)
+        library.wait(function(*inputs))
+        return time.perf_counter() - start
+
+    batch(1 + row.calls)
+    # The difference leaves out the latency of the first launch and of the wait.
+    differences = [batch(1 + row.calls) - batch(1) for _ in range(ROUNDS)]
+    return statistics.median(differences) / row.calls
+
+
+def emit(**record):
+    print(json.dumps(record), flush=True)
+
+
+def describe(failure):
+    return f"{type(failure).__name__}: {' '.join(str(failure).split())[:200]}"
+
+
+def work(peer, names, lock_path):
+    library = LOADERS[peer]()
+    emit(fact=peer, value=str(library.version))
+    functions = {name: library.prepare(library.rows[name].compute) for name in names}
+    # Never closed: the lock must outlast the teardown of this process's GPU context.
+    lock = os.open(lock_path, os.O_RDWR)
+
+    def each_row(step):
+        for name, function in list(functions.items()):
+            try:
+                result = step(library, library.rows[name], function)
+            except Exception as failure:  # the libraries' errors share no narrower base
+                del functions[name]
+                emit(table="gpu", row=name, missing={peer: describe(failure)})
+            else:
+                yield name, result
+            library.release()
+
+    fcntl.flock(lock, fcntl.LOCK_SH)
+    list(each_row(check))
+    fcntl.flock(lock, fcntl.LOCK_UN)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    for name, seconds in each_row(seconds_a_call):
+        emit(table="gpu", row=name, seconds={peer: seconds})
+
+
+def supervise(peer, names, lock_path):
+    """A worker's records, and one for each row that it did not reach."""
+    command = [sys.executable, __file__, "--worker", peer, lock_path, *names]
+    try:
+        done = subprocess.run(command, capture_output=True, timeout=TIME_LIMIT_SECONDS)
+        output = done.stdout
+        complaints = done.stderr.decode(errors="replace").strip().splitlines()
+        reason = complaints[-1] if complaints else f"exit status {done.returncode}"
+    except subprocess.TimeoutExpired as late:
+        output, reason = late.stdout or b"", f"not finished in {TIME_LIMIT_SECONDS} s"
+    records = [json.loads(line) for line in output.splitlines()
+               if line.startswith((b'{"fact"', b'{"table"'))]
+    reached = {record.get("row") for record in records}
+    return records + [{"table": "gpu", "row": name, "missing": {peer: reason}}
+                      for name in names if name not in reached]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", help="default: all; rows with no peer are passed over")
+    parser.add_argument("--worker", nargs=2, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    names = [name for name in make_rows() if not options.rows or name in options.rows]
+    if options.worker:
+        work(options.worker[0], names, options.worker[1])
+        return
+    jobs = [(peer, names[first::count])
+            for peer, count in PROCESSES.items() for first in range(min(count, len(names)))]
+    with tempfile.NamedTemporaryFile() as lock, ThreadPoolExecutor(sum(PROCESSES.values())) as pool:
+        for records in pool.map(lambda job: supervise(*job, lock.name), jobs):
+            for record in records:
+                emit(**record)
+
+
+if __name__ == "__main__":
+    main()
