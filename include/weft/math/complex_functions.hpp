@@ -9,6 +9,12 @@
 
 namespace weft::detail::math {
 
+/// Takes the parts by value: device code cannot bind a reference to a namespace constant.
+template <complex_number C>
+WEFT_HD C from_parts(real_t<C> re, real_t<C> im) {
+  return C{re, im};
+}
+
 /// `factor * exp(x)`, which may be finite where `exp(x)` is not. A zero factor stays zero.
 template <floating Real>
 WEFT_HD Real times_exp(Real factor, Real x) {
@@ -23,7 +29,8 @@ template <complex_number C>
 WEFT_HD C exp(C z) {
   const auto x = z.real();
   const auto y = z.imag();
-  if (std::isinf(x) && !std::isfinite(y)) return x < 0 ? C{0, 0} : C{x, not_a_number<real_t<C>>};
+  if (std::isinf(x) && !std::isfinite(y))
+    return x < 0 ? C{0, 0} : from_parts<C>(x, not_a_number<real_t<C>>);
   return C{times_exp(std::cos(y), x), times_exp(std::sin(y), x)};
 }
 
@@ -62,7 +69,8 @@ WEFT_HD C hyperbolic_pair(Real a, Real b, Real y) {
 
 template <complex_number C>
 WEFT_HD C sin(C z) {
-  if (!std::isfinite(z.real()) && std::isinf(z.imag())) return C{not_a_number<real_t<C>>, z.imag()};
+  if (!std::isfinite(z.real()) && std::isinf(z.imag()))
+    return from_parts<C>(not_a_number<real_t<C>>, infinity<real_t<C>>);
   return hyperbolic_pair<C>(std::sin(z.real()), std::cos(z.real()), z.imag());
 }
 
@@ -70,7 +78,7 @@ template <complex_number C>
 WEFT_HD C cos(C z) {
   using real = real_t<C>;
   if (!std::isfinite(z.real()) && std::isinf(z.imag()))
-    return C{infinity<real>, not_a_number<real>};
+    return from_parts<C>(infinity<real>, not_a_number<real>);
   return hyperbolic_pair<C>(std::cos(z.real()), -std::sin(z.real()), z.imag());
 }
 
@@ -99,7 +107,7 @@ WEFT_HD C sqrt(C z) {
   using real = real_t<C>;
   const real x = z.real();
   const real y = z.imag();
-  if (std::isinf(y)) return C{infinity<real>, y};
+  if (std::isinf(y)) return from_parts<C>(infinity<real>, y);
   if (x == 0 && y == 0) return C{0, y};
   const real scale = safe_scale(z);
   const real sum = multiply(std::fabs(x), scale) + std::hypot(x * scale, y * scale);
@@ -116,7 +124,7 @@ WEFT_HD C pow(C base, C exponent) {
   const real power = exponent.real();
   if (power == 0 && exponent.imag() == 0) return C{1, 0};
   if (base.real() == 0 && base.imag() == 0) {
-    return power > 0 ? C{0, 0} : C{not_a_number<real>, not_a_number<real>};
+    return power > 0 ? C{0, 0} : from_parts<C>(not_a_number<real>, not_a_number<real>);
   }
   if (exponent.imag() != 0 || !(std::fabs(power) < most_by_squaring) || power != std::rint(power)) {
     return math::exp(multiply(exponent, math::log(base)));

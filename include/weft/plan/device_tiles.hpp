@@ -22,6 +22,7 @@ inline constexpr int fast_rank = 4;
 inline constexpr int bytes_a_thread = 16;
 
 inline constexpr int64_t warp_size = 32;
+inline constexpr int block_threads = 256;
 
 /// Division of numbers up to `launch_limit` by a multiplication and a shift.
 class fast_divisor {
@@ -91,7 +92,6 @@ struct tile_plan {
 inline tile_plan plan_tiles(iteration& space, track_bytes bytes, int items) {
   // Measured on an H100: 16 x 64 elements of 4 bytes, and 32 x 32 of 8.
   constexpr int64_t crossing_threads = 16;
-  constexpr int64_t block_threads = 256;
   // Items go along the row only where at most one lane in this many then idles at its end.
   constexpr int64_t lanes_an_idle_one = 16;
 

@@ -38,4 +38,13 @@ struct general_traversal {
   int64_t strides[max_rank][room_for(tracks)] = {};
 };
 
+/// CUB has no form for this traversal: it copies its functor, and a copy that is indexed at run
+/// time lives in each thread's local memory. A grid constant is indexed where it is.
+template <class Assignment>
+__global__ void general_kernel(const __grid_constant__ general_traversal<Assignment> traversal,
+                               std::uint32_t count) {
+  const std::uint32_t thread = blockIdx.x * blockDim.x + threadIdx.x;
+  if (thread < count) traversal(thread);
+}
+
 }  // namespace weft::detail::gpu

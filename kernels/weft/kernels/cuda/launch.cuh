@@ -18,14 +18,29 @@
 namespace weft::detail {
 namespace gpu {
 
-/// Calls `traversal(i)` for each `i` below `threads`. The traversal is the kernel's parameter.
+/// A traversal is its kernel's parameter: no metadata is allocated or copied.
 template <class Traversal>
-void launch(int64_t threads, const Traversal& traversal) {
-  constexpr std::size_t parameter_limit = 32'764 - sizeof(int64_t);
+constexpr void check_parameter() {
+  constexpr std::size_t parameter_limit = 32'764 - 2 * sizeof(int64_t);
   static_assert(sizeof(Traversal) <= parameter_limit,
                 "weft: this expression is too large for one kernel; eval() a part of it");
+}
+
+/// Calls `traversal(i)` for each `i` below `threads`.
+template <class Traversal>
+void launch(int64_t threads, const Traversal& traversal) {
+  check_parameter<Traversal>();
   check(cub::DeviceFor::Bulk(static_cast<std::uint32_t>(threads), traversal, current_stream()),
         "launch");
+}
+
+template <class Assignment>
+void launch_general(const Assignment& work, const iteration& space) {
+  check_parameter<general_traversal<Assignment>>();
+  const auto blocks = static_cast<unsigned>(divide_up(space.count(), block_threads));
+  general_kernel<<<blocks, block_threads, 0, current_stream()>>>(
+      general_traversal<Assignment>(work, space), static_cast<std::uint32_t>(space.count()));
+  check(cudaGetLastError(), "launch");
 }
 
 /// The elements in `bytes_a_thread` of the widest operand.
@@ -124,7 +139,7 @@ struct backend<device> {
         reordered.copy_from(piece);
         if (gpu::launch_fast(work, reordered)) return;
       }
-      gpu::launch(piece.count(), gpu::general_traversal<assignment>(work, piece));
+      gpu::launch_general(work, piece);
     });
   }
 };

@@ -1,0 +1,72 @@
+# Settings for weft's own programs: tests, examples and benchmarks. None reaches a user's targets.
+option(WEFT_WERROR "Treat warnings in weft's own programs as errors" OFF)
+option(WEFT_NATIVE "Build weft's own programs for this processor" ON)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+find_package(OpenMP QUIET COMPONENTS CXX)
+find_program(WEFT_CCACHE ccache)
+if(WEFT_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${WEFT_CCACHE}")
+  set(CMAKE_CUDA_COMPILER_LAUNCHER "${WEFT_CCACHE}")
+endif()
+
+set(WEFT_WITH_CUDA OFF)
+if(TARGET weft::cuda)
+  set(WEFT_WITH_CUDA ON)
+  if(NOT CMAKE_CUDA_COMPILER)
+    find_package(CUDAToolkit REQUIRED)
+    set(CMAKE_CUDA_COMPILER "${CUDAToolkit_NVCC_EXECUTABLE}" CACHE FILEPATH "nvcc")
+  endif()
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # The GPUs of this machine; with none, Hopper.
+    execute_process(COMMAND nvidia-smi --list-gpus RESULT_VARIABLE no_gpu OUTPUT_QUIET ERROR_QUIET)
+    if(no_gpu)
+      set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "CUDA architectures")
+    else()
+      set(CMAKE_CUDA_ARCHITECTURES native CACHE STRING "CUDA architectures")
+    endif()
+  endif()
+  enable_language(CUDA)
+  message(STATUS "weft: building for the CPU, and with CUDA for ${CMAKE_CUDA_ARCHITECTURES}")
+else()
+  message(STATUS "weft: building for the CPU only, without CUDA")
+endif()
+
+add_library(weft_strict INTERFACE)
+target_compile_options(weft_strict INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wconversion;-Wsign-conversion;-Wshadow;-Wold-style-cast>"
+  # A host function called from device code is only a warning to nvcc, and leaves the kernel empty.
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra;--diag-error=20011,20013,20014,20015>")
+if(WEFT_WERROR)
+  target_compile_options(weft_strict INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
+endif()
+
+# What a user who wants speed adds: this processor's instructions, and threads.
+add_library(weft_tuned INTERFACE)
+if(WEFT_NATIVE)
+  target_compile_options(weft_tuned INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-march=native>" "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-march=native>")
+endif()
+if(OpenMP_CXX_FOUND)
+  target_link_libraries(weft_tuned INTERFACE OpenMP::OpenMP_CXX)
+  target_compile_options(weft_tuned INTERFACE
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${OpenMP_CXX_FLAGS}>")
+endif()
+
+# Sets `result` to .cu files that compile the .cpp files that follow with nvcc.
+function(weft_as_cuda result)
+  set(wrappers)
+  foreach(source IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE path)
+    cmake_path(GET source STEM stem)
+    set(wrapper "${CMAKE_CURRENT_BINARY_DIR}/as_cuda/${stem}.cu")
+    file(CONFIGURE OUTPUT "${wrapper}" CONTENT "#include \"${path}\"\n")
+    list(APPEND wrappers "${wrapper}")
+  endforeach()
+  set(${result} "${wrappers}" PARENT_SCOPE)
+endfunction()

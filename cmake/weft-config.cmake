@@ -1,0 +1,11 @@
+# The entry point of find_package(weft).
+include("${CMAKE_CURRENT_LIST_DIR}/weft-dependencies.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/weft-targets.cmake")
+weft_add_cuda_target()
+
+foreach(weft_component IN LISTS weft_FIND_COMPONENTS)
+  if(weft_FIND_REQUIRED_${weft_component} AND NOT TARGET weft::${weft_component})
+    set(weft_FOUND FALSE)
+    set(weft_NOT_FOUND_MESSAGE "weft::${weft_component} is not available; weft::cuda needs CUDA 13")
+  endif()
+endforeach()

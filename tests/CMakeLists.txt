@@ -1,0 +1,73 @@
+find_package(doctest REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+set(skipped 77)
+
+add_library(weft_test_settings INTERFACE)
+target_include_directories(weft_test_settings INTERFACE .)
+target_link_libraries(weft_test_settings INTERFACE weft::weft weft_strict doctest::doctest)
+target_compile_definitions(weft_test_settings INTERFACE
+  WEFT_TEST_PYTHON="${Python3_EXECUTABLE}" WEFT_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+
+add_library(host_main OBJECT support/main.cpp)
+target_link_libraries(host_main PUBLIC weft_test_settings)
+
+# One source serves both spaces. The slowest to compile come first.
+set(both_spaces
+  ops/arithmetic.cpp ops/logic.cpp ops/elementary.cpp ops/select.cpp ops/expressions.cpp
+  eval/properties.cpp array/array.cpp views/views.cpp io/npy.cpp)
+
+foreach(source IN LISTS both_spaces ITEMS eval/host.cpp plan/plan.cpp simd/vector_math.cpp)
+  cmake_path(GET source STEM name)
+  add_executable(host_${name} ${source})
+  target_link_libraries(host_${name} PRIVATE host_main weft_tuned)
+  add_test(NAME host.${name} COMMAND host_${name})
+  set_tests_properties(host.${name} PROPERTIES LABELS host)
+endforeach()
+
+if(WEFT_WITH_CUDA)
+  add_library(device_main OBJECT support/main.cpp)
+  target_compile_definitions(device_main PRIVATE WEFT_TESTS_NEED_GPU)
+  target_link_libraries(device_main PUBLIC weft_test_settings weft::cuda)
+  add_custom_target(device_tests)
+
+  function(weft_device_test name)
+    add_executable(device_${name} ${ARGN})
+    target_link_libraries(device_${name} PRIVATE device_main)
+    add_dependencies(device_tests device_${name})
+    add_test(NAME device.${name} COMMAND device_${name})
+    set_tests_properties(device.${name} PROPERTIES LABELS device SKIP_RETURN_CODE ${skipped})
+  endfunction()
+
+  foreach(source IN LISTS both_spaces)
+    cmake_path(GET source STEM name)
+    weft_as_cuda(wrapper ${source})
+    weft_device_test(${name} ${wrapper})
+    # The kernels are optimised whatever this says; the code around them compiles faster.
+    target_compile_options(device_${name} PRIVATE -O1)
+  endforeach()
+
+  weft_device_test(launches cuda/device.cu)
+  target_compile_options(device_launches PRIVATE --extended-lambda)
+
+  foreach(half own.cpp compute.cu)
+    cmake_path(GET half STEM name)
+    add_library(mixed_${name} OBJECT mixed/${half})
+    target_compile_options(mixed_${name} PRIVATE -O0)
+    target_link_libraries(mixed_${name} PRIVATE weft_test_settings weft::cuda)
+  endforeach()
+  weft_device_test(cpp_first $<TARGET_OBJECTS:mixed_own> $<TARGET_OBJECTS:mixed_compute>)
+  weft_device_test(cu_first $<TARGET_OBJECTS:mixed_compute> $<TARGET_OBJECTS:mixed_own>)
+
+  # CUDA's headers without its library.
+  add_executable(host_two_gpus memory/two_gpus.cpp memory/fake_runtime.cpp)
+  target_include_directories(host_two_gpus SYSTEM PRIVATE
+    $<TARGET_PROPERTY:weft::cuda,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_link_libraries(host_two_gpus PRIVATE host_main)
+  add_test(NAME host.two_gpus COMMAND host_two_gpus)
+  set_tests_properties(host.two_gpus PROPERTIES LABELS host)
+endif()
+
+add_subdirectory(compile_fail)
+add_subdirectory(headers)
+add_subdirectory(docs)
+add_subdirectory(package)

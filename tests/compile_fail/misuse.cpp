@@ -1,0 +1,42 @@
+// Programs that must not compile. CMake builds each case, and looks for the message after its name.
+#include <complex>
+#include <utility>
+
+#include <weft/weft.hpp>
+
+using namespace weft;
+
+void misuse([[maybe_unused]] array<double, 2>& a, [[maybe_unused]] array<int, 1>& n,
+            [[maybe_unused]] array<std::complex<float>, 1>& z,
+            [[maybe_unused]] array<double, 2, device>& d) {
+#if defined(COMPLEX_ORDER)  // weft: less is not defined for complex64
+  (void)(z < z);
+#elif defined(COMPLEX_LOG1P)       // weft: log1p is not defined for complex128
+  (void)log1p(z * a);
+#elif defined(COMPLEX_REMAINDER)   // weft: fmod is not defined for complex64
+  (void)(z % 2);
+#elif defined(FLOAT_BITS)          // weft: bitwise_and is not defined for float64
+  (void)(a & 1);
+#elif defined(BOOL_DIFFERENCE)     // weft: subtract is not defined for bool
+  (void)((n > 0) - (n < 0));
+#elif defined(MIXED_SPACES)        // weft: host and device operands cannot be mixed
+  (void)(a + d);
+#elif defined(DEVICE_IN_CPP)       // weft: evaluating a device expression needs nvcc
+  d = d + 1;
+#elif defined(DOWN_A_KIND)         // weft: this assignment goes down a kind
+  n /= 2;
+#elif defined(SCALAR_DOWN_A_KIND)  // weft: this assignment goes down a kind
+  n = 0.5;
+#elif defined(WRONG_RANK)          // weft: the ranks differ
+  a = n + 1;
+#elif defined(TOO_MANY_INDICES)    // weft: there are more indices than axes
+  (void)n(0, _);
+#elif defined(WRITE_BROADCAST)     // weft: this view is read-only
+  broadcast_to(n, {2, 2}) += 1;
+#elif defined(ASSIGN_NAMED_VIEW)   // copy elements, or v.rebind
+  auto row = a(0);
+  row = a(1);
+#elif defined(MAP_RESULT)          // functor must return one of the element types
+  (void)map([](int i) { return std::pair(i, i); }, n);
+#endif
+}

@@ -1,0 +1,91 @@
+// What only the host does: threads, streaming stores, and a fused loop that allocates nothing.
+#include <atomic>
+#include <cstddef>
+#include <stdexcept>
+
+#include "support/support.hpp"
+
+namespace {
+
+using namespace testing;
+using namespace weft;
+
+// Every array's memory comes through the aligned, non-throwing operator new.
+std::atomic<int> allocations = 0;
+
+template <class Work>
+int allocations_in(const Work& work) {
+  const int before = allocations;
+  work();
+  return allocations - before;
+}
+
+}  // namespace
+
+void* operator new(std::size_t size, std::align_val_t alignment, const std::nothrow_t&) noexcept {
+  ++allocations;
+  try {
+    return ::operator new(size, alignment);
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+}
+
+TEST_CASE("only an overlap that matters needs a temporary") {
+  array<double, 2> p = reshape(arange<double>(256 * 300), {256, 300});
+  array<double, 2> q = p;
+  const auto red = slice(0, _, 2);
+  const auto black = slice(1, _, 2);
+  CHECK(allocations_in([&] { q = p * 2 + exp(-q) + roll(p, 1, 0); }) == 0);
+  CHECK(allocations_in([&] { q = kron(p(slice(16), slice(15)), p(slice(16), slice(20))); }) == 0);
+  CHECK(allocations_in([&] { p(_, -1) = p(_, -2); }) == 0);
+  CHECK(allocations_in([&] { p(red, red) += p(red, black) + p(black, red); }) == 0);
+  CHECK(allocations_in([&] { p(_, slice(150)) = flip(p(_, slice(150, _))); }) == 0);
+  CHECK(allocations_in([&] { p = flip(p); }) == 1);
+}
+
+TEST_CASE("a result large enough to stream is whole, at any alignment") {
+  constexpr std::int64_t rows = 3001;
+  constexpr std::int64_t columns = detail::cpu::streaming_bytes / 4 / rows + 8;
+  auto out = full<int>({rows, columns + 3}, -1);
+  const array<int, 1> across = arange<int>(columns);
+  out(_, slice(1, -2)) = across + 10000 * arange<int>(rows)(_, newaxis);
+  std::int64_t wrong = 0;
+  for (std::int64_t i = 0; i < rows; ++i) {
+    const int* row = &out(i, 0);
+    for (std::int64_t j = 0; j < columns + 3; ++j) {
+      wrong += int{row[j] != (j >= 1 && j <= columns ? j - 1 + 10000 * i : -1)};
+    }
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("map takes any lambda, calls it once an element, and lets its exception out") {
+  const array<int, 1> a = arange<int>(300'001);
+  std::atomic<int> calls = 0;
+  const list<double> table{0.5, 1.5};
+  const auto looked_up =
+      map([table, &calls](int i) { return ++calls, table.at(static_cast<std::size_t>(i % 2)); }, a);
+  CHECK(calls == 0);
+  CHECK(eval(looked_up)(-2) == 1.5);
+  CHECK(calls == a.size());
+  const auto refuses = [](int i) { return i == 250'000 ? throw std::domain_error("no") : i; };
+  CHECK_THROWS_AS((void)eval(map(refuses, a)), std::domain_error);
+}
+
+#ifdef _OPENMP
+TEST_CASE("the result does not depend on the threads, also inside a parallel region") {
+  const array<float, 2> a = reshape(linspace<float>(-9, 9, 601 * 601), {601, 601});
+  const auto formula = [&] { return values(sin(a) * transpose(a) + a * a); };
+  const int usual = omp_get_max_threads();
+  omp_set_num_threads(1);
+  const auto expected = formula();
+  omp_set_num_threads(3);
+  CHECK(formula() == expected);
+  int agreeing = 0;
+#pragma omp parallel for reduction(+ : agreeing)
+  for (int task = 0; task < 3; ++task) agreeing += int{formula() == expected};
+  CHECK(agreeing == 3);
+  omp_set_num_threads(usual);
+}
+#endif

@@ -1,0 +1,27 @@
+# Every header compiles alone.
+option(WEFT_CHECK_HEADERS "Compile each header alone" OFF)
+if(NOT WEFT_CHECK_HEADERS)
+  return()
+endif()
+
+foreach(root include kernels)
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/${root}"
+       "${PROJECT_SOURCE_DIR}/${root}/*.hpp" "${PROJECT_SOURCE_DIR}/${root}/*.cuh")
+  foreach(header IN LISTS headers)
+    set(source "${CMAKE_CURRENT_BINARY_DIR}/${header}.cpp")
+    if(header MATCHES "cuh$")
+      if(NOT WEFT_WITH_CUDA)
+        continue()
+      endif()
+      set(source "${CMAKE_CURRENT_BINARY_DIR}/${header}.cu")
+    endif()
+    file(CONFIGURE OUTPUT "${source}" CONTENT "#include <${header}>\n")
+    list(APPEND sources "${source}")
+  endforeach()
+endforeach()
+
+add_library(headers_alone OBJECT ${sources})
+target_link_libraries(headers_alone PRIVATE weft::weft weft_strict)
+if(WEFT_WITH_CUDA)
+  target_link_libraries(headers_alone PRIVATE weft::cuda)
+endif()

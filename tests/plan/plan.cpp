@@ -1,0 +1,145 @@
+// The planner's arithmetic against brute force. None of it needs a GPU.
+#include <map>
+#include <set>
+
+#include <weft/plan/device_tiles.hpp>
+#include <weft/plan/overlap.hpp>
+#include <weft/plan/unfold.hpp>
+
+#include "support/scrambler.hpp"
+
+namespace {
+
+using namespace testing;
+using namespace weft::detail;
+
+void add_axes(iteration& space, std::initializer_list<indices> axes) {
+  for (const indices& axis : axes) std::copy(axis.begin() + 1, axis.end(), space.add_axis(axis[0]));
+}
+
+/// The values of `track`, in the order of the iteration.
+indices offsets_of(const iteration& space, int track) {
+  indices offsets{space.starts()[track]};
+  for (int axis = 0; axis < space.rank(); ++axis) {
+    const indices inner = std::exchange(offsets, {});
+    for (std::int64_t i = 0; i < space.extent(axis); ++i) {
+      for (const std::int64_t offset : inner)
+        offsets.push_back(offset + i * space.strides(axis)[track]);
+    }
+  }
+  return offsets;
+}
+
+void randomise(iteration& space, scrambler& random) {
+  for (std::int64_t axes = random.between(1, 3); axes > 0; --axes) {
+    std::int64_t* strides = space.add_axis(random.between(2, 4));
+    strides[0] = random.between(-12, 12);
+    strides[1] = random.between(-12, 12);
+  }
+  space.starts()[0] = 200;
+  space.starts()[1] = 200 + random.between(-30, 30);
+}
+
+}  // namespace
+
+TEST_CASE("simplifying merges axes and keeps the pairs of offsets") {
+  iteration_for<2> dense;
+  add_axes(dense, {{3, 20, 20}, {5, -1, -1}, {1, 7, 9}, {4, 5, 5}});
+  dense.simplify();
+  CHECK(dense.rank() == 1);
+  for (unsigned seed = 0; seed < 500; ++seed) {
+    scrambler random(seed);
+    iteration_for<2> space;
+    randomise(space, random);
+    const auto pairs = [&] {
+      std::multimap<std::int64_t, std::int64_t> sorted;
+      const indices second = offsets_of(space, 1);
+      auto next = second.begin();
+      for (const std::int64_t first : offsets_of(space, 0)) sorted.emplace(first, *next++);
+      return std::multiset(sorted.begin(), sorted.end());
+    };
+    const auto before = pairs();
+    space.simplify();
+    REQUIRE((pairs() == before));
+  }
+}
+
+TEST_CASE("overlap is decided exactly") {
+  alignas(8) static const char memory[4096] = {};
+  int clobbering = 0;
+  for (unsigned seed = 0; seed < 3000; ++seed) {
+    CAPTURE(seed);
+    scrambler random(seed);
+    iteration_for<2> space;
+    randomise(space, random);
+    space.simplify();
+    const indices to = offsets_of(space, 0);
+    const std::set<std::int64_t> written(to.begin(), to.end());
+    REQUIRE(may_overlap_itself(space) == (written.size() < to.size()));
+
+    // The source's elements are as wide as the destination's, or half as wide.
+    const std::int64_t parts = random.between(1, 2);
+    space.starts()[1] *= parts;
+    const indices from = offsets_of(space, 1);
+    const bool shares = std::any_of(from.begin(), from.end(), [&](std::int64_t offset) {
+      return written.contains(offset / parts);
+    });
+    const bool expected = shares && !(parts == 1 && from == to);
+    REQUIRE(may_clobber(space, region_of(space, 0, memory, 8), 1,
+                        region_of(space, 1, memory, 8 / parts)) == expected);
+    clobbering += int{expected};
+  }
+  CHECK(clobbering > 500);
+  CHECK(clobbering < 2500);
+}
+
+TEST_CASE("the axes of a Kronecker product split so that nothing is divided") {
+  // The first factor, (3, 5), of a product with a (2, 7): shape (6, 35).
+  iteration_for<2> space;
+  add_axes(space, {{std::int64_t{6} * 35, 1, 1}});
+  const digit digits[] = {{7, 5}, {70, 3}};
+  const std::int64_t column = 1;
+  const std::int64_t row = 5;
+  const std::int64_t* const strides[] = {&column, &row};
+  REQUIRE(unfold_track(space, 1, digits, 2, strides, 1));
+  space.simplify();
+  CHECK(space.rank() == 4);
+  CHECK(offsets_of(space, 1) ==
+        tabulate({6, 35}, [](indices i) { return i[0] / 2 * 5 + i[1] / 7; }).elements);
+
+  iteration_for<2> shifted;
+  add_axes(shifted, {{34, 1, 1}});
+  shifted.starts()[1] = 1;
+  CHECK_FALSE(unfold_track(shifted, 1, digits, 2, strides, 1));
+}
+
+TEST_CASE("a fast divisor divides") {
+  scrambler random(0);
+  for (int round = 0; round < 20000; ++round) {
+    const std::int64_t divisor = random.between(1, launch_limit >> (round % 31));
+    const std::int64_t number = round % 2 == 0 ? random.between(0, launch_limit)
+                                               : launch_limit / divisor * divisor - round % 4 / 2;
+    auto quotient = static_cast<std::uint32_t>(number);
+    REQUIRE(fast_divisor(divisor).take_digit(quotient) == number % divisor);
+    REQUIRE(quotient == number / divisor);
+  }
+}
+
+TEST_CASE("a large iteration is cut into launches that cover it once") {
+  constexpr std::int64_t rows = 70'001;
+  constexpr std::int64_t columns = 90'007;
+  iteration_for<2> space;
+  add_axes(space, {{columns, 1, rows}, {rows, columns, 1}});
+  std::int64_t covered = 0;
+  std::set<std::int64_t> corners;
+  for_each_launch(space, [&](const iteration& piece) {
+    CHECK(piece.count() <= launch_limit);
+    CHECK(has_narrow_offsets(piece));
+    const std::int64_t start = piece.starts()[0];
+    CHECK(piece.starts()[1] == start % columns * rows + start / columns);
+    CHECK(corners.insert(start).second);
+    covered += piece.count();
+  });
+  CHECK(covered == rows * columns);
+  CHECK(space.count() == covered);
+}

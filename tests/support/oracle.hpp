@@ -1,0 +1,205 @@
+// Records weft's results and has oracle.py compare them with NumPy's.
+#pragma once
+
+#include <cmath>
+#include <complex>
+#include <cstdint>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <limits>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "support/support.hpp"
+
+namespace testing {
+
+/// The elements of one operand or result.
+struct column {
+  std::string type;
+  std::string bytes;
+};
+
+template <class T>
+column column_of(const T* elements, std::int64_t count) {
+  return {weft::detail::type_name<T>(),
+          {reinterpret_cast<const char*>(elements), static_cast<std::size_t>(count) * sizeof(T)}};
+}
+
+template <weft::array_like E>
+column column_of(const E& e) {
+  const auto copy = weft::to<weft::host>(e);
+  return column_of(copy.data(), copy.size());
+}
+
+/// A C++ scalar, which NumPy is given as a Python scalar.
+template <weft::detail::element T>
+column column_of(T value) {
+  column result = column_of(&value, 1);
+  result.type = "weak-" + result.type;
+  return result;
+}
+
+class oracle {
+ public:
+  oracle()
+      : path_(std::filesystem::temp_directory_path() /
+              ("weft-oracle-" + std::to_string(std::random_device{}()))),
+        file_(path_, std::ios::binary) {}
+  ~oracle() {
+    std::error_code ignored;
+    std::filesystem::remove(path_, ignored);
+  }
+
+  /// The last column is the result. Its type may be "refused", with no bytes.
+  void record(const std::string& operation, const std::vector<column>& columns) {
+    file_ << operation;
+    for (const column& c : columns) file_ << ' ' << c.type << ':' << c.bytes.size();
+    file_ << '\n';
+    for (const column& c : columns) file_ << c.bytes;
+  }
+
+  /// Whether NumPy agrees with every record. The script prints those where it does not.
+  bool agrees() {
+    file_.close();
+    const std::string command = "\"" WEFT_TEST_PYTHON "\" \"" WEFT_TESTS_DIR
+                                "/support/oracle.py\" \"" +
+                                path_.string() + '"';
+    return file_.good() && std::system(command.c_str()) == 0;
+  }
+
+ private:
+  std::filesystem::path path_;
+  std::ofstream file_;
+};
+
+/// The values at which operations go wrong, and seeded ordinary ones.
+template <class T>
+std::vector<T> edge_values() {
+  using limits = std::numeric_limits<T>;
+  std::mt19937_64 random(sizeof(T));
+  std::vector<T> result;
+  const auto add = [&](auto... xs) { (result.push_back(static_cast<T>(xs)), ...); };
+  if constexpr (weft::detail::complex_number<T>) {
+    using real = typename T::value_type;
+    const std::vector<real> parts = edge_values<real>();
+    for (const real re : parts) {
+      for (const real im : parts) result.emplace_back(re, im);
+    }
+  } else if constexpr (std::floating_point<T>) {
+    add(0.0, -0.0, 1, -1, 0.5, -0.5, 2, -2.5, 3, -4, 7, 1.5, 0.1, 1e-8, 1e-36, 89, -104, 710, 1e20);
+    add(limits::infinity(), -limits::infinity(), limits::quiet_NaN(), limits::max(),
+        limits::lowest());
+    add(limits::min(), limits::denorm_min(), 0x1p31, -0x1p63, 0x1p64, 255.5);
+    for (int i = 0; i < 4; ++i) add(std::normal_distribution<double>(0, 3)(random));
+  } else {
+    add(0, 1, -1, 2, 3, -3, 5, 7, -7, 8, 15, 16, -19, 31, 32, 63, 64, 100);
+    add(limits::max(), limits::lowest(), limits::max() - 1, limits::lowest() + 1,
+        limits::max() / 2 + 1);
+    for (int i = 0; i < 4; ++i) add(random() >> (8 * i));
+  }
+  return result;
+}
+
+/// Operand `position` of a call: all the edge values, in an order such that every real pair meets.
+template <class T>
+const array_of<T, 1>& operand(int position) {
+  constexpr std::size_t period = 37;
+  constexpr std::size_t count = period * period;
+  const auto make = [](std::size_t step, std::size_t lag) {
+    const std::vector<T> edges = edge_values<T>();
+    std::vector<T> elements;
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::size_t real_index = (i * step + i / period * lag) % period;
+      elements.push_back(
+          edges[(edges.size() > period ? i * (step + 6 * lag) : real_index) % edges.size()]);
+    }
+    return from_values(elements);
+  };
+  static const std::vector<array_of<T, 1>> operands{make(1, 0), make(1, 1), make(5, 2)};
+  return operands[static_cast<std::size_t>(position)];
+}
+
+template <class T>
+const column& operand_column(int position) {
+  static const std::vector<column> columns{column_of(operand<T>(0)), column_of(operand<T>(1)),
+                                           column_of(operand<T>(2))};
+  return columns[static_cast<std::size_t>(position)];
+}
+
+/// Runs the functor that `weft::name(operands...)` would build, on the back end's contiguous loop.
+/// The layers between cost ten times as much to compile, and do not depend on the types.
+template <class Op, class... Ts, std::size_t... Is>
+void record_call(oracle& numpy, const char* name, std::index_sequence<Is...>) {
+  namespace detail = weft::detail;
+  column result{"refused", {}};
+  if constexpr (weft::supports<Op, space, Ts...>) {
+    using types = detail::signature<Op, array_of<Ts, 1>...>;
+    using node = detail::call_node<
+        typename types::result, Op,
+        detail::converted_t<typename types::template argument<Is, array_of<Ts, 1>>,
+                            detail::input_node<Ts>>...>;
+    auto out = weft::empty<typename types::result, space>(operand<bool>(0).size());
+    const detail::tuple<detail::memory_leaf<Ts>...> leaves{{{operand<Ts>(Is).data()}}...};
+    if (detail::backend<space>::run_flat(out.data(), node{}, leaves, out.size()))
+      result = column_of(out);
+  }
+  numpy.record(name, {operand_column<Ts>(Is)..., result});
+}
+
+template <class... Ts>
+struct types {};
+
+using c64 = std::complex<float>;
+using c128 = std::complex<double>;
+
+using all_types = types<bool, std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t,
+                        std::uint32_t, std::int64_t, std::uint64_t, float, double, c64, c128>;
+
+template <class Op, class... Ts>
+void record_call(oracle& numpy, const char* name, types<Ts...>) {
+  record_call<Op, Ts...>(numpy, name, std::index_sequence_for<Ts...>{});
+}
+
+template <class Op, class... Lists>
+void record_calls(oracle& numpy, const char* name, types<Lists...>) {
+  (record_call<Op>(numpy, name, Lists{}), ...);
+}
+
+template <class Op, class... Ts>
+void record_unary(oracle& numpy, const char* name, types<Ts...>) {
+  record_calls<Op>(numpy, name, types<types<Ts>...>{});
+}
+
+/// Every type on the host. The device runs the same functors, so it takes a chosen few.
+template <class Op>
+void record_unary(oracle& numpy, const char* name) {
+  using chosen = types<std::int32_t, float, double, c64, c128>;
+  record_unary<Op>(numpy, name, std::conditional_t<on_device, chosen, all_types>{});
+}
+
+template <class Op, class A, class... Bs>
+void record_row(oracle& numpy, const char* name, types<Bs...>) {
+  record_calls<Op>(numpy, name, types<types<A, Bs>...>{});
+}
+
+/// Every pair of types on the host, and a chosen few on the device.
+template <class Op, class... As>
+void record_binary(oracle& numpy, const char* name, types<As...> all) {
+  if constexpr (on_device) {
+    record_calls<Op>(numpy, name,
+                     types<types<bool, std::int8_t>, types<std::int32_t, std::int32_t>,
+                           types<std::int64_t, std::uint64_t>, types<float, float>, types<c64, c64>,
+                           types<c64, double>>{});
+  } else {
+    (record_row<Op, As>(numpy, name, all), ...);
+  }
+}
+
+}  // namespace testing
+
+#define WEFT_RECORD_UNARY(name) testing::record_unary<weft::op::name>(numpy, #name)
+#define WEFT_RECORD_BINARY(name) \
+  testing::record_binary<weft::op::name>(numpy, #name, testing::all_types{})
