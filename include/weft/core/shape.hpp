@@ -66,25 +66,31 @@ class shape_t {
   static constexpr int static_rank = Rank;
 
   /// Zeros at a static rank; no axes at `dyn`.
-  constexpr shape_t() = default;
+  constexpr shape_t() : values_{} {}
 
-  constexpr shape_t(std::initializer_list<detail::any_integer> values) { read(values); }
+  constexpr shape_t(std::initializer_list<detail::any_integer> values) : values_{} { read(values); }
 
   template <detail::integer_list List>
-  constexpr explicit shape_t(const List& values) {
+  constexpr explicit shape_t(const List& values) : values_{} {
     read(values);
   }
 
   /// Between a static and a run-time rank, checked.
   template <int Other>
     requires(Other != Rank && (Other == dyn || Rank == dyn))
-  constexpr shape_t(const shape_t<Other>& other) {
+  constexpr shape_t(const shape_t<Other>& other) : values_{} {
     read(other);
   }
 
   /// Zeros on `rank` axes.
-  constexpr shape_t(detail::internal_t, const char* operation, std::int64_t rank) {
+  constexpr shape_t(detail::internal_t, const char* operation, std::int64_t rank) : values_{} {
     set_rank(operation, rank);
+  }
+
+  /// `rank` axes for the caller to set. At `dyn`, clearing or copying all 32 takes longer than the
+  /// rest of a small assignment.
+  WEFT_INLINE shape_t(detail::internal_t, int rank) : rank_(rank) {
+    if constexpr (Rank == 0) values_[0] = 0;
   }
 
   WEFT_HD constexpr int rank() const { return Rank == dyn ? rank_ : Rank; }
@@ -144,7 +150,7 @@ class shape_t {
     for (int axis = 0; axis < rank(); ++axis) values_[axis] = detail::any_integer(*next++).value;
   }
 
-  std::int64_t values_[detail::room_for(detail::capacity<Rank>)]{};
+  std::int64_t values_[detail::room_for(detail::capacity<Rank>)];
   int rank_ = Rank == dyn ? 0 : Rank;
 };
 

@@ -46,14 +46,14 @@ void check_broadcasts_to(const char* operation, const shape_t<To>& to, const sha
 }
 
 /// Fills `space` with the axes of `out`, to which the source's `shape` and `strides` broadcast.
-template <class T, int To, int From, std::size_t Tracks>
+template <int Tracks, class T, int To, int From>
 void describe(iteration& space, const layout<T, To>& out, const shape_t<From>& shape,
-              const int64_t (*strides)[Tracks]) {
+              const int64_t (*strides)[room_for(Tracks)]) {
   for (int axis = out.shape.rank() - 1, from = shape.rank() - 1; axis >= 0; --axis, --from) {
     if (out.shape[axis] == 1) continue;
     int64_t* row = space.add_axis(out.shape[axis]);
     row[0] = out.strides[axis];
-    if (from >= 0 && shape[from] != 1) std::copy_n(strides[from], space.tracks() - 1, row + 1);
+    if (from >= 0 && shape[from] != 1) std::copy_n(strides[from], Tracks, row + 1);
   }
   space.simplify();
 }
@@ -97,7 +97,7 @@ bool write_directly(
   constexpr int tracks = (1 + ... + Leaves::tracks);
   constexpr bool remapped = !(std::same_as<Leaves, unfolded_t<Leaves>> && ...);
   iteration_for<tracks> space;
-  describe(space, out, in.shape, in.strides);
+  describe<tracks - 1>(space, out, in.shape, in.strides);
   if (may_overlap_itself(space)) {
     fail<shape_error>(operation, ": the destination, of shape ", out.shape, " and strides ",
                       out.strides, ", holds an element more than once, as a broadcast view does");

@@ -13,18 +13,10 @@ namespace weft::detail {
 template <int... Ranks>
 inline constexpr int common_rank = ((Ranks == dyn) || ...) ? dyn : std::max({0, Ranks...});
 
-/// Widens `result`, which has the largest rank of all the operands, to take `shape` too.
-/// Returns the axis on which it cannot, or the rank.
-template <int Rank, int Other>
-WEFT_INLINE int widen(shape_t<Rank>& result, const shape_t<Other>& shape) {
-  const int missing = result.rank() - shape.rank();
-  for (int axis = missing; axis < result.rank(); ++axis) {
-    const int64_t extent = shape[axis - missing];
-    if (extent == 1) continue;
-    if (result[axis] != 1 && result[axis] != extent) return axis;
-    result[axis] = extent;
-  }
-  return result.rank();
+/// The extent of `shape` on the `back`th axis from the end, where missing axes have one element.
+template <int Rank>
+WEFT_INLINE int64_t extent_from_end(const shape_t<Rank>& shape, int back) {
+  return back <= shape.rank() ? shape[shape.rank() - back] : 1;
 }
 
 template <class First, class... Rest>
@@ -40,10 +32,18 @@ template <class First, class... Rest>
 
 template <int... Ranks>
 WEFT_INLINE auto broadcast_shapes(const char* operation, const shape_t<Ranks>&... shapes) {
-  shape_t<common_rank<Ranks...>> result(internal_t{}, operation, std::max({shapes.rank()...}));
-  for (int axis = 0; axis < result.rank(); ++axis) result[axis] = 1;
-  const int axis = std::min({detail::widen(result, shapes)...});
-  if (axis < result.rank()) fail_to_broadcast(operation, axis, shapes...);
+  shape_t<common_rank<Ranks...>> result(internal_t{}, std::max({shapes.rank()...}));
+  for (int axis = 0; axis < result.rank(); ++axis) {
+    int64_t widest = 1;
+    const auto joins = [&widest](int64_t extent) {
+      if (widest == 1) widest = extent;
+      return extent == 1 || extent == widest;
+    };
+    if (!(joins(extent_from_end(shapes, result.rank() - axis)) && ...)) {
+      fail_to_broadcast(operation, axis, shapes...);
+    }
+    result[axis] = widest;
+  }
   if (result.rank() > 1) checked_count(operation, result);
   return result;
 }

@@ -24,8 +24,9 @@ struct normal_form {
   /// Every stride is 0.
   WEFT_INLINE normal_form(const Node& functor, const Leaves& inputs, const shape_t<Rank>& extents,
                           int on_gpu)
-      : node(functor), leaves(inputs), shape(extents), gpu(on_gpu) {
+      : node(functor), leaves(inputs), shape(internal_t{}, extents.rank()), gpu(on_gpu) {
     for (int axis = 0; axis < shape.rank(); ++axis) {
+      shape[axis] = extents[axis];
       for (int64_t& stride : strides[axis]) stride = 0;
     }
   }
@@ -34,7 +35,7 @@ struct normal_form {
   Leaves leaves;
   shape_t<Rank> shape;
   int gpu;
-  /// Rows past the rank are never set: at `dyn`, clearing them costs more than a small assignment.
+  /// Rows past the rank are never set or read.
   int64_t strides[room_for(capacity<Rank>)][room_for(tracks)];
 };
 

@@ -98,6 +98,14 @@ WEFT_HD WEFT_INLINE T select(bool condition, T a, T b) {
   }
 }
 
+template <floating T>
+WEFT_HD WEFT_INLINE T hypot(T a, T b) {
+  const T length = std::hypot(a, b);
+  // CUDA's may round the largest finite number up to infinity.
+  const T large = std::fmax(std::fabs(a), std::fabs(b));
+  return std::isinf(length) && std::fabs(a) + std::fabs(b) == large ? large : length;
+}
+
 template <class T>
 struct quotient_and_remainder {
   T quotient;

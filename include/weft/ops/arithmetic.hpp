@@ -43,7 +43,7 @@ struct abs : detail::giving_real<detail::promoting> {
   template <class T>
   WEFT_HD auto operator()(T a) const {
     if constexpr (detail::complex_number<T>) {
-      return std::hypot(a.real(), a.imag());
+      return detail::math::hypot(a.real(), a.imag());
     } else if constexpr (detail::floating<T>) {
       return std::fabs(a);
     } else if constexpr (std::is_signed_v<T>) {

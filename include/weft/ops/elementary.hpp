@@ -54,11 +54,15 @@ WEFT_LIBM_FUNCTION(acosh, 1)
 WEFT_LIBM_FUNCTION(atanh, 1)
 WEFT_LIBM_FUNCTION(erf, 1)
 WEFT_LIBM_FUNCTION(atan2, 2)
-WEFT_LIBM_FUNCTION(hypot, 2)
 WEFT_LIBM_FUNCTION(copysign, 2)
 WEFT_LIBM_FUNCTION(nextafter, 2)
 
 namespace op {
+
+/// The length of the hypotenuse, without overflow in the squares.
+struct hypot : detail::real_math {
+  WEFT_HD auto operator()(auto a, auto b) const { return detail::math::hypot(a, b); }
+};
 
 /// `log(exp(a) + exp(b))`, without overflow in the exponentials.
 struct logaddexp : detail::real_math {
@@ -72,6 +76,7 @@ struct logaddexp : detail::real_math {
 
 }  // namespace op
 
+WEFT_FUNCTION(hypot, 2)
 WEFT_FUNCTION(logaddexp, 2)
 
 }  // namespace weft

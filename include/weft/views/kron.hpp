@@ -12,12 +12,6 @@
 namespace weft {
 namespace detail {
 
-/// The extent of `shape` on the `back`th axis from the end, where missing axes have one element.
-template <int Rank>
-int64_t extent_from_end(const shape_t<Rank>& shape, int back) {
-  return back <= shape.rank() ? shape[shape.rank() - back] : 1;
-}
-
 template <int A, int B>
 auto kron_shape(const shape_t<A>& a, const shape_t<B>& b) {
   shape_t<common_rank<A, B>> shape(internal_t{}, "kron", std::max(a.rank(), b.rank()));

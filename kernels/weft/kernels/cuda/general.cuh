@@ -41,8 +41,8 @@ struct general_traversal {
 /// CUB has no form for this traversal: it copies its functor, and a copy that is indexed at run
 /// time lives in each thread's local memory. A grid constant is indexed where it is.
 template <class Assignment>
-__global__ void general_kernel(const __grid_constant__ general_traversal<Assignment> traversal,
-                               std::uint32_t count) {
+__global__ void general_kernel(std::uint32_t count,
+                               const __grid_constant__ general_traversal<Assignment> traversal) {
   const std::uint32_t thread = blockIdx.x * blockDim.x + threadIdx.x;
   if (thread < count) traversal(thread);
 }

@@ -18,29 +18,40 @@
 namespace weft::detail {
 namespace gpu {
 
-/// A traversal is its kernel's parameter: no metadata is allocated or copied.
+/// Launches `kernel(count, traversal)`. The traversal is a parameter: no metadata is allocated.
 template <class Traversal>
-constexpr void check_parameter() {
+void launch_kernel(void (*kernel)(std::uint32_t, Traversal), int64_t count, int64_t a_block,
+                   int threads, Traversal& traversal) {
   constexpr std::size_t parameter_limit = 32'764 - 2 * sizeof(int64_t);
   static_assert(sizeof(Traversal) <= parameter_limit,
                 "weft: this expression is too large for one kernel; eval() a part of it");
+  auto items = static_cast<std::uint32_t>(count);
+  void* parameters[] = {&items, &traversal};
+  check(cudaLaunchKernel(kernel, static_cast<unsigned>(divide_up(count, a_block)),
+                         static_cast<unsigned>(threads), parameters, 0, current_stream()),
+        "launch");
 }
 
-/// Calls `traversal(i)` for each `i` below `threads`.
+/// Calls `traversal(i)` for each `i` below `count`, in the kernel of `cub::DeviceFor::Bulk`.
 template <class Traversal>
-void launch(int64_t threads, const Traversal& traversal) {
-  check_parameter<Traversal>();
-  check(cub::DeviceFor::Bulk(static_cast<std::uint32_t>(threads), traversal, current_stream()),
+void launch(int64_t count, Traversal traversal) {
+#if CUB_VERSION < 300300
+  // Bulk itself asks the runtime for its last error and its device several times a call, which
+  // adds a seventh to a small launch. Where its kernel is known, that is launched directly.
+  using hub = cub::detail::for_each::policy_hub_t::MaxPolicy;
+  using policy = hub::for_policy_t;
+  launch_kernel(cub::detail::for_each::static_kernel<hub, std::uint32_t, Traversal>, count,
+                policy::block_threads * policy::items_per_thread, policy::block_threads, traversal);
+#else
+  check(cub::DeviceFor::Bulk(static_cast<std::uint32_t>(count), traversal, current_stream()),
         "launch");
+#endif
 }
 
 template <class Assignment>
 void launch_general(const Assignment& work, const iteration& space) {
-  check_parameter<general_traversal<Assignment>>();
-  const auto blocks = static_cast<unsigned>(divide_up(space.count(), block_threads));
-  general_kernel<<<blocks, block_threads, 0, current_stream()>>>(
-      general_traversal<Assignment>(work, space), static_cast<std::uint32_t>(space.count()));
-  check(cudaGetLastError(), "launch");
+  general_traversal<Assignment> traversal(work, space);
+  launch_kernel(general_kernel<Assignment>, space.count(), block_threads, block_threads, traversal);
 }
 
 /// The elements in `bytes_a_thread` of the widest operand.

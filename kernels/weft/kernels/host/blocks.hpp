@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include <weft/kernels/host/run.hpp>
 #include <weft/kernels/host/stage.hpp>
@@ -18,7 +19,7 @@ namespace weft::detail::cpu {
 
 struct input_port {
   const void* leaf;
-  rows_in_memory (*stage)(const void* leaf, const block& b, bool as_one_run, void* tile);
+  input_rows (*stage)(const void* leaf, const block& b, const staging& how);
   int track;
   int tracks;
   int size;
@@ -35,7 +36,8 @@ struct output_port {
 
 struct program {
   const void* node;
-  run_function* run;
+  rows_function* run;
+  int repeats;
   std::span<const input_port> inputs;
   output_port output;
 };
@@ -48,11 +50,10 @@ class block_traversal {
   block_traversal(iteration& space, track_bytes bytes, const program& work)
       : space_(space),
         work_(work),
-        large_(!work.output.is_read && space.count() * work.output.size >= streaming_bytes),
         plan_(plan_blocks(space, bytes,
                           [this](bool as_one_run) { return staged_bytes(as_one_run); })),
         scatters_(!lies_in_rows(0, plan_.as_one_run)),
-        streams_(large_ && !scatters_ && space.extent(0) * work.output.size >= shortest_stream),
+        streams_(!scatters_ && repays_streaming()),
         blocks_across_(divide_up(space.extent(0), plan_.columns)),
         blocks_down_(divide_up(space.extent(1), plan_.rows)) {}
 
@@ -66,20 +67,23 @@ class block_traversal {
  private:
   /// Shorter rows are mostly partial lines, which cannot be streamed.
   static constexpr int64_t shortest_stream = 256;
-  /// Loads and streaming stores alternate in pieces of this size, so that both stay in flight.
-  static constexpr int64_t stream_piece = 512;
 
   /// One thread's state. Only the entries of the tracks and inputs in use are set.
   struct workspace {
-    alignas(tile_alignment) std::byte staging[staging_bytes];
-    alignas(tile_alignment) std::byte piece[stream_piece];
+    alignas(tile_alignment) std::byte memory[staging_bytes];
     int64_t at[max_tracks];
     int64_t staged_at[max_tracks];
     std::byte* tiles[max_tracks];
     std::byte* output_tile;
-    rows_in_memory rows[max_tracks];
-    const void* runs[max_tracks];
+    input_rows rows[max_tracks];
   };
+
+  bool repays_streaming() const {
+    const output_port& out = work_.output;
+    return !out.is_read && space_.count() * out.size >= streaming_bytes &&
+           space_.extent(0) * out.size >= shortest_stream &&
+           bytes_to_stream_alignment(out.data) % out.size == 0;
+  }
 
   bool lies_in_rows(int track, bool as_one_run) const {
     return space_.strides(0)[track] == 1 &&
@@ -99,7 +103,7 @@ class block_traversal {
   }
 
   void place_tiles(workspace& w) const {
-    std::byte* next = w.staging;
+    std::byte* next = w.memory;
     const auto take = [&](int size) {
       const int64_t bytes = divide_up(plan_.columns * plan_.rows * size, tile_alignment);
       return std::exchange(next, next + bytes * tile_alignment);
@@ -159,30 +163,8 @@ class block_traversal {
         w.staged_at[track] = w.at[track];
       }
       if (unchanged) continue;
-      w.rows[k] = input.stage(input.leaf, block_of(w, input.track, columns, rows), plan_.as_one_run,
-                              w.tiles[k]);
-    }
-  }
-
-  void compute(workspace& w, int64_t row, int64_t column, void* out, int64_t count) const {
-    for (std::size_t k = 0; k < work_.inputs.size(); ++k) {
-      w.runs[k] = static_cast<const std::byte*>(w.rows[k].data) +
-                  (row * w.rows[k].pitch + column) * work_.inputs[k].size;
-    }
-    work_.run(work_.node, w.runs, out, count);
-  }
-
-  void stream_run(workspace& w, int64_t row, std::byte* out, int64_t count) const {
-    const int64_t size = work_.output.size;
-    // Every piece but the last ends on a line of the destination.
-    const auto misplaced =
-        static_cast<int64_t>(reinterpret_cast<std::uintptr_t>(out) % tile_alignment);
-    const int64_t whole = stream_piece / size;
-    for (int64_t done = 0, length = whole - misplaced / size; done < count; length = whole) {
-      length = std::min(length, count - done);
-      compute(w, row, done, w.piece, length);
-      stream_out(out + done * size, w.piece, static_cast<std::size_t>(length * size));
-      done += length;
+      w.rows[k] = input.stage(input.leaf, block_of(w, input.track, columns, rows),
+                              {w.tiles[k], plan_.as_one_run, work_.repeats});
     }
   }
 
@@ -190,21 +172,15 @@ class block_traversal {
     const int64_t size = work_.output.size;
     std::byte* const destination = static_cast<std::byte*>(work_.output.data) + w.at[0] * size;
     std::byte* const out = scatters_ ? w.output_tile : destination;
-    const int64_t pitch = scatters_ ? columns : space_.strides(1)[0];
-    const int64_t length = plan_.as_one_run ? columns * rows : columns;
-    for (int64_t row = 0; row < (plan_.as_one_run ? 1 : rows); ++row) {
-      if (streams_) {
-        stream_run(w, row, out + row * pitch * size, length);
-      } else {
-        compute(w, row, 0, out + row * pitch * size, length);
-      }
-    }
+    const int64_t pitch = (scatters_ ? columns : space_.strides(1)[0]) * size;
+    work_.run(work_.node, w.rows,
+              {out, pitch, plan_.as_one_run ? 1 : rows, plan_.as_one_run ? columns * rows : columns,
+               streams_});
     if (scatters_) work_.output.scatter(out, destination, block_of(w, 0, columns, rows));
   }
 
   const iteration& space_;
   const program& work_;
-  bool large_;
   block_plan plan_;
   bool scatters_;
   bool streams_;

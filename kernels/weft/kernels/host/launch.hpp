@@ -17,9 +17,8 @@ struct backend<host> {
                                    const slots<std::index_sequence<Is...>, Leaves...>& leaves,
                                    int64_t count) {
     if (count >= 2 * cpu::elements_a_thread) return false;
-    const void* const inputs[] = {item_at<Is>(leaves).data..., nullptr};
-    cpu::evaluate_run<T, Node, int{sizeof(typename Leaves::value_type)}...>(&node, inputs, out,
-                                                                            count);
+    const cpu::input_rows inputs[] = {cpu::rows_at(item_at<Is>(leaves).data, 1, 0)..., {}};
+    cpu::evaluate_rows<T, Node, Is...>(&node, inputs, {out, 0, 1, count, false});
     return true;
   }
 
@@ -30,11 +29,11 @@ struct backend<host> {
         {&item_at<Is>(leaves), &cpu::stage<Leaves>, 1 + start_of<Is, Leaves::tracks...>,
          Leaves::tracks, int{sizeof(typename Leaves::value_type)}, is_memory_leaf<Leaves>}...,
         {}};
-    const cpu::program work{
-        &node,
-        &cpu::evaluate_run<T, Node, int{sizeof(typename Leaves::value_type)}...>,
-        {inputs, sizeof...(Leaves)},
-        {out, &cpu::scatter<T>, int{sizeof(T)}, out_is_read}};
+    const cpu::program work{&node,
+                            &cpu::evaluate_rows<T, Node, Is...>,
+                            cpu::repeats_needed<T, Node>,
+                            {inputs, sizeof...(Leaves)},
+                            {out, &cpu::scatter<T>, int{sizeof(T)}, out_is_read}};
     cpu::block_traversal(space, bytes_of_tracks<T, Leaves...>.of, work).run();
   }
 };

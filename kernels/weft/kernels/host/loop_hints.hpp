@@ -18,11 +18,9 @@
 
 #ifdef __clang__
 #define WEFT_HOST_LOOP __attribute__((flatten, noinline))
-#define WEFT_INDEPENDENT_ITERATIONS WEFT_PRAGMA(clang loop vectorize(assume_safety))
 #else
 // GCC fuses a product with a later sum wherever it likes, which would make a value depend on its
-// position, and at -O2 it vectorises no loop of unknown length.
+// position, and at -O2 it vectorises only the cheapest loops.
 #define WEFT_HOST_LOOP \
   __attribute__((flatten, noinline, optimize("fp-contract=off", "vect-cost-model=dynamic")))
-#define WEFT_INDEPENDENT_ITERATIONS WEFT_GCC_PRAGMA(ivdep) WEFT_UNROLL(2)
 #endif

@@ -1,26 +1,45 @@
-// The host's one loop: a functor over contiguous runs, written for the compiler to vectorise.
+// The host's one loop: a functor over rows, a cache line of results at a time. A line has a fixed
+// number of elements and cannot alias an input, so compilers vectorise it without being told.
 //
 // An operation with an `on_run` member has its argument computed a chunk ahead and goes through
-// vector maths there. Everything else has exact scalar meaning, so the loop's vector body and its
-// tail agree.
+// vector maths there. Everything else has exact scalar meaning, so lines and the ends of rows
+// agree.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <type_traits>
 #include <utility>
 
 #include <weft/core/convert.hpp>
 #include <weft/expr/nodes.hpp>
 #include <weft/kernels/host/loop_hints.hpp>
-
-#ifdef __clang__
-#pragma clang diagnostic push
-#pragma clang diagnostic ignored "-Wpass-failed"  // some functors have no vector form
-#endif
+#include <weft/kernels/host/streaming.hpp>
 
 namespace weft::detail::cpu {
+
+/// An input along a row. Its `step` is the bytes of an element, or 0 if it is constant along the
+/// row, and then `data` holds that value `repeats_needed` times.
+struct cursor {
+  const std::byte* data;
+  std::int64_t step;
+};
+
+/// An input's first row, and the bytes from one row to the next.
+struct input_rows {
+  cursor first;
+  std::int64_t pitch;
+};
+
+struct output_rows {
+  void* data;
+  std::int64_t pitch;
+  std::int64_t rows;
+  std::int64_t columns;
+  bool streams;
+};
 
 template <class T>
 WEFT_INLINE plain_t<T> load(const void* run, std::int64_t i) {
@@ -63,25 +82,56 @@ struct walker;
 template <class T, int First>
 struct walker<input_node<T>, First> {
   static constexpr int buffers = 0;
-  static WEFT_INLINE plain_t<T> at(input_node<T>, const void* const* runs, std::int64_t i) {
-    return load<T>(runs[First], i);
+  static WEFT_INLINE plain_t<T> at(input_node<T>, const cursor* runs, std::int64_t i) {
+    return load<T>(runs[First].data, i);
   }
 };
 
 template <class T, int First>
 struct walker<constant_node<T>, First> {
   static constexpr int buffers = 0;
-  static WEFT_INLINE plain_t<T> at(const constant_node<T>& node, const void* const*, std::int64_t) {
+  static WEFT_INLINE plain_t<T> at(const constant_node<T>& node, const cursor*, std::int64_t) {
     return node.value;
   }
 };
 
+template <int First, std::size_t... Is>
+WEFT_INLINE void advance([[maybe_unused]] cursor* runs, [[maybe_unused]] std::int64_t count,
+                         std::index_sequence<Is...>) {
+  ((runs[First + int{Is}].data += count * runs[First + int{Is}].step), ...);
+}
+
+/// Writes `count` values of `node` as `T`s, and leaves its inputs' cursors after them.
 template <class T, int First, class Node>
-WEFT_INLINE void fill_run(const Node& node, const void* const* runs, void* out,
-                          std::int64_t count) {
-  WEFT_INDEPENDENT_ITERATIONS
-  for (std::int64_t i = 0; i < count; ++i) {
-    store<T>(out, i, convert<plain_t<T>>(walker<Node, First>::at(node, runs, i)));
+WEFT_INLINE void write_row(const Node& node, cursor* runs, std::byte* out, std::int64_t count,
+                           bool streams) {
+  constexpr std::int64_t size = sizeof(T);
+  constexpr std::int64_t whole = line_bytes / size;
+  constexpr std::make_index_sequence<std::size_t{Node::inputs}> inputs;
+  // The elements before the first aligned address, and on the second round those after the last
+  // line.
+  std::int64_t odd = streams ? std::min(bytes_to_stream_alignment(out) / size, count) : 0;
+  while (count > 0) {
+    if (odd > 0) {
+      alignas(line_bytes) std::byte part[line_bytes];
+      for (std::int64_t i = 0; i < odd; ++i) {
+        store<T>(part, i, convert<plain_t<T>>(walker<Node, First>::at(node, runs, i)));
+      }
+      write_part_of_line(out, part, odd * size, streams);
+      advance<First>(runs, odd, inputs);
+      out += odd * size;
+      count -= odd;
+    }
+    for (; count >= whole; count -= whole, out += line_bytes) {
+      alignas(line_bytes) std::byte line[line_bytes];
+      WEFT_UNROLL(4)
+      for (std::int64_t i = 0; i < whole; ++i) {
+        store<T>(line, i, convert<plain_t<T>>(walker<Node, First>::at(node, runs, i)));
+      }
+      write_line(out, line, streams);
+      advance<First>(runs, whole, inputs);
+    }
+    odd = count;
   }
 }
 
@@ -97,9 +147,9 @@ struct call_walker<call_node<T, Op, Arguments...>, First, std::index_sequence<Is
   static constexpr bool vectored = has_vector_form<Op, T> && node_type::inputs > 0;
   static constexpr int buffers = (int{vectored} + ... + below<Is, Arguments>::buffers);
 
-  static WEFT_INLINE plain_t<T> at(const node_type& node, const void* const* runs, std::int64_t i) {
+  static WEFT_INLINE plain_t<T> at(const node_type& node, const cursor* runs, std::int64_t i) {
     if constexpr (vectored) {
-      return load<T>(runs[First], i);
+      return load<T>(runs[First].data, i);
     } else if constexpr (is_user_function<Op>) {
       return to_plain<T>(node.op.function(from_plain<typename Arguments::value_type>(
           below<Is, Arguments>::at(item_at<Is>(node.arguments), runs, i))...));
@@ -109,19 +159,19 @@ struct call_walker<call_node<T, Op, Arguments...>, First, std::index_sequence<Is
     }
   }
 
-  static WEFT_INLINE void prepare(const node_type& node, const void** runs, chunk_buffer*& spare,
+  static WEFT_INLINE void prepare(const node_type& node, cursor* runs, chunk_buffer*& spare,
                                   std::int64_t count) {
     (prepare_below<below<Is, Arguments>>(item_at<Is>(node.arguments), runs, spare, count), ...);
     if constexpr (vectored) {
-      void* values = spare++;
-      fill_run<T, First>(item_at<0>(node.arguments), runs, values, count);
-      Op::on_run(static_cast<T*>(values), count);
-      runs[First] = values;
+      std::byte* const values = (spare++)->bytes;
+      write_row<T, First>(item_at<0>(node.arguments), runs, values, count, false);
+      Op::on_run(reinterpret_cast<T*>(values), count);
+      runs[First] = {values, sizeof(T)};
     }
   }
 
   template <class Walker, class Argument>
-  static WEFT_INLINE void prepare_below(const Argument& argument, const void** runs,
+  static WEFT_INLINE void prepare_below(const Argument& argument, cursor* runs,
                                         chunk_buffer*& spare, std::int64_t count) {
     if constexpr (Walker::buffers > 0) Walker::prepare(argument, runs, spare, count);
   }
@@ -131,39 +181,41 @@ template <class T, class Op, class... Arguments, int First>
 struct walker<call_node<T, Op, Arguments...>, First>
     : call_walker<call_node<T, Op, Arguments...>, First, std::index_sequence_for<Arguments...>> {};
 
-/// The signature of `evaluate_run`, which lets one traversal serve every expression.
-using run_function = void(const void* node, const void* const* inputs, void* out,
-                          std::int64_t count);
+/// The most elements of a constant input that one line reads.
+template <class T, class Node>
+inline constexpr int repeats_needed =
+    line_bytes / std::min(sizeof(T), walker<Node, 0>::buffers > 0 ? sizeof(float) : sizeof(T));
 
-/// Writes `count` values of `node` to `out`. Input `I` has elements of `Sizes[I]` bytes, and is
-/// either the same run as `out` or apart from it.
-template <class T, class Node, int... Sizes>
-WEFT_HOST_LOOP void evaluate_run(const void* functor, const void* const* inputs, void* out,
-                                 std::int64_t count) {
+/// The signature of `evaluate_rows`, which lets one traversal serve every expression.
+using rows_function = void(const void* node, const input_rows* inputs, const output_rows& out);
+
+/// Writes the values of `node` to `out`. Each input is the same memory as `out`, or apart from it.
+template <class T, class Node, std::size_t... Is>
+WEFT_HOST_LOOP void evaluate_rows(const void* functor, [[maybe_unused]] const input_rows* inputs,
+                                  const output_rows& out) {
   // A copy keeps the scalars in registers: stores to `out` cannot change it.
   constexpr std::size_t largest_copy = 512;
   constexpr bool copies = std::is_trivially_copyable_v<Node> && sizeof(Node) <= largest_copy;
   std::conditional_t<copies, const Node, const Node&> node = *static_cast<const Node*>(functor);
-  const void* runs[room_for(Node::inputs)] = {};
-  if constexpr (walker<Node, 0>::buffers == 0) {
-    [[maybe_unused]] int k = 0;
-    ((static_cast<void>(Sizes), runs[k] = inputs[k], ++k), ...);
-    fill_run<T, 0>(node, runs, out, count);
-  } else {
-    chunk_buffer buffers[room_for(walker<Node, 0>::buffers)];
-    for (std::int64_t done = 0; done < count; done += chunk) {
-      const std::int64_t length = std::min(chunk, count - done);
-      int k = 0;
-      ((runs[k] = static_cast<const std::byte*>(inputs[k]) + done * Sizes, ++k), ...);
-      chunk_buffer* spare = buffers;
-      walker<Node, 0>::prepare(node, runs, spare, length);
-      fill_run<T, 0>(node, runs, static_cast<T*>(out) + done, length);
+  constexpr int buffers = walker<Node, 0>::buffers;
+  [[maybe_unused]] chunk_buffer scratch[room_for(buffers)];
+  const std::int64_t stride = buffers > 0 ? chunk : out.columns;
+  for (std::int64_t row = 0; row < out.rows; ++row) {
+    for (std::int64_t done = 0; done < out.columns; done += stride) {
+      const std::int64_t count = std::min(stride, out.columns - done);
+      cursor runs[room_for(Node::inputs)] = {
+          {inputs[Is].first.data + row * inputs[Is].pitch + done * inputs[Is].first.step,
+           inputs[Is].first.step}...};
+      if constexpr (buffers > 0) {
+        chunk_buffer* spare = scratch;
+        walker<Node, 0>::prepare(node, runs, spare, count);
+      }
+      write_row<T, 0>(
+          node, runs,
+          static_cast<std::byte*>(out.data) + row * out.pitch + done * std::int64_t{sizeof(T)},
+          count, out.streams);
     }
   }
 }
 
 }  // namespace weft::detail::cpu
-
-#ifdef __clang__
-#pragma clang diagnostic pop
-#endif

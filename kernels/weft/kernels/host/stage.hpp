@@ -9,6 +9,7 @@
 
 #include <weft/expr/leaves.hpp>
 #include <weft/kernels/host/loop_hints.hpp>
+#include <weft/kernels/host/run.hpp>
 
 namespace weft::detail::cpu {
 
@@ -21,11 +22,20 @@ struct block {
   int64_t rows;
 };
 
-/// Contiguous rows, `pitch` elements apart.
-struct rows_in_memory {
-  const void* data;
-  int64_t pitch;
+/// How the loop reads a block.
+struct staging {
+  void* tile;
+  /// The rows must follow each other.
+  bool as_one_run;
+  /// The copies that stand for a row of one value.
+  int repeats;
 };
+
+template <class T>
+input_rows rows_at(const T* data, int64_t step, int64_t pitch) {
+  constexpr int64_t size = sizeof(T);
+  return {{reinterpret_cast<const std::byte*>(data), step * size}, pitch * size};
+}
 
 /// Copies the bytes of an element: its type's own copy is slower for complex numbers.
 template <class T>
@@ -147,19 +157,24 @@ void gather(const rolled_leaf<Inner>& leaf, const block& b, T* tile, int64_t pit
   }
 }
 
-/// The block's values as contiguous rows: where they are if they lie so, and otherwise in `tile`.
-/// With `as_one_run` the rows must follow each other.
+/// The block's values as rows for the loop: where they are if they lie so, and otherwise in a tile.
 template <class Leaf>
-rows_in_memory stage(const void* erased, const block& b, bool as_one_run, void* tile) {
-  using value_type = typename Leaf::value_type;
+input_rows stage(const void* erased, const block& b, const staging& how) {
   const Leaf& leaf = *static_cast<const Leaf*>(erased);
+  auto* const tile = static_cast<typename Leaf::value_type*>(how.tile);
   if constexpr (is_memory_leaf<Leaf>) {
-    if (b.across[0] == 1 && (!as_one_run || b.down[0] == b.columns)) {
-      return {leaf.data + b.at[0], b.down[0]};
+    if (b.across[0] == 1 && (!how.as_one_run || b.down[0] == b.columns)) {
+      return rows_at(leaf.data + b.at[0], 1, b.down[0]);
     }
-    if (b.down[0] == 0 && !as_one_run) {
-      gather(leaf, block{b.at, b.across, b.down, b.columns, 1}, static_cast<value_type*>(tile), 0);
-      return {tile, 0};
+  }
+  if constexpr (linear_leaf<Leaf>) {
+    if (!how.as_one_run) {
+      // An axis along which the leaf is constant is staged once.
+      const int64_t columns =
+          b.across[0] == 0 ? std::min<int64_t>(how.repeats, b.columns) : b.columns;
+      gather(leaf, block{b.at, b.across, b.down, columns, b.down[0] == 0 ? 1 : b.rows}, tile,
+             columns);
+      return rows_at(tile, b.across[0] == 0 ? 0 : 1, b.down[0] == 0 ? 0 : columns);
     }
   } else if constexpr (requires { leaf.seam; }) {
     reach indices{b.at[0], b.at[0]};
@@ -168,13 +183,12 @@ rows_in_memory stage(const void* erased, const block& b, bool as_one_run, void* 
     if (indices.high < leaf.seam || indices.low >= leaf.seam) {
       int64_t inside[room_for(Leaf::tracks - 1)];
       leaf.inner_tracks(b.at, inside);
-      return stage<decltype(leaf.inner)>(&leaf.inner,
-                                         block{inside, b.across + 1, b.down + 1, b.columns, b.rows},
-                                         as_one_run, tile);
+      return stage<decltype(leaf.inner)>(
+          &leaf.inner, block{inside, b.across + 1, b.down + 1, b.columns, b.rows}, how);
     }
   }
-  gather(leaf, b, static_cast<value_type*>(tile), b.columns);
-  return {tile, b.columns};
+  gather(leaf, b, tile, b.columns);
+  return rows_at(tile, 1, b.columns);
 }
 
 /// Writes the rows of `tile`, which follow each other, to a strided destination.

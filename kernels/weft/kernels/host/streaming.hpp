@@ -1,11 +1,14 @@
-// Stores that bypass the caches, for results too large to stay in them.
+// Writing a line of results, through the caches or past them.
+//
+// A streaming store saves reading the line first. Every byte of a streamed result should go that
+// way, the ends of rows too: one ordinary store makes the processor fetch the line after all.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 
+#include <weft/core/config.hpp>
 #include <weft/kernels/host/loop_hints.hpp>
 
 #ifdef __SSE2__
@@ -14,25 +17,45 @@
 
 namespace weft::detail::cpu {
 
-/// Copies whole lines past the caches, which saves reading them first. End with `finish_streaming`.
-inline void stream_out(std::byte* to, const std::byte* from, std::size_t bytes) {
-#ifdef __SSE2__
-  constexpr std::size_t line = 64;
-  const std::size_t head = std::min(bytes, -reinterpret_cast<std::uintptr_t>(to) % line);
-  if (head > 0) std::memcpy(to, from, head);
-  std::size_t done = head;
-  for (; done + line <= bytes; done += line) {
-    auto* target = reinterpret_cast<__m128i*>(to + done);
-    const auto* source = reinterpret_cast<const __m128i*>(from + done);
-    WEFT_UNROLL(4)
-    for (int i = 0; i < 4; ++i) _mm_stream_si128(target + i, _mm_loadu_si128(source + i));
-  }
-  if (done < bytes) std::memcpy(to + done, from + done, bytes - done);
-#else
-  std::memcpy(to, from, bytes);
-#endif
+inline constexpr int line_bytes = 64;
+inline constexpr int stream_alignment = 16;
+
+inline std::int64_t bytes_to_stream_alignment(const void* address) {
+  return static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(address) % stream_alignment);
 }
 
+WEFT_INLINE void write_line(std::byte* to, const std::byte* line, [[maybe_unused]] bool streams) {
+#ifdef __SSE2__
+  if (streams) {
+    WEFT_UNROLL(4)
+    for (int i = 0; i < line_bytes / stream_alignment; ++i) {
+      _mm_stream_si128(reinterpret_cast<__m128i*>(to) + i,
+                       _mm_load_si128(reinterpret_cast<const __m128i*>(line) + i));
+    }
+    return;
+  }
+#endif
+  std::memcpy(to, line, line_bytes);
+}
+
+[[gnu::noinline]] inline void write_part_of_line(std::byte* to, const std::byte* part,
+                                                 std::int64_t bytes,
+                                                 [[maybe_unused]] bool streams) {
+#ifdef __SSE2__
+  constexpr std::int64_t word_bytes = sizeof(int);
+  if (streams && bytes % word_bytes == 0 && bytes_to_stream_alignment(to) % word_bytes == 0) {
+    for (std::int64_t done = 0; done < bytes; done += word_bytes) {
+      int word = 0;
+      std::memcpy(&word, part + done, word_bytes);
+      _mm_stream_si32(reinterpret_cast<int*>(to + done), word);
+    }
+    return;
+  }
+#endif
+  std::memcpy(to, part, static_cast<std::size_t>(bytes));
+}
+
+/// Makes this thread's streaming stores visible before any later store.
 inline void finish_streaming() {
 #ifdef __SSE2__
   _mm_sfence();
