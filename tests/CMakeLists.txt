@@ -42,21 +42,12 @@ if(WEFT_WITH_CUDA)
     cmake_path(GET source STEM name)
     weft_as_cuda(wrapper ${source})
     weft_device_test(${name} ${wrapper})
-    # The kernels are optimised whatever this says; the code around them compiles faster.
-    target_compile_options(device_${name} PRIVATE -O1)
   endforeach()
 
   weft_device_test(launches cuda/device.cu)
   target_compile_options(device_launches PRIVATE --extended-lambda)
 
-  foreach(half own.cpp compute.cu)
-    cmake_path(GET half STEM name)
-    add_library(mixed_${name} OBJECT mixed/${half})
-    target_compile_options(mixed_${name} PRIVATE -O0)
-    target_link_libraries(mixed_${name} PRIVATE weft_test_settings weft::cuda)
-  endforeach()
-  weft_device_test(cpp_first $<TARGET_OBJECTS:mixed_own> $<TARGET_OBJECTS:mixed_compute>)
-  weft_device_test(cu_first $<TARGET_OBJECTS:mixed_compute> $<TARGET_OBJECTS:mixed_own>)
+  add_subdirectory(mixed)
 
   # CUDA's headers without its library.
   add_executable(host_two_gpus memory/two_gpus.cpp memory/fake_runtime.cpp)

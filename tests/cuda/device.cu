@@ -153,5 +153,5 @@ TEST_CASE("wrap refuses what the GPU cannot read") {
 TEST_CASE("a global array lets the program exit cleanly") {
   global = arange<int>(3);
   CHECK(global.device_index() == current_device());
-  CHECK_THROWS_AS(device_scope{device_count()}, device_error);
+  CHECK_THROWS_AS((void)device_scope{device_count()}, device_error);
 }

@@ -61,7 +61,8 @@ TEST_CASE_FIXTURE(clean_runtime, "operands on two GPUs are an error, and to<devi
   CHECK_THROWS_AS(a = b(slice(1)), device_error);
   CHECK_THROWS_AS(assign(a, b * 2), device_error);
   CHECK(values(a + to<device>(b) + to<device>(b * 10)) == list<int>{111, 222});
-  CHECK_THROWS_WITH_AS(device_scope{2}, "device_scope: there is no GPU 2 among 2", device_error);
+  CHECK_THROWS_WITH_AS((void)device_scope{2}, "device_scope: there is no GPU 2 among 2",
+                       device_error);
 }
 
 TEST_CASE_FIXTURE(clean_runtime, "with no memory left the array keeps its value") {

@@ -56,7 +56,11 @@ def fma(a, b, c):
         return a * b + c
     result = (a.astype(np.longdouble) * b + c).astype(a.dtype)
     for i in np.flatnonzero(np.isfinite(result) & (result != 0)):
-        result[i] = float(Fraction(float(a[i])) * Fraction(float(b[i])) + Fraction(float(c[i])))
+        # The sum above was rounded twice, so a neighbour may be nearer to the exact value.
+        exact = Fraction(float(a[i])) * Fraction(float(b[i])) + Fraction(float(c[i]))
+        guess = a.dtype.type(float(exact))
+        near = [guess, *(np.nextafter(guess, a.dtype.type(end)) for end in (-np.inf, np.inf))]
+        result[i] = min(filter(np.isfinite, near), key=lambda x: abs(Fraction(float(x)) - exact))
     return result
 
 

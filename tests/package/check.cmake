@@ -1,0 +1,34 @@
+# Delivers weft by ROUTE (installed, archive or git), then builds and runs a consumer outside the tree.
+function(run)
+  execute_process(COMMAND ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
+
+file(REMOVE_RECURSE "${WORK}")
+file(COPY "${CMAKE_CURRENT_LIST_DIR}/consumer" DESTINATION "${WORK}")
+
+if(ROUTE STREQUAL "installed")
+  run("${CMAKE_COMMAND}" --install "${BUILD}" --prefix "${WORK}/first")
+  # An installed tree may be moved.
+  file(RENAME "${WORK}/first" "${WORK}/prefix")
+  set(source "-DCMAKE_PREFIX_PATH=${WORK}/prefix")
+elseif(ROUTE STREQUAL "archive")
+  run("${CPACK}" --config "${BUILD}/CPackConfig.cmake" -B "${WORK}")
+  file(ARCHIVE_EXTRACT INPUT "${WORK}/weft-${VERSION}.tar.gz" DESTINATION "${WORK}")
+  set(source "-DCMAKE_PREFIX_PATH=${WORK}/weft-${VERSION}")
+else()
+  # A repository of the working tree, so that the test sees uncommitted changes too.
+  file(COPY "${SOURCE}/CMakeLists.txt" "${SOURCE}/cmake" "${SOURCE}/include" "${SOURCE}/kernels"
+       DESTINATION "${WORK}/repository")
+  set(git git -C "${WORK}/repository" -c user.name=weft -c user.email= -c commit.gpgsign=false)
+  run(${git} init --quiet --initial-branch=main)
+  run(${git} add .)
+  run(${git} commit --quiet --message=weft)
+  set(source "-DWEFT_URL=file://${WORK}/repository")
+endif()
+
+run("${CMAKE_COMMAND}" -S "${WORK}/consumer" -B "${WORK}/build" "${source}" ${SETTINGS})
+run("${CMAKE_COMMAND}" --build "${WORK}/build")
+run("${WORK}/build/with_cxx")
+if(WITH_CUDA)
+  run("${WORK}/build/with_nvcc")
+endif()

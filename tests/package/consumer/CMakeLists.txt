@@ -1,0 +1,22 @@
+# A user's project, with weft from an installed tree or, given WEFT_URL, from git.
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES CXX)
+
+if(WEFT_URL)
+  include(FetchContent)
+  FetchContent_Declare(weft GIT_REPOSITORY "${WEFT_URL}" GIT_TAG main)
+  FetchContent_MakeAvailable(weft)
+else()
+  find_package(weft 0.1 REQUIRED)
+endif()
+
+add_executable(with_cxx main.cpp)
+target_link_libraries(with_cxx PRIVATE weft::weft)
+target_compile_options(with_cxx PRIVATE -Wall -Wextra -Wpedantic -Werror)
+
+if(WEFT_CUDA)
+  enable_language(CUDA)
+  add_executable(with_nvcc main.cu)
+  target_link_libraries(with_nvcc PRIVATE weft::cuda)
+  target_compile_options(with_nvcc PRIVATE -Werror=all-warnings)
+endif()

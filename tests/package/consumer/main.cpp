@@ -1,0 +1,17 @@
+// A user's program. Under nvcc it computes on the GPU too, if there is one.
+#include <weft/npy.hpp>
+#include <weft/weft.hpp>
+
+template <class Space>
+bool computes() {
+  weft::array<double, 1, Space> a{1, 2, 3};
+  a = a * a + 1;
+  return weft::item(a(-1)) == 10;
+}
+
+int main() {
+#ifdef __CUDACC__
+  if (weft::device_count() > 0 && !computes<weft::device>()) return 1;
+#endif
+  return computes<weft::host>() ? 0 : 1;
+}

@@ -1,0 +1,2 @@
+// The same program, for nvcc.
+#include "main.cpp"
