@@ -45,7 +45,8 @@ if(WEFT_WITH_CUDA)
   endforeach()
 
   weft_device_test(launches cuda/device.cu)
-  target_compile_options(device_launches PRIVATE --extended-lambda)
+  # Eigen 3.4 asks for the second flag in device code.
+  target_compile_options(device_launches PRIVATE --extended-lambda --expt-relaxed-constexpr)
 
   add_subdirectory(mixed)
 

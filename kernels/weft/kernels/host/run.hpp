@@ -101,6 +101,20 @@ WEFT_INLINE void advance([[maybe_unused]] cursor* runs, [[maybe_unused]] std::in
   ((runs[First + int{Is}].data += count * runs[First + int{Is}].step), ...);
 }
 
+template <class T, int First, bool Streams, class Node>
+WEFT_INLINE void write_lines(const Node& node, cursor* runs, std::byte* out, std::int64_t lines) {
+  constexpr std::int64_t whole = line_bytes / sizeof(T);
+  for (const std::byte* const end = out + lines * line_bytes; out != end; out += line_bytes) {
+    alignas(line_bytes) std::byte line[line_bytes];
+    WEFT_UNROLL(4)
+    for (std::int64_t i = 0; i < whole; ++i) {
+      store<T>(line, i, convert<plain_t<T>>(walker<Node, First>::at(node, runs, i)));
+    }
+    write_line<Streams>(out, line);
+    advance<First>(runs, whole, std::make_index_sequence<std::size_t{Node::inputs}>{});
+  }
+}
+
 /// Writes `count` values of `node` as `T`s, and leaves its inputs' cursors after them.
 template <class T, int First, class Node>
 WEFT_INLINE void write_row(const Node& node, cursor* runs, std::byte* out, std::int64_t count,
@@ -122,15 +136,14 @@ WEFT_INLINE void write_row(const Node& node, cursor* runs, std::byte* out, std::
       out += odd * size;
       count -= odd;
     }
-    for (; count >= whole; count -= whole, out += line_bytes) {
-      alignas(line_bytes) std::byte line[line_bytes];
-      WEFT_UNROLL(4)
-      for (std::int64_t i = 0; i < whole; ++i) {
-        store<T>(line, i, convert<plain_t<T>>(walker<Node, First>::at(node, runs, i)));
-      }
-      write_line(out, line, streams);
-      advance<First>(runs, whole, inputs);
+    const std::int64_t lines = count / whole;
+    if (streams) {
+      write_lines<T, First, true>(node, runs, out, lines);
+    } else {
+      write_lines<T, First, false>(node, runs, out, lines);
     }
+    out += lines * line_bytes;
+    count -= lines * whole;
     odd = count;
   }
 }

@@ -18,24 +18,43 @@
 namespace weft::detail::cpu {
 
 inline constexpr int line_bytes = 64;
+
+/// The widest vector that is stored at once. GCC's memcpy would move 16 bytes at a time, and take
+/// the line through the stack to do so.
+#ifdef __AVX__
+inline constexpr int stream_alignment = 32;
+#else
 inline constexpr int stream_alignment = 16;
+#endif
 
 inline std::int64_t bytes_to_stream_alignment(const void* address) {
   return static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(address) % stream_alignment);
 }
 
-WEFT_INLINE void write_line(std::byte* to, const std::byte* line, [[maybe_unused]] bool streams) {
-#ifdef __SSE2__
-  if (streams) {
-    WEFT_UNROLL(4)
-    for (int i = 0; i < line_bytes / stream_alignment; ++i) {
-      _mm_stream_si128(reinterpret_cast<__m128i*>(to) + i,
-                       _mm_load_si128(reinterpret_cast<const __m128i*>(line) + i));
+template <bool Streams>
+WEFT_INLINE void write_line([[maybe_unused]] std::byte* to, [[maybe_unused]] const std::byte* line) {
+#ifndef __CUDA_ARCH__  // nvcc's device pass rejects vector types
+  using vector __attribute__((vector_size(stream_alignment))) = long long;
+  using unaligned __attribute__((vector_size(stream_alignment), may_alias, aligned(1))) = long long;
+  WEFT_UNROLL(4)
+  for (int i = 0; i < line_bytes / stream_alignment; ++i) {
+    const vector value = reinterpret_cast<const unaligned*>(line)[i];
+    if constexpr (!Streams) {
+      reinterpret_cast<unaligned*>(to)[i] = value;
+    } else {
+      // Builtins, since the header of the intrinsics would add a second to every nvcc file.
+#if defined(__clang__)
+      __builtin_nontemporal_store(value, reinterpret_cast<vector*>(to) + i);
+#elif defined(__AVX__)
+      __builtin_ia32_movntdq256(reinterpret_cast<vector*>(to) + i, value);
+#elif defined(__SSE2__)
+      __builtin_ia32_movntdq(reinterpret_cast<vector*>(to) + i, value);
+#else
+      reinterpret_cast<unaligned*>(to)[i] = value;
+#endif
     }
-    return;
   }
 #endif
-  std::memcpy(to, line, line_bytes);
 }
 
 [[gnu::noinline]] inline void write_part_of_line(std::byte* to, const std::byte* part,
