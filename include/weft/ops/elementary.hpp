@@ -24,8 +24,8 @@
     WEFT_HD auto operator()(detail::floating auto a) const { return std::name(a); }                \
     WEFT_HD auto operator()(detail::complex_number auto z) const { return detail::math::name(z); } \
     template <class T>                                                                             \
-    static void on_run(T* run, std::int64_t count) {                                               \
-      detail::vector_math::name(run, run, count);                                                  \
+    static void on_run(const T* in, T* out, std::int64_t count) {                                  \
+      detail::vector_math::name(in, out, count);                                                   \
     }                                                                                              \
   };                                                                                               \
   WEFT_FUNCTION(name, 1)

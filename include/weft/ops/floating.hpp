@@ -17,8 +17,8 @@
     WEFT_HD auto operator()(auto a) const { return a; }                               \
     WEFT_HD auto operator()(detail::floating auto a) const { return std::scalar(a); } \
     template <class T>                                                                \
-    static void on_run(T* run, std::int64_t count) {                                  \
-      detail::vector_math::name(run, run, count);                                     \
+    static void on_run(const T* in, T* out, std::int64_t count) {                     \
+      detail::vector_math::name(in, out, count);                                      \
     }                                                                                 \
   };                                                                                  \
   }                                                                                   \

@@ -20,7 +20,10 @@
 #define WEFT_HOST_LOOP __attribute__((flatten, noinline))
 #else
 // GCC fuses a product with a later sum wherever it likes, which would make a value depend on its
-// position, and at -O2 it vectorises only the cheapest loops.
-#define WEFT_HOST_LOOP \
-  __attribute__((flatten, noinline, optimize("fp-contract=off", "vect-cost-model=dynamic")))
+// position, and at -O2 it vectorises only the cheapest loops. It would also make a
+// plain copy a memcpy, whose narrow stores stall the wide loads after them.
+#define WEFT_HOST_LOOP   \
+  __attribute__((        \
+      flatten, noinline, \
+      optimize("fp-contract=off", "vect-cost-model=dynamic", "no-tree-loop-distribute-patterns")))
 #endif

@@ -65,10 +65,10 @@ WEFT_INLINE void store(void* run, std::int64_t i, plain_t<T> value) {
 }
 
 template <class Op, class T>
-concept has_vector_form = floating<T> && requires(T* run) { Op::on_run(run, std::int64_t{}); };
+concept has_vector_form = floating<T> && requires(T* run) { Op::on_run(run, run, std::int64_t{}); };
 
 /// Elements between two calls of vector maths: enough to hide the call, and resident in cache.
-inline constexpr std::int64_t chunk = 256;
+inline constexpr std::int64_t chunk = 128;
 
 struct alignas(64) chunk_buffer {
   std::byte bytes[chunk * sizeof(double)];
@@ -177,8 +177,12 @@ struct call_walker<call_node<T, Op, Arguments...>, First, std::index_sequence<Is
     (prepare_below<below<Is, Arguments>>(item_at<Is>(node.arguments), runs, spare, count), ...);
     if constexpr (vectored) {
       std::byte* const values = (spare++)->bytes;
-      write_row<T, First>(item_at<0>(node.arguments), runs, values, count, false);
-      Op::on_run(reinterpret_cast<T*>(values), count);
+      const std::byte* argument = runs[First].data;
+      if (!(std::same_as<Arguments, input_node<T>> && ...) || runs[First].step == 0) {
+        write_row<T, First>(item_at<0>(node.arguments), runs, values, count, false);
+        argument = values;
+      }
+      Op::on_run(reinterpret_cast<const T*>(argument), reinterpret_cast<T*>(values), count);
       runs[First] = {values, sizeof(T)};
     }
   }

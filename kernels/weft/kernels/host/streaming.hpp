@@ -32,7 +32,8 @@ inline std::int64_t bytes_to_stream_alignment(const void* address) {
 }
 
 template <bool Streams>
-WEFT_INLINE void write_line([[maybe_unused]] std::byte* to, [[maybe_unused]] const std::byte* line) {
+WEFT_INLINE void write_line([[maybe_unused]] std::byte* to,
+                            [[maybe_unused]] const std::byte* line) {
 #ifndef __CUDA_ARCH__  // nvcc's device pass rejects vector types
   using vector __attribute__((vector_size(stream_alignment))) = long long;
   using unaligned __attribute__((vector_size(stream_alignment), may_alias, aligned(1))) = long long;
