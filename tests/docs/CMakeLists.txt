@@ -1,0 +1,25 @@
+# The code in README.md and docs/, compiled and run. extract.py describes the conventions.
+file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
+
+function(weft_extract language name result)
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/${name}")
+  add_custom_command(OUTPUT "${source}"
+    COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/extract.py"
+            ${language} "${source}" ${pages}
+    DEPENDS extract.py ${pages}
+    COMMENT "Extracting the ${language} blocks of the docs"
+    VERBATIM)
+  set(${result} "${source}" PARENT_SCOPE)
+endfunction()
+
+weft_extract(cpp docs.cpp host_source)
+add_executable(host_docs "${host_source}")
+target_link_libraries(host_docs PRIVATE host_main)
+add_test(NAME host.docs COMMAND host_docs)
+set_tests_properties(host.docs PROPERTIES LABELS host)
+
+if(WEFT_WITH_CUDA)
+  weft_extract(cuda docs.cu device_source)
+  weft_device_test(docs "${device_source}")
+  target_compile_options(device_docs PRIVATE --extended-lambda)
+endif()
