@@ -23,7 +23,16 @@ static_assert(!std::is_convertible_v<const matrix&, view<int, 2, space>>);
 static_assert(!std::is_convertible_v<matrix, view<const int, 2, space>>, "it would dangle");
 static_assert(std::is_constructible_v<bool, array_of<int, 0>> &&
               !std::is_constructible_v<bool, matrix>);
+static_assert(!std::is_convertible_v<row_view, matrix>, "overloads on the rank can be told apart");
+static_assert(!std::is_copy_assignable_v<decltype(arange(1))>);
+static_assert(!std::is_reference_v<decltype(transpose(std::declval<matrix&>()).shape())>,
+              "it would dangle");
+static_assert(!detail::is_view<decltype(std::declval<const matrix>()(0))>, "it would dangle");
 static_assert(std::is_nothrow_move_constructible_v<matrix>);
+
+// weft has internal functions of these names, which would be better matches.
+int unfolded(const array_of<int, 1>&) { return 1; }
+int joined(const array_of<int, 1>&, const array_of<int, 1>&) { return 2; }
 
 std::string printed(const auto& e) {
   std::ostringstream out;
@@ -52,8 +61,9 @@ TEST_CASE("braces are values") {
 
 TEST_CASE("a braced shape gives a static rank and a container gives dyn") {
   const auto a = zeros<int, space>({std::size_t{2}, short{3}});
-  static_assert(rank_v<decltype(a)> == 2 && rank_v<decltype(zeros<int, space>({}))> == 0);
-  static_assert(rank_v<decltype(zeros<int, space>(list<int>{2}) + a)> == dyn);
+  static_assert(static_rank_v<decltype(a)> == 2 &&
+                static_rank_v<decltype(zeros<int, space>({}))> == 0);
+  static_assert(static_rank_v<decltype(zeros<int, space>(list<int>{2}) + a)> == dyn);
   CHECK(values(a) == list<int>(6, 0));
   CHECK(values(full<int, space>({2}, 7)) == list<int>{7, 7});
   CHECK(values(ones<int, space>({})) == list<int>{1});
@@ -181,6 +191,12 @@ TEST_CASE("wrap views a user's memory") {
     CHECK_THROWS_AS(wrap<space>(data, {2, 3}, {1, 1}) = 9, shape_error);
     CHECK(values(owner) == list<int>{0, 1, 2, 3, 4, 5});
   }
+}
+
+TEST_CASE("a user's functions are not displaced by weft's internal ones") {
+  array_of<int, 1> a{1};
+  CHECK(unfolded(a(_)) == 1);
+  CHECK(joined(a + 1, a) == 2);
 }
 
 TEST_CASE("printing follows NumPy") {

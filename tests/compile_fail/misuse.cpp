@@ -36,6 +36,8 @@ void misuse([[maybe_unused]] array<double, 2>& a, [[maybe_unused]] array<int, 1>
 #elif defined(ASSIGN_NAMED_VIEW)   // copy elements, or v.rebind
   auto row = a(0);
   row = a(1);
+#elif defined(NESTED_BRACES)       // nested braces need a static rank
+  const array<int> any{{1, 2}};
 #elif defined(MAP_RESULT)          // functor must return one of the element types
   (void)map([](int i) { return std::pair(i, i); }, n);
 #endif

@@ -1,5 +1,7 @@
 // What only the device does: single launches, huge arrays, running out, and users' own kernels.
 #include <cstdint>
+#include <cstring>
+#include <thread>
 #include <vector>
 
 #include "support/support.hpp"
@@ -148,6 +150,17 @@ TEST_CASE("wrap refuses what the GPU cannot read") {
   CHECK_THROWS_AS(
       (void)wrap<device>(reinterpret_cast<std::complex<float>*>(floats.data() + 1), {1}),
       value_error);
+}
+
+TEST_CASE("kernels launch from a new thread, and after the GPU is reset") {
+  const auto doubled = [] { return values(array_of<int, 1>{1, 2} * 2); };
+  array_of<int, 1> a{1, 2};
+  std::thread([&] { a = a * 2; }).join();
+  CHECK(values(a) == doubled());
+  a = array_of<int, 1>();
+  REQUIRE(cudaDeviceSynchronize() == cudaSuccess);
+  REQUIRE(cudaDeviceReset() == cudaSuccess);
+  CHECK(doubled() == list<int>{2, 4});
 }
 
 TEST_CASE("a global array lets the program exit cleanly") {

@@ -102,6 +102,18 @@ TEST_CASE("broadcast expressions slice as arrays do") {
   });
 }
 
+TEST_CASE("many wide operands that cross the destination share the tiles, at any row length") {
+  using wide = std::complex<double>;
+  for (std::int64_t columns = 1; columns < 70; ++columns) {
+    CAPTURE(columns);
+    const model m = permuted(positions({columns, 100}), {1, 0});
+    const auto owner = array_from<wide>(positions({columns, 100}));
+    const auto t = transpose(owner);
+    const model expected = tabulate(m.shape, [&](const indices& i) { return 5 * m.at(i); });
+    REQUIRE(values(t + t + t + t + array_from<wide>(m)) == elements_of<wide>(expected));
+  }
+}
+
 TEST_CASE("rolls compose with each other and with slices") {
   for_random_views<int>([](scrambler& random, const auto& v, model m) {
     std::size_t axis = random.axis_of(m.shape);

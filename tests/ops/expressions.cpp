@@ -82,6 +82,7 @@ TEST_CASE("compound assignment writes in place and broadcasts") {
     CHECK(values(a) == list<int>{61, 53, 5, 7});
   }
   CHECK(a.data() == buffer);
+  CHECK_THROWS_AS(a(0) += a(slice(1)), shape_error);
   CHECK_THROWS_WITH_AS(a(0) += a, "add: shape (2, 2) does not broadcast to the destination's (2,)",
                        shape_error);
 }

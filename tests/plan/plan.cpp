@@ -84,7 +84,7 @@ TEST_CASE("overlap is decided exactly") {
     const bool shares = std::any_of(from.begin(), from.end(), [&](std::int64_t offset) {
       return written.contains(offset / parts);
     });
-    const bool expected = shares && !(parts == 1 && from == to);
+    const bool expected = shares && (parts != 1 || from != to);
     REQUIRE(may_clobber(space, region_of(space, 0, memory, 8), 1,
                         region_of(space, 1, memory, 8 / parts)) == expected);
     clobbering += int{expected};

@@ -37,8 +37,10 @@ inline model tabulate(const indices& shape, const std::function<std::int64_t(ind
   indices index(shape.size());
   for (std::int64_t left = product(shape); left > 0; --left) {
     result.elements.push_back(value(index));
-    for (std::size_t axis = shape.size(); axis-- > 0 && ++index[axis] == shape[axis];)
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      if (++index[axis] < shape[axis]) break;
       index[axis] = 0;
+    }
   }
   return result;
 }

@@ -93,6 +93,7 @@ std::vector<T> edge_values() {
     add(limits::infinity(), -limits::infinity(), limits::quiet_NaN(), limits::max(),
         limits::lowest());
     add(limits::min(), limits::denorm_min(), 0x1p31, -0x1p63, 0x1p64, 255.5);
+    add(12735324, 1.68323004F);  // in float, a quotient halfway between two whole numbers
     for (int i = 0; i < 4; ++i) add(std::normal_distribution<double>(0, 3)(random));
   } else {
     add(0, 1, -1, 2, 3, -3, 5, 7, -7, 8, 15, 16, -19, 31, 32, 63, 64, 100);

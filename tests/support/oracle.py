@@ -33,7 +33,7 @@ def trunc_divide(a, b):
     a, b = (np.asarray(x).astype(remainder.dtype) for x in (a, b))
     if remainder.dtype.kind != "f":
         return np.floor_divide(a - remainder, b)
-    return np.where(b == 0, a / b, np.copysign(np.rint((a - remainder) / b), a / b))
+    return np.where(b == 0, a / b, np.copysign(np.floor_divide(np.abs(a), np.abs(b)), a / b))
 
 
 def power(a, b):

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <memory>
 #include <numeric>
 #include <random>
 
@@ -81,7 +82,8 @@ class scrambler {
     if constexpr (weft::detail::is_view<E>) {
       e.rebind(with);
     } else {
-      e = with;
+      std::destroy_at(&e);
+      std::construct_at(&e, with);
     }
   }
 

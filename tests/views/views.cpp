@@ -37,7 +37,8 @@ TEST_CASE("rearrangements of an array are writable views") {
   CHECK(values(a) == list<int>{2, 4, 1, 3, 5, 1});
   static_assert(std::same_as<decltype(broadcast_to(a, {2, 2, 3})), view<const int, 3, space>>);
   static_assert(std::same_as<decltype(transpose(std::as_const(a))), view<const int, 2, space>>);
-  static_assert(rank_v<decltype(squeeze(a))> == dyn && rank_v<decltype(squeeze(a, 0))> == 1);
+  static_assert(static_rank_v<decltype(squeeze(a))> == dyn &&
+                static_rank_v<decltype(squeeze(a, 0))> == 1);
 }
 
 TEST_CASE("rearrangements of a temporary own it") {

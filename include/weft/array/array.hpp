@@ -2,6 +2,7 @@
 #pragma once
 
 #include <concepts>
+#include <initializer_list>
 #include <type_traits>
 #include <utility>
 
@@ -15,8 +16,8 @@ namespace weft {
 
 /// Owns row-major elements in `Space`. It is a value, like `std::vector`.
 template <detail::element T, int Rank = dyn, detail::memory_space Space = host>
-class array
-    : public detail::operand_base<array<T, Rank, Space>, detail::role::array, T, Rank, Space> {
+class array : public detail::sealed::operand_base<array<T, Rank, Space>, detail::role::array, T,
+                                                  Rank, Space> {
   using storage = detail::storage<T, Rank, Space>;
 
  public:
@@ -31,6 +32,10 @@ class array
   /// Braces are values: `array<int, 2> a{{1, 2}, {3, 4}}`.
   array(detail::nested_t<T, detail::brace_depth<Rank>> values) : storage_(from_list(values)) {}
 
+  array(std::initializer_list<std::initializer_list<T>>)  // nested braces need a static rank
+    requires(Rank == dyn && !detail::complex_number<T>)
+  = delete;
+
   /// One value at rank 0.
   template <detail::scalar X>
     requires(Rank == 0 && detail::kind_of<X> <= detail::kind_of<T>)
@@ -39,7 +44,8 @@ class array
 
   /// Evaluates or copies `e`.
   template <array_like E>
-  array(const E& e) {
+  explicit(!detail::ranks_agree<Rank, static_rank_v<E>> ||
+           !detail::among<detail::operand_space_t<E>, Space, detail::anywhere>) array(const E& e) {
     take_value(e);
   }
 
@@ -48,7 +54,7 @@ class array
 
   /// Takes the buffer of an array of another static rank, checked.
   template <int Other>
-    requires(Other != Rank)
+    requires(Other != Rank && detail::ranks_agree<Rank, Other>)
   array(array<T, Other, Space>&& other) {
     const auto& from = detail::access::layout_of(other);
     storage_.elements = {from.data, detail::at_rank<Rank>("array", from.shape), from.strides,
@@ -102,7 +108,8 @@ class array
   const T* data() const { return storage_.elements.data; }
 
   /// The distance between neighbours on each axis, in elements.
-  const shape_t<Rank>& strides() const { return storage_.elements.strides; }
+  const shape_t<Rank>& strides() const& { return storage_.elements.strides; }
+  shape_t<Rank> strides() const&& { return storage_.elements.strides; }
 
   /// A view of a slice; or one element, unchecked, which on the device is a view of rank 0.
   template <detail::index_like... Indices>
@@ -118,6 +125,10 @@ class array
   auto operator()(Indices... indices) && {
     return detail::index_lazily(std::move(*this), indices...);
   }
+  template <detail::index_like... Indices>
+  auto operator()(Indices... indices) const&& {
+    return array(*this)(indices...);
+  }
 
   /// One element, with the indices checked.
   template <detail::integer... Indices>
@@ -132,6 +143,10 @@ class array
   auto at(Indices... indices) && {
     static_cast<void>(at(indices...));
     return std::move(*this)(indices...);
+  }
+  template <detail::integer... Indices>
+  auto at(Indices... indices) const&& {
+    return array(*this).at(indices...);
   }
 
  private:
@@ -216,6 +231,6 @@ class array
 };
 
 template <array_like E>
-array(const E&) -> array<value_t<E>, rank_v<E>, space_t<E>>;
+array(const E&) -> array<value_t<E>, static_rank_v<E>, space_t<E>>;
 
 }  // namespace weft

@@ -18,15 +18,15 @@ concept writable = is_view<E> || (is_array<E> && !std::is_const_v<std::remove_re
 
 /// A new array with the elements of `e`, in its space.
 template <array_like E>
-[[nodiscard]] array<value_t<E>, rank_v<E>, space_t<E>> eval(E&& e) {
-  return array<value_t<E>, rank_v<E>, space_t<E>>(std::forward<E>(e));
+[[nodiscard]] array<value_t<E>, static_rank_v<E>, space_t<E>> eval(E&& e) {
+  return array<value_t<E>, static_rank_v<E>, space_t<E>>(std::forward<E>(e));
 }
 
 /// A new array in `Space` with the elements of `e`. On the device it is on the current GPU.
 template <detail::memory_space Space, array_like E>
-[[nodiscard]] array<value_t<E>, rank_v<E>, Space> to(const E& e) {
+[[nodiscard]] array<value_t<E>, static_rank_v<E>, Space> to(const E& e) {
   const auto copy = [](const auto& dense) {
-    return array<value_t<E>, rank_v<E>, Space>(
+    return array<value_t<E>, static_rank_v<E>, Space>(
         detail::internal_t{}, detail::copy_to<Space, space_t<E>>(detail::access::layout_of(dense)));
   };
   if constexpr (std::same_as<Space, host> && std::same_as<space_t<E>, host>) {

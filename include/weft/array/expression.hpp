@@ -25,34 +25,51 @@ WEFT_INLINE auto joined([[maybe_unused]] First first, [[maybe_unused]] Rest... r
   }
 }
 
+namespace sealed {
+
+/// A member class does not show argument-dependent lookup the template arguments around it.
+template <class Form, class Space, class Kept>
+struct parts_of {
+  struct type {
+    using form = Form;
+    using space = Space;
+    using kept = Kept;
+  };
+};
+
 /// The last parameter makes argument-dependent lookup find the operators in `weft`.
-template <class Form, class Space, class Kept, class = host>
+template <class Parts, class = host>
 class expression;
+
+}  // namespace sealed
 
 /// The expression whose form `make` builds from `operands`. It takes over their temporaries.
 template <class Make, class... Operands>
 WEFT_INLINE auto make_expression(const Make& make, Operands&&... operands) {
   using kept = decltype(detail::joined(access::keep(std::forward<Operands>(operands))...));
-  return expression<std::remove_cvref_t<decltype(make())>,
-                    common_space_t<operand_space_t<Operands>...>, kept>(
-      internal_t{}, make, std::forward<Operands>(operands)...);
+  using parts = sealed::parts_of<std::remove_cvref_t<decltype(make())>,
+                                 common_space_t<operand_space_t<Operands>...>, kept>;
+  return sealed::expression<typename parts::type>(internal_t{}, make,
+                                                  std::forward<Operands>(operands)...);
 }
 
 /// `e(indices...)` as an expression, or on the host the value of one element.
 template <class E, class... Indices>
 auto index_lazily(E&& e, Indices... indices) {
   const auto make = [&] { return edited(access::form_of(e), index_map(e.shape(), indices...)); };
-  if constexpr (names_element<rank_v<E>, Indices...> && std::same_as<space_t<E>, host>) {
+  if constexpr (names_element<static_rank_v<E>, Indices...> && std::same_as<space_t<E>, host>) {
     return read_only_element<host>(make());
   } else {
     return detail::make_expression(make, std::forward<E>(e));
   }
 }
 
-template <class Form, class Space, class Kept, class>
-class [[nodiscard]] expression
-    : public operand_base<expression<Form, Space, Kept>, role::expression,
-                          typename Form::value_type, Form::static_rank, Space> {
+template <class Parts, class>
+class [[nodiscard]] sealed::expression
+    : public operand_base<expression<Parts>, role::expression, typename Parts::form::value_type,
+                          Parts::form::static_rank, typename Parts::space> {
+  using form = typename Parts::form;
+
  public:
   /// The form is built in place, and before any operand is moved from.
   template <class Make, class... Operands>
@@ -61,9 +78,7 @@ class [[nodiscard]] expression
 
   expression(const expression&) = default;
   expression(expression&&) = default;
-  /// Only a named expression can be replaced: `roll(a, 1, 0) = ...` would look like a write.
-  expression& operator=(const expression&) & = default;
-  expression& operator=(expression&&) & = default;
+  expression& operator=(const expression&) = delete;  // an expression has no elements to write
   ~expression() = default;
 
   /// A slice; or one element, which on the device is an expression of rank 0.
@@ -75,19 +90,19 @@ class [[nodiscard]] expression
   /// One element.
   template <integer... Indices>
   auto at(Indices... indices) const {
-    static_assert(names_element<Form::static_rank, Indices...>,
+    static_assert(names_element<form::static_rank, Indices...>,
                   "weft: at() needs one index for each axis");
     return (*this)(indices...);
   }
 
  private:
-  friend struct access;
+  friend struct detail::access;
   friend typename expression::operand_base;
 
-  WEFT_HD const shape_t<Form::static_rank>& own_shape() const { return form_.shape; }
+  WEFT_HD const shape_t<form::static_rank>& own_shape() const { return form_.shape; }
 
-  Form form_;
-  Kept kept_;
+  form form_;
+  typename Parts::kept kept_;
 };
 
 }  // namespace weft::detail

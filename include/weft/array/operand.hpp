@@ -15,11 +15,17 @@ namespace detail {
 
 enum class role { array, view, expression };
 
+/// The bases and template arguments of users' objects. It has no functions, so that
+/// argument-dependent lookup never offers one of `detail` in place of a user's own.
+namespace sealed {
+
 template <role Role>
 struct role_tag {};
 
+}  // namespace sealed
+
 template <class E, role Role>
-concept has_role = std::is_base_of_v<role_tag<Role>, std::remove_cvref_t<E>>;
+concept has_role = std::is_base_of_v<sealed::role_tag<Role>, std::remove_cvref_t<E>>;
 
 template <class E>
 concept is_array = has_role<E, role::array>;
@@ -44,7 +50,7 @@ using space_t = typename std::remove_cvref_t<E>::space_type;
 
 /// The static rank of `E`, which may be `dyn`.
 template <array_like E>
-inline constexpr int rank_v = std::remove_cvref_t<E>::static_rank;
+inline constexpr int static_rank_v = std::remove_cvref_t<E>::static_rank;
 
 namespace detail {
 
@@ -54,28 +60,19 @@ concept scalar = element<std::remove_cvref_t<X>>;
 template <class X>
 concept operand = array_like<X> || scalar<X>;
 
-template <class X>
-struct operand_traits {
-  using value_type = X;
-  using space = anywhere;
-};
-template <array_like X>
-struct operand_traits<X> {
-  using value_type = value_t<X>;
-  using space = typename X::detail_space;
-};
-
-template <class X>
-using operand_value_t = typename operand_traits<std::remove_cvref_t<X>>::value_type;
-/// Unlike `space_t`, this may be `anywhere`.
-template <class X>
-using operand_space_t = typename operand_traits<std::remove_cvref_t<X>>::space;
-
 /// Keeps the buffers of temporary arrays alive. Expressions on named arrays have none.
 using keepsake = std::shared_ptr<const void>;
 struct nothing_kept {};
 
+namespace sealed {
+template <class Derived, role Role, class T, int Rank, class Space>
+class operand_base;
+}  // namespace sealed
+
 struct access {
+  template <class Derived, role Role, class T, int Rank, class Space>
+  static Space space_of(const sealed::operand_base<Derived, Role, T, Rank, Space>&);
+
   /// The layout of an array or a view. An array's is writable, whatever its constness.
   template <class E>
   static WEFT_INLINE const auto& layout_of(const E& e) {
@@ -106,6 +103,23 @@ struct access {
   }
 };
 
+template <class X>
+struct operand_traits {
+  using value_type = X;
+  using space = anywhere;
+};
+template <array_like X>
+struct operand_traits<X> {
+  using value_type = value_t<X>;
+  using space = decltype(access::space_of(std::declval<const X&>()));
+};
+
+template <class X>
+using operand_value_t = typename operand_traits<std::remove_cvref_t<X>>::value_type;
+/// Unlike `space_t`, this may be `anywhere`.
+template <class X>
+using operand_space_t = typename operand_traits<std::remove_cvref_t<X>>::space;
+
 template <class E>
 int gpu_of(const E& e) {
   if constexpr (is_expression<E>) {
@@ -117,19 +131,19 @@ int gpu_of(const E& e) {
 
 /// The members that follow from `shape()`.
 template <class Derived, role Role, class T, int Rank, class Space>
-class operand_base : public role_tag<Role> {
+class sealed::operand_base : public role_tag<Role> {
  public:
   using value_type = T;
   using space_type = settled_space_t<Space>;
-  using detail_space = Space;
   static constexpr int static_rank = Rank;
 
   /// One extent for each axis.
-  WEFT_HD const shape_t<Rank>& shape() const { return self().own_shape(); }
+  WEFT_HD const shape_t<Rank>& shape() const& { return self().own_shape(); }
+  WEFT_HD shape_t<Rank> shape() const&& { return self().own_shape(); }
 
   /// The extent of one axis. A negative axis counts from the last.
   template <integer I>
-  WEFT_HD std::int64_t shape(I axis) const {
+  WEFT_HD std::int64_t shape(I axis) const& {
 #ifdef __CUDA_ARCH__
     const auto from = static_cast<int>(axis);
     return shape()[from < 0 ? from + rank() : from];

@@ -13,7 +13,7 @@ namespace detail {
 /// `shape` at the static rank `To`, checked at compile time where it can be.
 template <int To, int From>
 shape_t<To> at_rank(const char* operation, const shape_t<From>& shape) {
-  static_assert(To == From || To == dyn || From == dyn,
+  static_assert(ranks_agree<To, From>,
                 "weft: the ranks differ; to broadcast into an array, use assign(a, e)");
   if (To != dyn && shape.rank() != To) {
     fail<shape_error>(operation, ": shape ", shape, " does not have rank ", To);
@@ -30,9 +30,8 @@ template <class E>
 concept viewable = is_view<E> || (is_array<E> && std::is_lvalue_reference_v<E>);
 
 template <class E, class T, int Rank, class Space>
-concept viewable_as =
-    viewable<E> && among<T, viewed_t<E>, const viewed_t<E>> && std::same_as<space_t<E>, Space> &&
-    (Rank == rank_v<E> || Rank == dyn || rank_v<E> == dyn);
+concept viewable_as = viewable<E> && among<T, viewed_t<E>, const viewed_t<E>> &&
+                      std::same_as<space_t<E>, Space> && ranks_agree<Rank, static_rank_v<E>>;
 
 }  // namespace detail
 
@@ -40,8 +39,8 @@ concept viewable_as =
 /// `view<const T>` is read-only; a `const view<T>` still writes, as a `const std::span<T>` does.
 template <class T, int Rank = dyn, detail::memory_space Space = host>
   requires detail::element<std::remove_const_t<T>>
-class view : public detail::operand_base<view<T, Rank, Space>, detail::role::view,
-                                         std::remove_const_t<T>, Rank, Space> {
+class view : public detail::sealed::operand_base<view<T, Rank, Space>, detail::role::view,
+                                                 std::remove_const_t<T>, Rank, Space> {
  public:
   /// A view of no elements, to `rebind` later.
   view()
@@ -85,7 +84,8 @@ class view : public detail::operand_base<view<T, Rank, Space>, detail::role::vie
   WEFT_HD T* data() const { return layout_.data; }
 
   /// The distance between neighbours on each axis, in elements.
-  WEFT_HD const shape_t<Rank>& strides() const { return layout_.strides; }
+  WEFT_HD const shape_t<Rank>& strides() const& { return layout_.strides; }
+  WEFT_HD shape_t<Rank> strides() const&& { return layout_.strides; }
 
   /// A view of a slice; or one element, unchecked, which on the device is a view of rank 0.
   template <detail::index_like... Indices>
@@ -139,6 +139,6 @@ class view : public detail::operand_base<view<T, Rank, Space>, detail::role::vie
 };
 
 template <detail::viewable E>
-view(E&&) -> view<detail::viewed_t<E>, rank_v<E>, space_t<E>>;
+view(E&&) -> view<detail::viewed_t<E>, static_rank_v<E>, space_t<E>>;
 
 }  // namespace weft

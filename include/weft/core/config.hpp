@@ -23,6 +23,8 @@ template <class...>
 inline constexpr bool never = false;
 
 /// Marks constructors that belong to the library.
-struct internal_t {};
+struct internal_t {
+  explicit internal_t() = default;
+};
 
 }  // namespace weft::detail

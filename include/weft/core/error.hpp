@@ -44,8 +44,10 @@ struct io_error : error {
 
 namespace detail {
 
-/// Throws `Error` with the parts as its message. Out of line, so that a check costs one branch.
+/// Throws `Error` with the parts as its message. Out of line, and by value, so that a check costs
+/// one branch and keeps nothing out of registers.
 template <class Error, class... Parts>
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
 [[noreturn, gnu::cold, gnu::noinline]] void fail(Parts... parts) {
   std::ostringstream message;
   message.imbue(std::locale::classic());

@@ -31,7 +31,11 @@ using std::int64_t;
 template <int Rank>
 inline constexpr int capacity = Rank == dyn ? max_rank : Rank;
 
-/// `Rank + change`, where `dyn` stays `dyn`.
+/// Operands of these static ranks may have the same rank.
+template <int A, int B>
+inline constexpr bool ranks_agree = A == B || A == dyn || B == dyn;
+
+/// `Rank + Change`, where `dyn` stays `dyn`.
 template <int Rank, int Change>
 inline constexpr int changed_rank = Rank == dyn ? dyn : Rank + Change;
 

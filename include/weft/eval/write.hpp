@@ -33,14 +33,19 @@ struct launch_scope<device> : device_scope {
 };
 #endif
 
+template <int From, int To>
+[[noreturn]] WEFT_INLINE void fail_to_fit(const char* operation, const shape_t<From>& from,
+                                          const shape_t<To>& to) {
+  fail<shape_error>(operation, ": shape ", from, " does not broadcast to the destination's ", to);
+}
+
 /// As in NumPy, the source may have more axes than the destination if they have one element.
 template <int To, int From>
 void check_broadcasts_to(const char* operation, const shape_t<To>& to, const shape_t<From>& from) {
   for (int axis = 0; axis < from.rank(); ++axis) {
     const int target = axis + to.rank() - from.rank();
     if (from[axis] != 1 && (target < 0 || from[axis] != to[target])) {
-      fail<shape_error>(operation, ": shape ", from, " does not broadcast to the destination's ",
-                        to);
+      fail_to_fit(operation, from, to);
     }
   }
 }

@@ -11,9 +11,11 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 #include <weft/core/convert.hpp>
 #include <weft/core/element.hpp>
+#include <weft/core/promote.hpp>
 #include <weft/io/npy_file.hpp>
 
 namespace weft::detail::npy {
@@ -71,10 +73,9 @@ T value_of(T stored) {
 
 /// `To` holds every value of `From`. NumPy's "safe" casts also let int64 round to float64.
 template <element From, element To>
-inline constexpr bool is_lossless =
-    kind_of<From> <= kind_of<To> &&
-    std::numeric_limits<real_t<From>>::digits <= std::numeric_limits<real_t<To>>::digits &&
-    (std::is_signed_v<real_t<To>> || !std::is_signed_v<real_t<From>>);
+inline constexpr bool is_lossless = std::same_as<type_promote_t<From, To>, type_promote_t<To>> &&
+                                    std::cmp_less_equal(std::numeric_limits<real_t<From>>::digits,
+                                                        std::numeric_limits<real_t<To>>::digits);
 
 template <class Stored, class T>
 void decode(std::byte* bytes, std::size_t count, bool swapped, T* out) {

@@ -28,7 +28,7 @@ class file {
   const char* context() const { return context_.c_str(); }
 
   template <class... Parts>
-  [[noreturn]] void fail(Parts... parts) const {
+  [[noreturn]] void fail(const Parts&... parts) const {
     detail::fail<io_error>(context(), ": ", parts...);
   }
 

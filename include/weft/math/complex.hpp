@@ -20,12 +20,12 @@ WEFT_HD WEFT_INLINE C subtract(C a, C b) {
 
 template <complex_number C>
 WEFT_HD WEFT_INLINE C negate(C a) {
-  return C{-a.real(), -a.imag()};
+  return C{negate(a.real()), negate(a.imag())};
 }
 
 template <complex_number C>
 WEFT_HD WEFT_INLINE C multiply(C a, C b) {
-  return C{multiply(a.real(), b.real()) - multiply(a.imag(), b.imag()),
+  return C{multiply(a.real(), b.real()) + multiply(negate(a.imag()), b.imag()),
            multiply(a.real(), b.imag()) + multiply(a.imag(), b.real())};
 }
 
@@ -64,11 +64,12 @@ WEFT_HD WEFT_INLINE C divide(C numerator, C denominator) {
   const bool turns = std::fabs(b.real()) < std::fabs(b.imag());
   a = select(turns, C{a.imag(), -a.real()}, a);
   b = select(turns, C{b.imag(), -b.real()}, b);
-  const bool by_zero = (b.real() == 0) & (b.imag() == 0);
+  const bool by_zero = b.real() == 0 && b.imag() == 0;
   const real ratio = b.imag() / b.real();
   const real length = select(by_zero, real{0}, b.real() + multiply(b.imag(), ratio));
-  const C top = select(
-      by_zero, a, C{a.real() + multiply(a.imag(), ratio), a.imag() - multiply(a.real(), ratio)});
+  const C top =
+      select(by_zero, a,
+             C{a.real() + multiply(a.imag(), ratio), a.imag() + multiply(negate(a.real()), ratio)});
   return multiply(C{top.real() / length, top.imag() / length}, scale_below / scale_above);
 }
 

@@ -57,7 +57,14 @@ WEFT_HD WEFT_INLINE T negate(T a) {
   if constexpr (integer<T>) {
     return math::subtract(T{0}, a);
   } else {
+#ifdef __CUDA_ARCH__
     return -a;
+#else
+    // Hidden from GCC 12.2, which fuses the products before a complex number's sum and difference
+    // whatever it is told, and only in vector code.
+    using bits = wrapping_t<T>;
+    return __builtin_bit_cast(T, __builtin_bit_cast(bits, a) ^ __builtin_bit_cast(bits, T{-0.0}));
+#endif
   }
 }
 
@@ -112,13 +119,20 @@ struct quotient_and_remainder {
   T remainder;
 };
 
+/// The whole number that `quotient` misses only by rounding. Halves go down, as in NumPy.
+template <floating T>
+WEFT_HD WEFT_INLINE T snapped(T quotient) {
+  const T below = std::floor(quotient);
+  return quotient - below > T{0.5} ? below + 1 : below;
+}
+
 /// Division that rounds towards zero. An integer divided by 0 gives 0 and 0.
 template <class T>
 WEFT_HD WEFT_INLINE quotient_and_remainder<T> truncated_division(T a, T b) {
   if constexpr (floating<T>) {
     const T remainder = std::fmod(a, b);
     if (b == 0) return {a / b, remainder};
-    return {std::copysign(std::rint((a - remainder) / b), a / b), remainder};
+    return {std::copysign(snapped(std::fabs((a - remainder) / b)), a / b), remainder};
   } else {
     if (b == 0) return {0, 0};
     if (is_negative(b) && b == static_cast<T>(-1)) return {negate(a), 0};
@@ -129,14 +143,16 @@ WEFT_HD WEFT_INLINE quotient_and_remainder<T> truncated_division(T a, T b) {
 /// Division that rounds down, as Python's does: the remainder has the sign of `b`.
 template <class T>
 WEFT_HD WEFT_INLINE quotient_and_remainder<T> floored_division(T a, T b) {
-  auto [quotient, remainder] = truncated_division(a, b);
-  if (b != 0 && remainder != 0 && is_negative(remainder) != is_negative(b)) {
-    return {math::subtract(quotient, T{1}), math::add(remainder, b)};
-  }
+  const auto [quotient, remainder] = truncated_division(a, b);
+  const bool steps_down = b != 0 && remainder != 0 && is_negative(remainder) != is_negative(b);
   if constexpr (floating<T>) {
-    if (remainder == 0) remainder = std::copysign(T{0}, b);
+    if (b == 0) return {quotient, remainder};
+    const T whole = snapped((a - remainder) / b - (steps_down ? T{1} : T{0}));
+    return {std::copysign(whole, a / b), std::copysign(steps_down ? remainder + b : remainder, b)};
+  } else {
+    if (steps_down) return {math::subtract(quotient, T{1}), math::add(remainder, b)};
+    return {quotient, remainder};
   }
-  return {quotient, remainder};
 }
 
 /// A negative exponent gives the truncated true value, and 0 for a base of 0.

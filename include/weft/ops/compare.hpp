@@ -35,7 +35,7 @@ namespace math {
 template <class A, class B>
 WEFT_HD WEFT_INLINE bool equal(A a, B b) {
   if constexpr (complex_number<A>) {
-    return (a.real() == b.real()) & (a.imag() == b.imag());
+    return a.real() == b.real() && a.imag() == b.imag();
   } else if constexpr (std::same_as<A, B>) {
     return a == b;
   } else {

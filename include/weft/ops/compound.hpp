@@ -8,15 +8,26 @@
 #include <weft/ops/division.hpp>
 #include <weft/ops/logic.hpp>
 
-#define WEFT_COMPOUND_OPERATOR(symbol, name)                                                   \
-  template <detail::writable Destination, detail::operand X>                                   \
-  WEFT_INLINE Destination operator symbol(Destination&& destination, const X& x) {             \
-    detail::write_operand<space_t<Destination>>(#name, detail::access::layout_of(destination), \
-                                                weft::name(destination, x));                   \
-    return std::forward<Destination>(destination);                                             \
+#define WEFT_COMPOUND_OPERATOR(symbol, name)                                       \
+  template <detail::writable Destination, detail::operand X>                       \
+  WEFT_INLINE Destination operator symbol(Destination&& destination, const X& x) { \
+    detail::update(#name, destination, weft::name(destination, x));                \
+    return std::forward<Destination>(destination);                                 \
   }
 
 namespace weft {
+namespace detail {
+
+/// Unlike a plain assignment, this may not drop the leading axes of `result`, as in NumPy.
+template <class Destination, class E>
+WEFT_INLINE void update(const char* operation, const Destination& destination, const E& result) {
+  if (result.rank() > destination.rank()) {
+    fail_to_fit(operation, result.shape(), destination.shape());
+  }
+  detail::write_operand<space_t<Destination>>(operation, access::layout_of(destination), result);
+}
+
+}  // namespace detail
 
 WEFT_COMPOUND_OPERATOR(+=, add)
 WEFT_COMPOUND_OPERATOR(-=, subtract)

@@ -20,6 +20,10 @@ inline constexpr bool hides_return_type =
     false;
 #endif
 
+/// How the functor is called. Host code sees a `__device__` lambda as a stand-in that is not const.
+template <class Space, class Function>
+using callee_t = std::conditional_t<std::same_as<Space, device>, Function&, const Function&>;
+
 template <class Space, class T>
 struct handed {
   using type = T;
@@ -35,11 +39,12 @@ constexpr auto mapped_value() {
     // A guess, which the kernel checks.
     return type_promote_t<Ts...>{};
   } else {
-    static_assert(std::is_invocable_v<const Function&, typename handed<Space, Ts>::type...>,
-                  "weft: map's functor must be callable, as a const object, with one element of "
-                  "each operand; on the device a complex one is a cuda::std::complex");
+    static_assert(
+        std::is_invocable_v<callee_t<Space, Function>, typename handed<Space, Ts>::type...>,
+        "weft: map's functor must be callable, as a const object, with one element of "
+        "each operand; on the device a complex one is a cuda::std::complex");
     using result = std::remove_cvref_t<
-        std::invoke_result_t<const Function&, typename handed<Space, Ts>::type...>>;
+        std::invoke_result_t<callee_t<Space, Function>, typename handed<Space, Ts>::type...>>;
     static_assert(element<result>, "weft: map's functor must return one of the element types");
     if constexpr (complex_number<result>) {
       return std::complex<real_t<result>>{};

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <type_traits>
 
+#include <weft/math/real.hpp>
 #include <weft/ops/apply.hpp>
 
 namespace weft {
@@ -31,7 +32,7 @@ struct conj : detail::counting {
   template <class T>
   WEFT_HD T operator()(T a) const {
     if constexpr (detail::complex_number<T>) {
-      return T{a.real(), -a.imag()};
+      return T{a.real(), detail::math::negate(a.imag())};
     } else {
       return a;
     }

@@ -38,14 +38,19 @@ block_plan plan_blocks(iteration& space, track_bytes bytes, StagedBytes staged_b
   const crossing crossed = find_crossing(space, bytes);
   if (crossed) space.move_axis(crossed.axis, 1);
   space.pad_to(2);
-  const bool as_one_run = space.extent(0) < short_row && space.extent(1) > 1;
   const int64_t budget = crossed ? staging_bytes - space.tracks() * tile_alignment : in_order_bytes;
-  const int64_t room =
-      std::min(budget / std::max<int64_t>(staged_bytes(as_one_run), 1), largest_block);
+  const auto room_when = [&](bool as_one_run) {
+    return std::min(budget / std::max<int64_t>(staged_bytes(as_one_run), 1), largest_block);
+  };
+  // Rows follow each other only if a block has them whole.
+  if (space.extent(0) < short_row && space.extent(1) > 1 && room_when(true) >= space.extent(0)) {
+    return {space.extent(0), std::min(space.extent(1), room_when(true) / space.extent(0)), true};
+  }
+  const int64_t room = room_when(false);
   int64_t widest = crossed ? room / std::min({crossing_rows, space.extent(1), room}) : room;
   if (widest > vector_multiple) widest -= widest % vector_multiple;
   const int64_t columns = std::min(space.extent(0), widest);
-  return {columns, std::min(space.extent(1), room / columns), as_one_run};
+  return {columns, std::min(space.extent(1), room / columns), false};
 }
 
 }  // namespace weft::detail

@@ -62,16 +62,16 @@ inline bool unfold_track(iteration& space, int track, const digit* digits, int c
 
 /// `leaf` without its outer remappings.
 template <class Leaf>
-const Leaf& unfolded(const Leaf& leaf) {
+Leaf unfolded(const Leaf& leaf) {
   return leaf;
 }
 template <class Inner, int Digits>
-const auto& unfolded(const remapped_leaf<Inner, Digits>& leaf) {
+auto unfolded(const remapped_leaf<Inner, Digits>& leaf) {
   return detail::unfolded(leaf.inner);
 }
 
 template <class Leaf>
-using unfolded_t = std::remove_cvref_t<decltype(detail::unfolded(std::declval<const Leaf&>()))>;
+using unfolded_t = decltype(detail::unfolded(std::declval<const Leaf&>()));
 
 /// Turns `leaf`'s tracks, from `track` on, into those of `unfolded(leaf)`. After a failure `space`
 /// describes neither.

@@ -57,8 +57,9 @@ template <array_like A, array_like B>
 /// `a(i) * b(j)` at `(i, j)`, for two operands of rank 1.
 template <array_like A, array_like B>
 [[nodiscard]] auto outer(A&& a, B&& b) {
-  static_assert((rank_v<A> == 1 || rank_v<A> == dyn) && (rank_v<B> == 1 || rank_v<B> == dyn),
-                "weft: outer takes operands of rank 1; reshape them to {-1} first");
+  static_assert(
+      detail::ranks_agree<static_rank_v<A>, 1> && detail::ranks_agree<static_rank_v<B>, 1>,
+      "weft: outer takes operands of rank 1; reshape them to {-1} first");
   if (a.rank() != 1 || b.rank() != 1) {
     detail::fail<shape_error>("outer: shapes ", a.shape(), " and ", b.shape(), " must have rank 1");
   }

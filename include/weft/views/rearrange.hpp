@@ -60,13 +60,13 @@ template <array_like E, detail::shape_like Axes = shape_t<0>>
 [[nodiscard]] auto transpose(E&& e, const Axes& axes) {
   const auto order = detail::to_shape(axes);
   constexpr int rank = decltype(order)::static_rank;
-  static_assert(rank == rank_v<E> || rank == dyn || rank_v<E> == dyn,
+  static_assert(detail::ranks_agree<rank, static_rank_v<E>>,
                 "weft: transpose needs each axis once");
   if (order.rank() != e.rank()) {
     detail::fail<shape_error>("transpose: axes ", order, " do not match shape ", e.shape());
   }
   detail::axis_set("transpose", order, e.rank());
-  detail::axis_map<rank_v<E>, rank> map("transpose", e.rank());
+  detail::axis_map<static_rank_v<E>, rank> map("transpose", e.rank());
   for (int to = 0; to < order.rank(); ++to) {
     const int from = detail::checked_axis("transpose", order[to], e.rank());
     map.keep(from, to, e.shape()[from]);
@@ -90,7 +90,7 @@ template <array_like E>
 template <array_like E, detail::shape_like Axes = shape_t<0>>
 [[nodiscard]] auto flip(E&& e, const Axes& axes) {
   const detail::axis_set flipped("flip", detail::to_shape(axes), e.rank());
-  detail::axis_map<rank_v<E>, rank_v<E>> map("flip", e.rank());
+  detail::axis_map<static_rank_v<E>, static_rank_v<E>> map("flip", e.rank());
   for (int axis = 0; axis < e.rank(); ++axis) {
     const std::int64_t extent = e.shape()[axis];
     map.keep(axis, axis, extent);
@@ -115,10 +115,11 @@ template <array_like E, detail::shape_like Axes = shape_t<0>>
 [[nodiscard]] auto squeeze(E&& e, const Axes& axes) {
   const auto list = detail::to_shape(axes);
   constexpr int count = decltype(list)::static_rank;
-  static_assert(rank_v<E> == dyn || count <= rank_v<E>, "weft: squeeze has more axes than e");
+  static_assert(static_rank_v<E> == dyn || count <= static_rank_v<E>,
+                "weft: squeeze has more axes than e");
   const detail::axis_set dropped("squeeze", list, e.rank());
-  detail::axis_map<rank_v<E>, detail::rank_after<rank_v<E>, -1, count>> map("squeeze",
-                                                                            e.rank() - list.rank());
+  detail::axis_map<static_rank_v<E>, detail::rank_after<static_rank_v<E>, -1, count>> map(
+      "squeeze", e.rank() - list.rank());
   for (int from = 0, to = 0; from < e.rank(); ++from) {
     if (!dropped.contains(from)) {
       map.keep(from, to++, e.shape()[from]);
@@ -149,8 +150,9 @@ template <array_like E>
 template <array_like E, detail::shape_like Axes = shape_t<0>>
 [[nodiscard]] auto expand_dims(E&& e, const Axes& axes) {
   const auto list = detail::to_shape(axes);
-  detail::axis_map<rank_v<E>, detail::rank_after<rank_v<E>, 1, decltype(list)::static_rank>> map(
-      "expand_dims", e.rank() + list.rank());
+  detail::axis_map<static_rank_v<E>,
+                   detail::rank_after<static_rank_v<E>, 1, decltype(list)::static_rank>>
+      map("expand_dims", e.rank() + list.rank());
   const detail::axis_set added("expand_dims", list, map.shape.rank());
   for (int from = 0, to = 0; to < map.shape.rank(); ++to) {
     if (added.contains(to)) {
@@ -171,11 +173,13 @@ template <array_like E, std::size_t N>
 template <array_like E>
 [[nodiscard]] auto diagonal(E&& e, detail::any_integer offset = 0, detail::any_integer axis1 = 0,
                             detail::any_integer axis2 = 1) {
-  static_assert(rank_v<E> == dyn || rank_v<E> >= 2, "weft: diagonal needs at least two axes");
+  static_assert(static_rank_v<E> == dyn || static_rank_v<E> >= 2,
+                "weft: diagonal needs at least two axes");
   const detail::axis_set pair("diagonal", shape_t<2>{axis1, axis2}, e.rank());
   const int rows = detail::checked_axis("diagonal", axis1, e.rank());
   const int columns = detail::checked_axis("diagonal", axis2, e.rank());
-  detail::axis_map<rank_v<E>, detail::changed_rank<rank_v<E>, -1>> map("diagonal", e.rank() - 1);
+  detail::axis_map<static_rank_v<E>, detail::changed_rank<static_rank_v<E>, -1>> map("diagonal",
+                                                                                     e.rank() - 1);
   int to = 0;
   for (int from = 0; from < e.rank(); ++from) {
     if (!pair.contains(from)) map.keep(from, to++, e.shape()[from]);
@@ -194,7 +198,7 @@ template <array_like E, detail::shape_like Shape = shape_t<0>>
   const auto extents = detail::to_shape(shape);
   constexpr int rank = decltype(extents)::static_rank;
   detail::checked_count("broadcast_to", extents);
-  detail::axis_map<rank_v<E>, rank> map("broadcast_to", extents.rank());
+  detail::axis_map<static_rank_v<E>, rank> map("broadcast_to", extents.rank());
   map.shape = extents;
   for (int from = 0, to = extents.rank() - e.rank(); from < e.rank(); ++from, ++to) {
     const std::int64_t extent = e.shape()[from];

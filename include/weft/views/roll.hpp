@@ -13,7 +13,7 @@ namespace weft {
 /// Element `i` along `axis` moves to `i + shift`, and those that leave come in at the other end.
 template <array_like E, detail::integer Shift, detail::integer Axis>
 [[nodiscard]] auto roll(E&& e, Shift shift, Axis axis) {
-  static_assert(rank_v<E> != 0, "weft: an operand of rank 0 has no axis to roll");
+  static_assert(static_rank_v<E> != 0, "weft: an operand of rank 0 has no axis to roll");
   const int along = detail::checked_axis("roll", axis, e.rank());
   const std::int64_t extent = e.shape()[along];
   std::int64_t by = extent > 0 ? detail::any_integer(shift).value % extent : 0;

@@ -1,2 +1,2 @@
 // The same program, for nvcc.
-#include "main.cpp"
+#include "main.cpp"  // NOLINT(bugprone-suspicious-include)

@@ -106,6 +106,9 @@ struct walker<call_node<T, Op, Arguments...>, First> {
   template <class... Ts>
   static __device__ __forceinline__ to_cuda_t<T> invoke(const Op& op, Ts... arguments) {
     if constexpr (is_user_function<Op>) {
+      static_assert(
+          !std::is_pointer_v<decltype(op.function)>,
+          "weft: a GPU cannot call a host's function pointer; pass map a functor or a lambda");
       const auto result = op.function(static_cast<Ts>(arguments)...);
       static_assert(std::same_as<decltype(result), const to_cuda_t<T>>,
                     "weft: state this __device__ lambda's return type, as in `-> float`");

@@ -9,6 +9,7 @@
 #include <cub/device/device_for.cuh>
 
 #include <weft/kernels/backend.hpp>
+#include <weft/kernels/cuda/driver.cuh>
 #include <weft/kernels/cuda/general.cuh>
 #include <weft/kernels/cuda/packs.cuh>
 #include <weft/kernels/cuda/tiles.cuh>
@@ -27,17 +28,17 @@ void launch_kernel(void (*kernel)(std::uint32_t, Traversal), int64_t count, int6
                 "weft: this expression is too large for one kernel; eval() a part of it");
   auto items = static_cast<std::uint32_t>(count);
   void* parameters[] = {&items, &traversal};
-  check(cudaLaunchKernel(kernel, static_cast<unsigned>(divide_up(count, a_block)),
-                         static_cast<unsigned>(threads), parameters, 0, current_stream()),
-        "launch");
+  // Each traversal has one kernel.
+  static thread_local function_cache function;
+  function.launch(reinterpret_cast<const void*>(kernel), divide_up(count, a_block), threads,
+                  parameters);
 }
 
 /// Calls `traversal(i)` for each `i` below `count`, in the kernel of `cub::DeviceFor::Bulk`.
 template <class Traversal>
 void launch(int64_t count, Traversal traversal) {
-#if CUB_VERSION < 300300
-  // Bulk itself asks the runtime for its last error and its device several times a call, which
-  // adds a seventh to a small launch. Where its kernel is known, that is launched directly.
+#if CUB_VERSION >= 300000 && CUB_VERSION < 300300
+  // Bulk adds a fifth to the time of a small launch. Where its kernel is known, skip the wrapper.
   using hub = cub::detail::for_each::policy_hub_t::MaxPolicy;
   using policy = hub::for_policy_t;
   launch_kernel(cub::detail::for_each::static_kernel<hub, std::uint32_t, Traversal>, count,
@@ -89,7 +90,6 @@ bool launch_fast(const assignment<T, Node, slots<std::index_sequence<Is...>, Lea
                  iteration& space) {
   if (space.rank() > fast_rank || !has_narrow_offsets(space)) return false;
   constexpr int lanes = lanes_for<T, Leaves...>;
-  // With fewer lanes, single elements are as fast as packs, and a kernel is saved.
   constexpr int most_items = 4;
   const track_bytes bytes = bytes_of_tracks<T, Leaves...>.of;
   if constexpr ((linear_leaf<Leaves> && ...)) {
@@ -100,10 +100,13 @@ bool launch_fast(const assignment<T, Node, slots<std::index_sequence<Is...>, Lea
         launch_packs<lanes, 1>(work, space);
         return true;
       }
-      if constexpr (lanes >= most_items) {
-        space.pad_to(fast_rank);
-        launch_packs<lanes, fast_rank>(work, space);
-        return true;
+      // Packs of one element gain nothing on tiles, and in very short rows they lose.
+      if constexpr (lanes > 1) {
+        if (lanes >= most_items || space.extent(0) >= warp_size) {
+          space.pad_to(fast_rank);
+          launch_packs<lanes, fast_rank>(work, space);
+          return true;
+        }
       }
     }
   }

@@ -19,13 +19,8 @@ namespace weft::detail::cpu {
 
 inline constexpr int line_bytes = 64;
 
-/// The widest vector that is stored at once. GCC's memcpy would move 16 bytes at a time, and take
-/// the line through the stack to do so.
-#ifdef __AVX__
+/// The same for every instruction set: files built for different ones share these functions.
 inline constexpr int stream_alignment = 32;
-#else
-inline constexpr int stream_alignment = 16;
-#endif
 
 inline std::int64_t bytes_to_stream_alignment(const void* address) {
   return static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(address) % stream_alignment);
@@ -35,10 +30,16 @@ template <bool Streams>
 WEFT_INLINE void write_line([[maybe_unused]] std::byte* to,
                             [[maybe_unused]] const std::byte* line) {
 #ifndef __CUDA_ARCH__  // nvcc's device pass rejects vector types
-  using vector __attribute__((vector_size(stream_alignment))) = long long;
-  using unaligned __attribute__((vector_size(stream_alignment), may_alias, aligned(1))) = long long;
+  // Whole vectors: GCC's memcpy would move 16 bytes at a time, through the stack.
+#ifdef __AVX__
+  constexpr int width = 32;
+#else
+  constexpr int width = 16;
+#endif
+  using vector __attribute__((vector_size(width))) = long long;
+  using unaligned __attribute__((vector_size(width), may_alias, aligned(1))) = long long;
   WEFT_UNROLL(4)
-  for (int i = 0; i < line_bytes / stream_alignment; ++i) {
+  for (int i = 0; i < line_bytes / width; ++i) {
     const vector value = reinterpret_cast<const unaligned*>(line)[i];
     if constexpr (!Streams) {
       reinterpret_cast<unaligned*>(to)[i] = value;

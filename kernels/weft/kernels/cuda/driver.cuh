@@ -1,0 +1,72 @@
+// Launching a kernel through a function handle that is looked up once.
+//
+// The runtime finds a kernel's function again at every launch, in a time that grows with the length
+// of its name, and a fused expression's name is long: 0.6 microseconds for a triad.
+#pragma once
+
+#include <cstdint>
+
+#include <cuda.h>
+
+#include <weft/memory/gpu.hpp>
+
+namespace weft::detail::gpu {
+
+/// The driver's calls, fetched through the runtime so that a program need not link the driver.
+struct driver_calls {
+  decltype(&cuCtxGetId) context_id;
+  decltype(&cuLaunchKernel) launch;
+  decltype(&cuGetErrorString) error_string;
+};
+
+template <class Function>
+Function driver_call(const char* name) {
+  constexpr unsigned version = 12000;
+  void* address = nullptr;
+  check(cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault), "launch");
+  if (address == nullptr) fail<device_error>("launch: the CUDA driver has no ", name);
+  return reinterpret_cast<Function>(address);
+}
+
+inline const driver_calls& driver() {
+  static const driver_calls calls{driver_call<decltype(&cuCtxGetId)>("cuCtxGetId"),
+                                  driver_call<decltype(&cuLaunchKernel)>("cuLaunchKernel"),
+                                  driver_call<decltype(&cuGetErrorString)>("cuGetErrorString")};
+  return calls;
+}
+
+inline void check(CUresult status, const char* operation) {
+  if (status == CUDA_SUCCESS) return;
+  const char* cause = nullptr;
+  if (driver().error_string(status, &cause) != CUDA_SUCCESS) cause = "an unknown driver error";
+  fail<device_error>(operation, ": ", cause);
+}
+
+/// A kernel's function in the context that last launched it. A context's id is never reused, so
+/// another GPU, or the same one after a reset, has the function looked up again.
+class function_cache {
+ public:
+  void launch(const void* kernel, std::int64_t blocks, int threads, void** parameters) {
+    const driver_calls& calls = driver();
+    unsigned long long current = 0;
+    if (function_ == nullptr || calls.context_id(nullptr, &current) != CUDA_SUCCESS ||
+        current != context_) {
+      function_ = nullptr;
+      cudaFunction_t found = nullptr;
+      // This also gives a new thread its context.
+      check(cudaGetFuncBySymbol(&found, kernel), "launch");
+      check(calls.context_id(nullptr, &context_), "launch");
+      function_ = found;
+    }
+    check(
+        calls.launch(function_, static_cast<unsigned>(blocks), 1, 1, static_cast<unsigned>(threads),
+                     1, 1, 0, current_stream(), parameters, nullptr),
+        "launch");
+  }
+
+ private:
+  unsigned long long context_ = 0;
+  cudaFunction_t function_ = nullptr;
+};
+
+}  // namespace weft::detail::gpu
