@@ -24,6 +24,9 @@ foreach(source IN LISTS both_spaces ITEMS eval/host.cpp plan/plan.cpp simd/vecto
   set_tests_properties(host.${name} PROPERTIES LABELS host)
 endforeach()
 
+# The naive indexer takes minutes without optimisation.
+target_compile_options(host_properties PRIVATE -O2)
+
 if(WEFT_WITH_CUDA)
   add_library(device_main OBJECT support/main.cpp)
   target_compile_definitions(device_main PRIVATE WEFT_TESTS_NEED_GPU)
