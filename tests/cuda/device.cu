@@ -51,10 +51,12 @@ __global__ void twist(view<std::complex<float>, 2, device> z,
 
 void check_lambdas() {
   const array_of<float, 1> a{1, 2};
+#ifdef __NVCC__  // clang-tidy cannot follow how nvcc shows these lambdas to host code
   const float offset = 0.5F;
   CHECK(values(map([=] __device__(float x) { return x * x + offset; }, a)) ==
         list<float>{1.5, 4.5});
   CHECK(values(map([] __device__(float x) -> int { return x > 1; }, a)) == list<int>{0, 1});
+#endif
   CHECK(values(map([] __host__ __device__(float x, int k) { return x > k; }, a, 1)) ==
         list<bool>{false, true});
   // A host lambda on host arrays needs no annotation in a .cu file.
