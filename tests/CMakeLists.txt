@@ -12,16 +12,27 @@ add_library(host_main OBJECT support/main.cpp)
 target_link_libraries(host_main PUBLIC weft_test_settings)
 
 # One source serves both spaces. The slowest to compile come first.
-set(both_spaces
-  ops/arithmetic.cpp ops/logic.cpp ops/elementary.cpp ops/select.cpp ops/expressions.cpp
-  eval/properties.cpp array/array.cpp views/views.cpp io/npy.cpp)
+set(against_numpy ops/arithmetic.cpp ops/logic.cpp ops/elementary.cpp ops/select.cpp)
+set(both_spaces ${against_numpy}
+  ops/expressions.cpp eval/properties.cpp array/array.cpp views/views.cpp io/npy.cpp)
 
-foreach(source IN LISTS both_spaces ITEMS eval/host.cpp plan/plan.cpp simd/vector_math.cpp)
-  cmake_path(GET source STEM name)
-  add_executable(host_${name} ${source})
+function(weft_host_test name)
+  add_executable(host_${name} ${ARGN})
   target_link_libraries(host_${name} PRIVATE host_main weft_tuned)
   add_test(NAME host.${name} COMMAND host_${name})
   set_tests_properties(host.${name} PROPERTIES LABELS host)
+endfunction()
+
+foreach(source IN LISTS against_numpy)
+  cmake_path(GET source STEM name)
+  weft_host_test(${name}_every_pair ${source})
+  target_compile_definitions(host_${name}_every_pair PRIVATE WEFT_TESTS_EVERY_PAIR)
+  target_compile_options(host_${name}_every_pair PRIVATE -O0)
+endforeach()
+
+foreach(source IN LISTS both_spaces ITEMS eval/host.cpp plan/plan.cpp simd/vector_math.cpp)
+  cmake_path(GET source STEM name)
+  weft_host_test(${name} ${source})
 endforeach()
 
 # The naive indexer takes minutes without optimisation.
@@ -54,12 +65,9 @@ if(WEFT_WITH_CUDA)
   add_subdirectory(mixed)
 
   # CUDA's headers without its library.
-  add_executable(host_two_gpus memory/two_gpus.cpp memory/fake_runtime.cpp)
+  weft_host_test(two_gpus memory/two_gpus.cpp memory/fake_runtime.cpp)
   target_include_directories(host_two_gpus SYSTEM PRIVATE
     $<TARGET_PROPERTY:weft::cuda,INTERFACE_INCLUDE_DIRECTORIES>)
-  target_link_libraries(host_two_gpus PRIVATE host_main)
-  add_test(NAME host.two_gpus COMMAND host_two_gpus)
-  set_tests_properties(host.two_gpus PROPERTIES LABELS host)
 endif()
 
 add_subdirectory(compile_fail)

@@ -50,8 +50,10 @@ void record_ternary_row(oracle& numpy, types<Bs...>) {
 }
 
 template <class... As>
-void record_ternary(oracle& numpy, types<As...> all) {
-  (record_ternary_row<As>(numpy, all), ...);
+void record_ternary(oracle& numpy, types<As...>) {
+  (record_ternary_row<As>(numpy, std::conditional_t < every_pair || on_device, types<As...>,
+                          types < As >> {}),
+   ...);
 }
 
 template <class T, class... Scalars>

@@ -156,13 +156,8 @@ struct types {};
 using c64 = std::complex<float>;
 using c128 = std::complex<double>;
 
-#ifdef __clang_analyzer__
-// clang-tidy reads the same lines for every type, and takes minutes over all the pairs.
-using all_types = types<bool, std::int16_t, std::uint64_t, double, c64>;
-#else
 using all_types = types<bool, std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t,
                         std::uint32_t, std::int64_t, std::uint64_t, float, double, c64, c128>;
-#endif
 
 template <class Op, class... Ts>
 void record_call(oracle& numpy, const char* name, types<Ts...>) {
@@ -191,16 +186,24 @@ void record_row(oracle& numpy, const char* name, types<Bs...>) {
   record_calls<Op>(numpy, name, types<types<A, Bs>...>{});
 }
 
-/// Every pair of types on the host, and a chosen few on the device.
+/// Optimising every pair of types takes a quarter of an hour, so the host has two programs: one
+/// with every pair, and an optimised one with each type, and the mixed pairs that the device takes.
+#ifdef WEFT_TESTS_EVERY_PAIR
+inline constexpr bool every_pair = true;
+#else
+inline constexpr bool every_pair = false;
+#endif
+
 template <class Op, class... As>
-void record_binary(oracle& numpy, const char* name, types<As...> all) {
-  if constexpr (on_device) {
-    record_calls<Op>(numpy, name,
-                     types<types<bool, std::int8_t>, types<std::int32_t, std::int32_t>,
-                           types<std::int64_t, std::uint64_t>, types<float, float>, types<c64, c64>,
-                           types<c64, double>>{});
-  } else {
+void record_binary(oracle& numpy, const char* name, [[maybe_unused]] types<As...> all) {
+  if constexpr (every_pair) {
     (record_row<Op, As>(numpy, name, all), ...);
+  } else {
+    using mixed =
+        types<types<bool, std::int8_t>, types<std::int64_t, std::uint64_t>, types<c64, double>>;
+    using few = types<types<std::int32_t, std::int32_t>, types<float, float>, types<c64, c64>>;
+    record_calls<Op>(numpy, name, mixed{});
+    record_calls<Op>(numpy, name, std::conditional_t<on_device, few, types<types<As, As>...>>{});
   }
 }
 
