@@ -47,7 +47,6 @@ namespace detail {
 /// Throws `Error` with the parts as its message. Out of line, and by value, so that a check costs
 /// one branch and keeps nothing out of registers.
 template <class Error, class... Parts>
-// NOLINTNEXTLINE(performance-unnecessary-value-param)
 [[noreturn, gnu::cold, gnu::noinline]] void fail(Parts... parts) {
   std::ostringstream message;
   message.imbue(std::locale::classic());
