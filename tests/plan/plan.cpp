@@ -85,8 +85,9 @@ TEST_CASE("overlap is decided exactly") {
       return written.contains(offset / parts);
     });
     const bool expected = shares && (parts != 1 || from != to);
-    REQUIRE(may_clobber(space, region_of(space, 0, memory, 8), 1,
-                        region_of(space, 1, memory, 8 / parts)) == expected);
+    REQUIRE((aliasing_between(space, 0, region_of(space, 0, memory, 8), 1,
+                              region_of(space, 1, memory, 8 / parts)) == aliasing::clobbering) ==
+            expected);
     clobbering += int{expected};
   }
   CHECK(clobbering > 500);

@@ -4,9 +4,11 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include <weft/core/layout.hpp>
+#include <weft/eval/sources.hpp>
 #include <weft/expr/normal_form.hpp>
 #include <weft/kernels/host/launch.hpp>
 #include <weft/memory/buffer.hpp>
@@ -39,6 +41,12 @@ template <int From, int To>
   fail<shape_error>(operation, ": shape ", from, " does not broadcast to the destination's ", to);
 }
 
+template <class T, int Rank>
+[[noreturn]] void fail_repeated_elements(const char* operation, const layout<T, Rank>& out) {
+  fail<shape_error>(operation, ": the destination, of shape ", out.shape, " and strides ",
+                    out.strides, ", holds an element more than once, as a broadcast view does");
+}
+
 /// As in NumPy, the source may have more axes than the destination if they have one element.
 template <int To, int From>
 void check_broadcasts_to(const char* operation, const shape_t<To>& to, const shape_t<From>& from) {
@@ -63,63 +71,24 @@ void describe(iteration& space, const layout<T, To>& out, const shape_t<From>& s
   space.simplify();
 }
 
-/// How the leaves' memory relates to the destination's.
-enum class aliasing { none, in_place, clobbering };
-
-template <class Leaf>
-aliasing aliasing_of(const iteration& space, const region& to, int track, const Leaf& leaf) {
-  constexpr int64_t size = sizeof(typename Leaf::value_type);
-  if constexpr (is_memory_leaf<Leaf>) {
-    const region from = region_of(space, track, leaf.data, size);
-    if (!ranges_meet(to, from)) return aliasing::none;
-    return may_clobber(space, to, track, from) ? aliasing::clobbering : aliasing::in_place;
-  } else if constexpr (reads_memory<Leaf>) {
-    return ranges_meet(to, {leaf.origin().data, size, leaf.offsets}) ? aliasing::clobbering
-                                                                     : aliasing::none;
-  } else {
-    return aliasing::none;
-  }
-}
-
-/// Runs `space`, unless that would overwrite what the leaves have yet to read.
-template <class Space, bool Fast, class T, class Node, std::size_t... Is, class... Leaves>
-bool run_unless_clobbering(iteration& space, T* out, const Node& node,
-                           const slots<std::index_sequence<Is...>, Leaves...>& leaves) {
-  [[maybe_unused]] const region to = region_of(space, 0, out, sizeof(T));
-  const aliasing worst =
-      std::max({aliasing::none, aliasing_of(space, to, 1 + start_of<Is, Leaves::tracks...>,
-                                            item_at<Is>(leaves))...});
-  if (worst == aliasing::clobbering) return false;
-  backend<Space>::template run<Fast>(space, out, worst == aliasing::in_place, node, leaves);
-  return true;
-}
-
 /// Plans and runs the assignment, unless it needs a temporary.
-template <class Space, class T, int To, class Node, std::size_t... Is, class... Leaves, int From>
-bool write_directly(
-    const char* operation, const layout<T, To>& out,
-    const normal_form<Node, slots<std::index_sequence<Is...>, Leaves...>, From>& in) {
-  constexpr int tracks = (1 + ... + Leaves::tracks);
-  constexpr bool remapped = !(std::same_as<Leaves, unfolded_t<Leaves>> && ...);
-  iteration_for<tracks> space;
-  describe<tracks - 1>(space, out, in.shape, in.strides);
-  if (may_overlap_itself(space)) {
-    fail<shape_error>(operation, ": the destination, of shape ", out.shape, " and strides ",
-                      out.strides, ", holds an element more than once, as a broadcast view does");
-  }
-  if constexpr (remapped) {
-    iteration_for<(1 + ... + unfolded_t<Leaves>::tracks)> split(tracks);
-    split.copy_from(space);
-    if ((unfold_leaf(split, 1 + start_of<Is, unfolded_t<Leaves>::tracks...>,
-                     item_at<Is>(in.leaves)) &&
-         ...)) {
-      split.simplify();
-      return run_unless_clobbering<Space, true>(
-          split, out.data, in.node,
-          tuple<unfolded_t<Leaves>...>{{detail::unfolded(item_at<Is>(in.leaves))}...});
-    }
-  }
-  return run_unless_clobbering<Space, !remapped>(space, out.data, in.node, in.leaves);
+template <class Space, class T, int To, class Form>
+bool write_directly(const char* operation, const layout<T, To>& out, const Form& in) {
+  iteration_for<1 + Form::tracks> whole;
+  describe<Form::tracks>(whole, out, in.shape, in.strides);
+  if (may_overlap_itself(whole)) fail_repeated_elements(operation, out);
+  return detail::with_unfolded<0>(
+      whole, detail::ready_to_read<Space>(in.leaves),
+      [&]<bool Fast>(iteration& space, const auto& leaves, std::bool_constant<Fast>) {
+        if constexpr (!std::same_as<decltype(leaves), const typename Form::leaves_type&>) {
+          space.simplify();
+        }
+        const aliasing worst = detail::aliasing_of_all(space, 0, out.data, sizeof(T), leaves);
+        if (worst == aliasing::clobbering) return false;
+        backend<Space>::template run<Fast>(space, out.data, worst != aliasing::none, in.node,
+                                           leaves);
+        return true;
+      });
 }
 
 /// The shortcut for small arrays, whose time would otherwise go to planning: operands that are

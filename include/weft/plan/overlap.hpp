@@ -94,19 +94,34 @@ inline region region_of(const iteration& space, int track, const void* base, int
           space.reach_of(track)};
 }
 
-/// Whether writing `to` (track 0) may change what `from` (`track`) reads for another element.
-inline bool may_clobber(const iteration& space, const region& to, int track, const region& from) {
-  if (!ranges_meet(to, from)) return false;
+/// What writing one region does to what another reads.
+enum class aliasing {
+  /// Their ranges are apart.
+  none,
+  /// They share cache lines, but no byte.
+  interleaved,
+  /// They are the same element at every index.
+  in_place,
+  /// A write may change what is read for another index.
+  clobbering
+};
+
+/// Relates `to`, on `to_track`, and `from`, on `track`.
+inline aliasing aliasing_between(const iteration& space, int to_track, const region& to, int track,
+                                 const region& from) {
+  if (!ranges_meet(to, from)) return aliasing::none;
   bool same_mapping = to.base == from.base && to.size == from.size;
   bounded_sum distance;
   for (int axis = 0; axis < space.rank(); ++axis) {
     const int64_t* strides = space.strides(axis);
-    same_mapping = same_mapping && strides[0] == strides[track];
-    distance.add(strides[0] * to.size, 0, space.extent(axis) - 1);
+    same_mapping = same_mapping && strides[to_track] == strides[track];
+    distance.add(strides[to_track] * to.size, 0, space.extent(axis) - 1);
     distance.add(-strides[track] * from.size, 0, space.extent(axis) - 1);
   }
+  if (same_mapping) return aliasing::in_place;
   const int64_t gap = bytes_between(to.base, from.base);
-  return !same_mapping && distance.may_reach(gap - to.size + 1, gap + from.size - 1);
+  return distance.may_reach(gap - to.size + 1, gap + from.size - 1) ? aliasing::clobbering
+                                                                    : aliasing::interleaved;
 }
 
 /// Whether two indices may name one element of the destination, in a simplified `space`.

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <type_traits>
+#include <utility>
 
 #include <weft/expr/leaves.hpp>
 #include <weft/plan/iteration.hpp>
@@ -86,6 +88,25 @@ bool unfold_leaf(iteration& space, int track, const remapped_leaf<Inner, Digits>
   space.starts()[track] += leaf.first;
   return unfold_track(space, track, leaf.digits, leaf.count, strides, Inner::tracks) &&
          detail::unfold_leaf(space, track, leaf.inner);
+}
+
+/// Returns `run(space, leaves, fast)`, with the leaves unfolded where all of them can be. `fast` is
+/// `std::false_type` for leaves that stay remapped. `Extra` tracks follow those of the leaves.
+template <int Extra, std::size_t... Is, class... Leaves, class Run>
+WEFT_INLINE auto with_unfolded(iteration& space,
+                               const slots<std::index_sequence<Is...>, Leaves...>& leaves,
+                               const Run& run) {
+  constexpr bool remapped = !(std::same_as<Leaves, unfolded_t<Leaves>> && ...);
+  if constexpr (remapped) {
+    iteration_for<((1 + Extra) + ... + unfolded_t<Leaves>::tracks)> split(space.tracks());
+    split.copy_from(space);
+    if ((unfold_leaf(split, 1 + start_of<Is, unfolded_t<Leaves>::tracks...>, item_at<Is>(leaves)) &&
+         ...)) {
+      return run(split, tuple<unfolded_t<Leaves>...>{{detail::unfolded(item_at<Is>(leaves))}...},
+                 std::true_type{});
+    }
+  }
+  return run(space, leaves, std::bool_constant<!remapped>{});
 }
 
 }  // namespace weft::detail

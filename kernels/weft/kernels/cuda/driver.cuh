@@ -4,7 +4,9 @@
 // of its name, and a fused expression's name is long: 0.6 microseconds for a triad.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include <cuda.h>
 
@@ -68,5 +70,18 @@ class function_cache {
   unsigned long long context_ = 0;
   cudaFunction_t function_ = nullptr;
 };
+
+/// Launches `Kernel(arguments...)` on the current stream. All metadata travels as a parameter.
+template <auto Kernel, class... Arguments>
+void launch_kernel(std::int64_t blocks, int threads, const Arguments&... arguments) {
+  static_assert(std::is_same_v<decltype(Kernel), void (*)(Arguments...)>,
+                "the arguments must have exactly the types of the kernel's parameters");
+  constexpr std::size_t parameter_limit = 32'764;
+  static_assert((0 + ... + (sizeof(Arguments) + alignof(Arguments))) <= parameter_limit,
+                "weft: this expression is too large for one kernel; eval() a part of it");
+  void* parameters[] = {const_cast<Arguments*>(&arguments)...};
+  static thread_local function_cache function;
+  function.launch(reinterpret_cast<const void*>(Kernel), blocks, threads, parameters);
+}
 
 }  // namespace weft::detail::gpu

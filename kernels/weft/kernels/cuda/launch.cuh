@@ -6,10 +6,8 @@
 #include <cstdint>
 #include <utility>
 
-#include <cub/device/device_for.cuh>
-
 #include <weft/kernels/backend.hpp>
-#include <weft/kernels/cuda/driver.cuh>
+#include <weft/kernels/cuda/for_each.cuh>
 #include <weft/kernels/cuda/general.cuh>
 #include <weft/kernels/cuda/packs.cuh>
 #include <weft/kernels/cuda/tiles.cuh>
@@ -19,40 +17,11 @@
 namespace weft::detail {
 namespace gpu {
 
-/// Launches `kernel(count, traversal)`. The traversal is a parameter: no metadata is allocated.
-template <class Traversal>
-void launch_kernel(void (*kernel)(std::uint32_t, Traversal), int64_t count, int64_t a_block,
-                   int threads, Traversal& traversal) {
-  constexpr std::size_t parameter_limit = 32'764 - 2 * sizeof(int64_t);
-  static_assert(sizeof(Traversal) <= parameter_limit,
-                "weft: this expression is too large for one kernel; eval() a part of it");
-  auto items = static_cast<std::uint32_t>(count);
-  void* parameters[] = {&items, &traversal};
-  // Each traversal has one kernel.
-  static thread_local function_cache function;
-  function.launch(reinterpret_cast<const void*>(kernel), divide_up(count, a_block), threads,
-                  parameters);
-}
-
-/// Calls `traversal(i)` for each `i` below `count`, in the kernel of `cub::DeviceFor::Bulk`.
-template <class Traversal>
-void launch(int64_t count, Traversal traversal) {
-#if CUB_VERSION >= 300000 && CUB_VERSION < 300300
-  // Bulk adds a fifth to the time of a small launch. Where its kernel is known, skip the wrapper.
-  using hub = cub::detail::for_each::policy_hub_t::MaxPolicy;
-  using policy = hub::for_policy_t;
-  launch_kernel(cub::detail::for_each::static_kernel<hub, std::uint32_t, Traversal>, count,
-                policy::block_threads * policy::items_per_thread, policy::block_threads, traversal);
-#else
-  check(cub::DeviceFor::Bulk(static_cast<std::uint32_t>(count), traversal, current_stream()),
-        "launch");
-#endif
-}
-
 template <class Assignment>
 void launch_general(const Assignment& work, const iteration& space) {
   general_traversal<Assignment> traversal(work, space);
-  launch_kernel(general_kernel<Assignment>, space.count(), block_threads, block_threads, traversal);
+  launch_kernel<general_kernel<Assignment>>(divide_up(space.count(), block_threads), block_threads,
+                                            static_cast<std::uint32_t>(space.count()), traversal);
 }
 
 /// The elements in `bytes_a_thread` of the widest operand.

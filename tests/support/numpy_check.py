@@ -1,0 +1,46 @@
+"""Evaluates the expectations that numpy.hpp recorded, and prints those that fail."""
+
+import math
+import sys
+import warnings
+
+import numpy as np
+
+
+def problem(got, expected, ulps):
+    if got.dtype != expected.dtype or got.shape != expected.shape:
+        return f"{got.dtype}{got.shape}, expected {expected.dtype}{expected.shape}"
+    ok = got == expected
+    if got.dtype.kind in "fc":
+        scale = np.abs(expected[np.isfinite(expected)]).max(initial=0)
+        ok |= np.isnan(got) & np.isnan(expected)
+        ok |= np.abs(got - expected) <= ulps * np.finfo(got.dtype).eps * scale
+    wrong = np.flatnonzero(~ok)
+    shown = "; ".join(f"{got.flat[i]!s} for {expected.flat[i]!s} at {i}" for i in wrong[:3])
+    return f"{wrong.size} of {got.shape} differ: {shown}" if wrong.size else None
+
+
+def main():
+    warnings.simplefilter("ignore")
+    names = {"np": np}
+    expectations = failures = 0
+    with open(sys.argv[1], "rb") as file:
+        while header := file.readline().decode():
+            verb, kind, ulps, *extents = header.split()
+            text = file.readline().decode().rstrip("\n")
+            shape = [int(extent) for extent in extents]
+            size = math.prod(shape) * np.dtype(kind).itemsize
+            values = np.frombuffer(file.read(size), kind).reshape(shape).copy()
+            if verb == "let":
+                names[text] = values
+                continue
+            expectations += 1
+            if message := problem(values, np.asarray(eval(text, names)), float(ulps)):
+                failures += 1
+                print(f"{text}: {message}")
+    print(f"NumPy {np.__version__} agrees with {expectations - failures} of {expectations}")
+    return 0 if expectations and not failures else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
