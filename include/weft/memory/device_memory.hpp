@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <weft/core/config.hpp>
+#include <weft/memory/fault.hpp>
 #include <weft/memory/gpu.hpp>
 #include <weft/memory/host_memory.hpp>
 
@@ -49,8 +50,27 @@ inline cudaPointerAttributes attributes_of(const char* operation, const void* po
   return attributes;
 }
 
+inline index_fault*& fault_of_thread() {
+  static thread_local index_fault* fault = nullptr;
+  return fault;
+}
+
+/// Where the kernels now being launched report an index out of range.
+inline index_fault* current_fault() {
+  if (fault_of_thread() == nullptr) {
+    void* data = nullptr;
+    check(cudaHostAlloc(&data, sizeof(index_fault), cudaHostAllocPortable), "launch");
+    fault_of_thread() = new (data) index_fault;
+  }
+  return fault_of_thread();
+}
+
 inline void wait(const char* operation) {
   check(cudaStreamSynchronize(current_stream()), operation);
+  index_fault* const fault = fault_of_thread();
+  if (fault == nullptr || fault->state != index_fault::raised) return;
+  fault->state = index_fault::clear;
+  fail_index(fault->operation, fault->index, fault->extent);
 }
 
 }  // namespace gpu
