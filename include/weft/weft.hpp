@@ -16,6 +16,7 @@
 #include <weft/ops/map.hpp>
 #include <weft/ops/parts.hpp>
 #include <weft/ops/select.hpp>
+#include <weft/reduce/scan.hpp>
 #include <weft/views/generators.hpp>
 #include <weft/views/kron.hpp>
 #include <weft/views/rearrange.hpp>
