@@ -1,0 +1,93 @@
+// Keeping a graph's draws in step with their generators.
+//
+// A captured draw adds a device word to its counter. The graph's last node moves that word on, so
+// the host writes it only if the generator has moved in some other way since the last replay.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <weft/core/error.hpp>
+#include <weft/memory/recording.hpp>
+#include <weft/random/draw.hpp>
+
+#ifdef __CUDACC__
+#include <weft/kernels/cuda/replayed_draws.cuh>
+#endif
+
+namespace weft::detail::sampling {
+
+/// What one graph draws from one generator.
+struct graph_draws {
+  std::shared_ptr<position> generator;
+  position* word;
+  std::uint64_t captured_counter;
+  std::uint64_t count = 0;
+  /// The generator's position for which the word is right.
+  std::optional<position> expected = {};
+
+  void begin_replay() {
+    if (expected != *generator) {
+      update_on_device(word, {generator->seed, generator->counter - captured_counter}, false);
+    }
+    generator->counter += count;
+    expected = *generator;
+  }
+};
+
+/// The random numbers of one capture. The draws and generators that its step makes share it.
+class step_draws {
+ public:
+  /// That of this thread's capture, or null.
+  static std::shared_ptr<step_draws> current() {
+    recording* const capture = current_recording();
+    if (capture == nullptr) return nullptr;
+    static thread_local std::weak_ptr<step_draws> active;
+    if (auto step = active.lock()) return step;
+    auto step = std::make_shared<step_draws>();
+    capture->on_exit([step] { active.reset(); });
+    // The hook above is one owner.
+    capture->before_end([own = step.get()] { own->finish(active.use_count() > 1); });
+    active = step;
+    return step;
+  }
+
+  /// The origin of the next draw from a generator that is older than the step.
+  draw_origin next(const std::shared_ptr<position>& generator) {
+    graph_draws& draws = draws_from(generator);
+    return {{generator->seed, draws.captured_counter + draws.count++}, draws.word, &read_on_host_};
+  }
+
+ private:
+  graph_draws& draws_from(const std::shared_ptr<position>& generator) {
+    for (graph_draws& draws : generators_) {
+      if (draws.generator == generator) return draws;
+    }
+    auto* const word = static_cast<position*>(current_recording()->lasting(sizeof(position)));
+    return generators_.emplace_back(graph_draws{generator, word, generator->counter});
+  }
+
+  void finish(bool outlived) {
+    if (read_on_host_) {
+      fail<device_error>("capture: a draw was evaluated on the host, where a replay cannot repeat ",
+                         "it; assign it to a device array");
+    }
+    if (outlived) {
+      fail<device_error>("capture: a draw or a random_generator that the step made outlives it");
+    }
+    for (graph_draws& draws : generators_) {
+      update_on_device(draws.word, {0, draws.count}, true);
+      current_recording()->before_each_replay(
+          [own = std::move(draws)]() mutable { own.begin_replay(); });
+    }
+  }
+
+  std::vector<graph_draws> generators_;
+  std::atomic<bool> read_on_host_ = false;
+};
+
+}  // namespace weft::detail::sampling

@@ -1,0 +1,90 @@
+// A generator's position, and who may read and change it while a step is captured.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include <weft/core/error.hpp>
+#include <weft/random/replay.hpp>
+
+namespace weft::detail::sampling {
+
+/// One draw's origin, and what must live as long as the draw.
+struct claim {
+  draw_origin origin;
+  std::shared_ptr<const void> owner;
+};
+
+class generator_state {
+ public:
+  explicit generator_state(position at) : own_(at), made_in_(step_draws::current()) {}
+
+  generator_state(const generator_state& other) : generator_state(other.read("copy")) {}
+
+  generator_state(generator_state&& other) noexcept
+      : own_(other.own_ = other.now()),
+        shared_(std::move(other.shared_)),
+        made_in_(other.made_in_) {}
+
+  generator_state& operator=(const generator_state& other) {
+    write("assignment") = other.read("copy");
+    return *this;
+  }
+
+  /// Our graphs stay with us, as after `rng = random_generator(1)`, unless `other` brings its own.
+  generator_state& operator=(generator_state&& other) noexcept(false) {
+    other.own_ = other.read("move");
+    position& ours = write("assignment");
+    if (other.shared_ == nullptr) {
+      ours = other.own_;
+    } else {
+      shared_ = std::exchange(other.shared_, nullptr);
+    }
+    return *this;
+  }
+
+  ~generator_state() = default;
+
+  std::uint64_t seed() const { return now().seed; }
+
+  const position& read(const char* operation) const {
+    check_settled(operation);
+    return now();
+  }
+
+  position& write(const char* operation) {
+    check_settled(operation);
+    return shared_ ? *shared_ : own_;
+  }
+
+  claim advance() {
+    std::shared_ptr<step_draws> step = step_draws::current();
+    if (step == nullptr || step == made_in_) {
+      position& at = write("draw");
+      return {{{at.seed, at.counter++}}, nullptr};
+    }
+    if (shared_ == nullptr) shared_ = std::make_shared<position>(own_);
+    const draw_origin origin = step->next(shared_);
+    return {origin, std::move(step)};
+  }
+
+ private:
+  const position& now() const { return shared_ ? *shared_ : own_; }
+
+  /// Inside a step, a generator that is older than it stands somewhere else in each replay.
+  void check_settled(const char* operation) const {
+    if (current_recording() != nullptr && made_in_ != step_draws::current()) {
+      fail<device_error>("random_generator: ", operation, " cannot be captured; a step can only ",
+                         "draw from a generator that was made before it");
+    }
+  }
+
+  position own_;
+  /// Takes the place of `own_` once a graph draws from it, since either may end first.
+  std::shared_ptr<position> shared_;
+  /// The step that made it. Every run of that step would make it anew, so its draws are constants.
+  std::shared_ptr<step_draws> made_in_;
+};
+
+}  // namespace weft::detail::sampling
