@@ -1,9 +1,9 @@
 // Leaves: where an expression's values come from.
 //
 // A leaf follows `tracks` integers, each a linear function of the element's index that is given by
-// one stride an axis. `locate` turns their values into an offset from the leaf's `origin`, which is
-// memory or a counter. Slicing, transposing and broadcasting therefore edit strides and `advance`
-// the leaf, whatever kind it is.
+// one stride an axis. Slicing, transposing and broadcasting therefore edit strides and `advance`
+// the leaf, whatever kind it is. Memory and counters turn their track into a value. Every other
+// leaf turns its tracks into those of inner leaves, which `each_inner` visits with their reach.
 #pragma once
 
 #include <cstdint>
@@ -14,35 +14,37 @@
 
 namespace weft::detail {
 
+/// Bits that say what a leaf, or any leaf inside it, asks of an evaluation.
+inline constexpr unsigned needs_memory = 1;
+inline constexpr unsigned needs_index_check = 2;
+inline constexpr unsigned needs_table = 4;
+
+/// The loop over a short table is unrolled. A longer one is indexed at run time, which on a GPU is
+/// fast only in a kernel that reads its parameters where they lie.
+template <int Entries>
+inline constexpr unsigned needs_for_table = Entries > 4 ? needs_table : 0;
+
 /// Elements in memory.
 template <class T>
 struct memory_leaf {
   using value_type = T;
   static constexpr int tracks = 1;
+  static constexpr unsigned needs = needs_memory;
 
   const T* data;
 
   void advance(const int64_t* by) { data += by[0]; }
-  WEFT_HD const memory_leaf& origin() const { return *this; }
-  template <class Index>
-  WEFT_HD Index locate(const Index* at) const {
-    return at[0];
-  }
 };
 
 /// The track's own value: what `arange` and `eye` compute from.
 struct counter_leaf {
   using value_type = int64_t;
   static constexpr int tracks = 1;
+  static constexpr unsigned needs = 0;
 
   int64_t first;
 
   void advance(const int64_t* by) { first += by[0]; }
-  WEFT_HD const counter_leaf& origin() const { return *this; }
-  template <class Index>
-  WEFT_HD Index locate(const Index* at) const {
-    return at[0];
-  }
 };
 
 /// `Inner` rotated along an axis. Track 0 is the index on that axis, and the side of the seam on
@@ -51,6 +53,7 @@ template <class Inner>
 struct rolled_leaf {
   using value_type = typename Inner::value_type;
   static constexpr int tracks = 1 + Inner::tracks;
+  static constexpr unsigned needs = Inner::needs;
 
   Inner inner;
   reach offsets;
@@ -65,19 +68,13 @@ struct rolled_leaf {
       after[track] += by[1 + track];
     }
   }
-  WEFT_HD const auto& origin() const { return inner.origin(); }
+  static void each_inner(auto& self, const auto& visit) { visit(self.inner, self.offsets); }
   template <class Index>
   WEFT_HD void inner_tracks(const Index* at, int64_t* result) const {
     const bool wrapped = at[0] < seam;
     for (int track = 0; track < Inner::tracks; ++track) {
       result[track] = at[1 + track] + (wrapped ? before[track] : after[track]);
     }
-  }
-  template <class Index>
-  WEFT_HD int64_t locate(const Index* at) const {
-    int64_t inside[room_for(Inner::tracks)];
-    inner_tracks(at, inside);
-    return inner.locate(inside);
   }
 };
 
@@ -93,6 +90,7 @@ template <class Inner, int Digits>
 struct remapped_leaf {
   using value_type = typename Inner::value_type;
   static constexpr int tracks = 1;
+  static constexpr unsigned needs = Inner::needs | needs_for_table<Digits>;
 
   Inner inner;
   reach offsets;
@@ -102,17 +100,17 @@ struct remapped_leaf {
   int64_t strides[room_for(Digits)][room_for(Inner::tracks)];
 
   void advance(const int64_t* by) { first += by[0]; }
-  WEFT_HD const auto& origin() const { return inner.origin(); }
+  static void each_inner(auto& self, const auto& visit) { visit(self.inner, self.offsets); }
   template <class Index>
-  WEFT_HD int64_t locate(const Index* at) const {
+  WEFT_HD void inner_tracks(const Index* at, int64_t* result) const {
     const int64_t position = first + at[0];
-    int64_t inside[room_for(Inner::tracks)] = {};
-    for (int d = 0; d < count; ++d) {
+    for (int track = 0; track < Inner::tracks; ++track) result[track] = 0;
+    for (int d = 0; d < Digits; ++d) {
+      if (d == count) break;
       const int64_t index = position / digits[d].divisor % digits[d].extent;
       for (int track = 0; track < Inner::tracks; ++track)
-        inside[track] += index * strides[d][track];
+        result[track] += index * strides[d][track];
     }
-    return inner.locate(inside);
   }
 };
 
@@ -126,7 +124,7 @@ template <class Leaf>
 concept linear_leaf = is_memory_leaf<Leaf> || std::same_as<Leaf, counter_leaf>;
 
 template <class Leaf>
-concept reads_memory = requires(const Leaf& leaf) { leaf.origin().data; };
+concept reads_memory = (Leaf::needs & needs_memory) != 0;
 
 /// The bytes of memory that a leaf reads for each element.
 template <class Leaf>
@@ -136,6 +134,11 @@ template <class Leaves>
 inline constexpr int track_count = 0;
 template <class Indices, class... Leaves>
 inline constexpr int track_count<slots<Indices, Leaves...>> = (0 + ... + Leaves::tracks);
+
+template <class Leaves>
+inline constexpr unsigned needs_of = 0;
+template <class Indices, class... Leaves>
+inline constexpr unsigned needs_of<slots<Indices, Leaves...>> = (0U | ... | Leaves::needs);
 
 /// Moves every leaf by its share of `by`, which has one entry a track.
 template <std::size_t... Is, class... Leaves>

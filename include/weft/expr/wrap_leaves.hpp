@@ -11,24 +11,20 @@
 
 namespace weft::detail {
 
-/// The offsets from its origin that `leaf`, whose first track is `track`, can read in `form`.
-template <class Leaf, class Form>
-reach reach_of(const Leaf& leaf, const Form& form, int track) {
-  if constexpr (linear_leaf<Leaf>) {
-    reach offsets;
-    for (int axis = 0; axis < form.shape.rank(); ++axis) {
-      offsets.extend(form.shape[axis], form.strides[axis][track]);
-    }
-    return offsets;
-  } else {
-    return leaf.offsets;
+/// The values that `track` takes in `form`. Where it is a memory leaf's, they bound what is read.
+template <class Form>
+reach track_reach(const Form& form, int track) {
+  reach offsets;
+  for (int axis = 0; axis < form.shape.rank(); ++axis) {
+    offsets.extend(form.shape[axis], form.strides[axis][track]);
   }
+  return offsets;
 }
 
 template <class Leaf, class Form>
 rolled_leaf<Leaf> roll_leaf(const Leaf& leaf, const Form& form, int first, int axis,
                             int64_t shift) {
-  rolled_leaf<Leaf> result{leaf, reach_of(leaf, form, first), shift, {}, {}};
+  rolled_leaf<Leaf> result{leaf, track_reach(form, first), shift, {}, {}};
   for (int track = 0; track < Leaf::tracks; ++track) {
     const int64_t stride = form.strides[axis][first + track];
     result.before[track] = (form.shape[axis] - shift) * stride;
@@ -59,7 +55,7 @@ auto rolled_form(const normal_form<Node, slots<std::index_sequence<Is...>, Leave
 
 template <class Leaf, class Form, int Rank>
 auto remap_leaf(const Leaf& leaf, const Form& form, int first, const shape_t<Rank>& divisors) {
-  remapped_leaf<Leaf, capacity<Rank>> result{leaf, reach_of(leaf, form, first), 0, 0, {}, {}};
+  remapped_leaf<Leaf, capacity<Rank>> result{leaf, track_reach(form, first), 0, 0, {}, {}};
   for (int axis = form.shape.rank() - 1; axis >= 0; --axis) {
     const int64_t* strides = form.strides[axis] + first;
     const int last = result.count - 1;

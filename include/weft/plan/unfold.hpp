@@ -91,22 +91,24 @@ bool unfold_leaf(iteration& space, int track, const remapped_leaf<Inner, Digits>
 }
 
 /// Returns `run(space, leaves, fast)`, with the leaves unfolded where all of them can be. `fast` is
-/// `std::false_type` for leaves that stay remapped. `Extra` tracks follow those of the leaves.
+/// `std::false_type` for leaves that stay remapped or need a table. `Extra` tracks follow those of
+/// the leaves.
 template <int Extra, std::size_t... Is, class... Leaves, class Run>
 WEFT_INLINE auto with_unfolded(iteration& space,
                                const slots<std::index_sequence<Is...>, Leaves...>& leaves,
                                const Run& run) {
   constexpr bool remapped = !(std::same_as<Leaves, unfolded_t<Leaves>> && ...);
+  constexpr bool fast = (needs_of<tuple<unfolded_t<Leaves>...>> & needs_table) == 0;
   if constexpr (remapped) {
     iteration_for<((1 + Extra) + ... + unfolded_t<Leaves>::tracks)> split(space.tracks());
     split.copy_from(space);
     if ((unfold_leaf(split, 1 + start_of<Is, unfolded_t<Leaves>::tracks...>, item_at<Is>(leaves)) &&
          ...)) {
       return run(split, tuple<unfolded_t<Leaves>...>{{detail::unfolded(item_at<Is>(leaves))}...},
-                 std::true_type{});
+                 std::bool_constant<fast>{});
     }
   }
-  return run(space, leaves, std::bool_constant<!remapped>{});
+  return run(space, leaves, std::bool_constant < fast && !remapped > {});
 }
 
 }  // namespace weft::detail

@@ -13,15 +13,15 @@ namespace weft {
 namespace detail {
 
 template <int A, int B>
-auto kron_shape(const shape_t<A>& a, const shape_t<B>& b) {
-  shape_t<common_rank<A, B>> shape(internal_t{}, "kron", std::max(a.rank(), b.rank()));
+auto kron_shape(const char* operation, const shape_t<A>& a, const shape_t<B>& b) {
+  shape_t<common_rank<A, B>> shape(internal_t{}, operation, std::max(a.rank(), b.rank()));
   for (int back = 1; back <= shape.rank(); ++back) {
     if (__builtin_mul_overflow(extent_from_end(a, back), extent_from_end(b, back),
                                &shape[shape.rank() - back])) {
-      fail<shape_error>("kron: shapes ", a, " and ", b, " give too many elements to count");
+      fail<shape_error>(operation, ": shapes ", a, " and ", b, " give too many elements to count");
     }
   }
-  checked_count("kron", shape);
+  checked_count(operation, shape);
   return shape;
 }
 
@@ -44,7 +44,7 @@ auto kron_factor(E&& e, const shape_t<Rank>& shape, const shape_t<Block>& block)
 /// The Kronecker product: a copy of `b` for each element of `a`, scaled by it. Any ranks.
 template <array_like A, array_like B>
 [[nodiscard]] auto kron(A&& a, B&& b) {
-  const auto shape = detail::kron_shape(a.shape(), b.shape());
+  const auto shape = detail::kron_shape("kron", a.shape(), b.shape());
   return detail::make_expression(
       [&] {
         return detail::applied_form<op::multiply>("kron", std::make_index_sequence<2>{},

@@ -62,4 +62,17 @@ template <array_like E, std::size_t N>
   return weft::reshape(std::forward<E>(e), detail::to_shape(shape));
 }
 
+namespace detail {
+
+/// `e` at rank 1, with no remapping where it already is.
+template <class E>
+decltype(auto) in_one_row(E&& e) {
+  if constexpr (static_rank_v<E> == 1) {
+    return std::forward<E>(e);
+  } else {
+    return weft::reshape(std::forward<E>(e), {-1});
+  }
+}
+
+}  // namespace detail
 }  // namespace weft

@@ -46,17 +46,43 @@ __device__ __forceinline__ const to_cuda_t<T>* elements_of(const memory_leaf<T>&
   return reinterpret_cast<const to_cuda_t<T>*>(leaf.data);
 }
 
+/// `at<Ahead>(leaf, tracks)` reads a kind of leaf. This one takes those with one `inner` leaf.
+template <class Leaf>
+struct reader {
+  template <bool Ahead, class Index>
+  static __device__ __forceinline__ auto at(const Leaf& leaf, const Index* tracks) {
+    using inner = decltype(leaf.inner);
+    int64_t inside[room_for(inner::tracks)];
+    leaf.inner_tracks(tracks, inside);
+    return reader<inner>::template at<Ahead>(leaf.inner, inside);
+  }
+};
+
+template <class T>
+struct reader<memory_leaf<T>> {
+  template <bool Ahead, class Index>
+  static __device__ __forceinline__ auto at(const memory_leaf<T>& leaf, const Index* tracks) {
+    if constexpr (Ahead) {
+      return load_ahead(elements_of(leaf) + tracks[0]);
+    } else {
+      return elements_of(leaf)[tracks[0]];
+    }
+  }
+};
+
+template <>
+struct reader<counter_leaf> {
+  template <bool Ahead, class Index>
+  static __device__ __forceinline__ auto at(const counter_leaf& leaf, const Index* tracks) {
+    return leaf.first + tracks[0];
+  }
+};
+
 /// The leaf's value where its tracks are `at`.
 template <bool Ahead = false, class Leaf, class Index>
 __device__ __forceinline__ to_cuda_t<typename Leaf::value_type> read(const Leaf& leaf,
                                                                      const Index* at) {
-  if constexpr (!reads_memory<Leaf>) {
-    return leaf.origin().first + leaf.locate(at);
-  } else if constexpr (Ahead) {
-    return load_ahead(elements_of(leaf.origin()) + leaf.locate(at));
-  } else {
-    return elements_of(leaf.origin())[leaf.locate(at)];
-  }
+  return reader<Leaf>::template at<Ahead>(leaf, at);
 }
 
 /// The values of all the leaves. `at` starts at the first leaf's track.

@@ -1,4 +1,7 @@
 // Moving one block between a leaf or the destination and a contiguous tile.
+//
+// Each kind of leaf overloads `gather`, and may overload `staged`. They call each other in any
+// order, so calls are unqualified and found through `block`.
 #pragma once
 
 #include <algorithm>
@@ -118,77 +121,37 @@ inline void gather(const counter_leaf& leaf, const block& b, int64_t* tile, int6
   }
 }
 
-template <class Inner, int Digits, class T>
-void gather(const remapped_leaf<Inner, Digits>& leaf, const block& b, T* tile, int64_t pitch) {
-  for (int64_t r = 0; r < b.rows; ++r) {
-    for (int64_t c = 0; c < b.columns; ++c) {
-      const int64_t position = b.at[0] + r * b.down[0] + c * b.across[0];
-      if constexpr (reads_memory<Inner>) {
-        copy_element(tile + r * pitch + c, leaf.origin().data + leaf.locate(&position));
-      } else {
-        tile[r * pitch + c] = leaf.origin().first + leaf.locate(&position);
-      }
-    }
-  }
-}
-
-/// How many of `count` steps from `index` stay on its side of `seam`.
-inline int64_t steps_before_seam(int64_t index, int64_t step, int64_t seam, int64_t count) {
-  if (index < seam && step > 0) return std::min(count, (seam - index + step - 1) / step);
-  if (index >= seam && step < 0) return std::min(count, (index - seam) / -step + 1);
-  return count;
-}
-
-template <class Inner, class T>
-void gather(const rolled_leaf<Inner>& leaf, const block& b, T* tile, int64_t pitch) {
-  // Where the seam runs straight down the block, all its rows are cut alike.
-  const int64_t rows = b.down[0] == 0 ? b.rows : 1;
-  for (int64_t r = 0; r < b.rows; r += rows) {
-    for (int64_t c = 0; c < b.columns;) {
-      int64_t at[room_for(Inner::tracks + 1)];
-      int64_t inside[room_for(Inner::tracks)];
-      for (int t = 0; t <= Inner::tracks; ++t) at[t] = b.at[t] + r * b.down[t] + c * b.across[t];
-      leaf.inner_tracks(at, inside);
-      const int64_t columns = steps_before_seam(at[0], b.across[0], leaf.seam, b.columns - c);
-      gather(leaf.inner, block{inside, b.across + 1, b.down + 1, columns, rows},
-             tile + r * pitch + c, pitch);
-      c += columns;
-    }
-  }
-}
-
 /// The block's values as rows for the loop: where they are if they lie so, and otherwise in a tile.
-template <class Leaf>
-input_rows stage(const void* erased, const block& b, const staging& how) {
-  const Leaf& leaf = *static_cast<const Leaf*>(erased);
+template <linear_leaf Leaf>
+input_rows staged(const Leaf& leaf, const block& b, const staging& how) {
   auto* const tile = static_cast<typename Leaf::value_type*>(how.tile);
   if constexpr (is_memory_leaf<Leaf>) {
     if (b.across[0] == 1 && (!how.as_one_run || b.down[0] == b.columns)) {
       return rows_at(leaf.data + b.at[0], 1, b.down[0]);
     }
   }
-  if constexpr (linear_leaf<Leaf>) {
-    if (!how.as_one_run) {
-      // An axis along which the leaf is constant is staged once.
-      const int64_t columns =
-          b.across[0] == 0 ? std::min<int64_t>(how.repeats, b.columns) : b.columns;
-      gather(leaf, block{b.at, b.across, b.down, columns, b.down[0] == 0 ? 1 : b.rows}, tile,
-             columns);
-      return rows_at(tile, b.across[0] == 0 ? 0 : 1, b.down[0] == 0 ? 0 : columns);
-    }
-  } else if constexpr (requires { leaf.seam; }) {
-    reach indices{b.at[0], b.at[0]};
-    indices.extend(b.columns, b.across[0]);
-    indices.extend(b.rows, b.down[0]);
-    if (indices.high < leaf.seam || indices.low >= leaf.seam) {
-      int64_t inside[room_for(Leaf::tracks - 1)];
-      leaf.inner_tracks(b.at, inside);
-      return stage<decltype(leaf.inner)>(
-          &leaf.inner, block{inside, b.across + 1, b.down + 1, b.columns, b.rows}, how);
-    }
+  if (how.as_one_run) {
+    gather(leaf, b, tile, b.columns);
+    return rows_at(tile, 1, b.columns);
   }
+  // An axis along which the leaf is constant is staged once.
+  const int64_t columns = b.across[0] == 0 ? std::min<int64_t>(how.repeats, b.columns) : b.columns;
+  gather(leaf, block{b.at, b.across, b.down, columns, b.down[0] == 0 ? 1 : b.rows}, tile, columns);
+  return rows_at(tile, b.across[0] == 0 ? 0 : 1, b.down[0] == 0 ? 0 : columns);
+}
+
+/// The same for a leaf that has no better way than its `gather`.
+template <class Leaf>
+input_rows staged(const Leaf& leaf, const block& b, const staging& how) {
+  auto* const tile = static_cast<typename Leaf::value_type*>(how.tile);
   gather(leaf, b, tile, b.columns);
   return rows_at(tile, 1, b.columns);
+}
+
+/// `staged` under one signature for every leaf.
+template <class Leaf>
+input_rows stage(const void* erased, const block& b, const staging& how) {
+  return staged(*static_cast<const Leaf*>(erased), b, how);
 }
 
 /// Writes the rows of `tile`, which follow each other, to a strided destination.
