@@ -19,6 +19,10 @@
 #include <weft/random/generator.hpp>
 #include <weft/reduce/scan.hpp>
 #include <weft/views/diff.hpp>
+#include <weft/reduce/basic.hpp>
+#include <weft/reduce/close.hpp>
+#include <weft/reduce/fuse.hpp>
+#include <weft/reduce/moments.hpp>
 #include <weft/views/generators.hpp>
 #include <weft/views/join.hpp>
 #include <weft/views/kron.hpp>

@@ -34,6 +34,8 @@ class fast_divisor {
         multiplier_(static_cast<std::uint32_t>(
             (((std::uint64_t{1} << shift_) - divisor_) << word_bits) / divisor_ + 1)) {}
 
+  WEFT_HD std::uint32_t divisor() const { return divisor_; }
+
   /// Divides `number` and returns the remainder.
   WEFT_HD std::uint32_t take_digit(std::uint32_t& number) const {
     const auto high =
@@ -124,33 +126,49 @@ inline tile_plan plan_tiles(iteration& space, track_bytes bytes, int items) {
   return plan;
 }
 
-/// Calls `launch(space)` on pieces that fit one launch: on the whole, unless that is too large.
-template <class Launch>
-void for_each_launch(iteration& space, const Launch& launch, bool is_piece = false) {
-  // Pieces of a large iteration are cut further, until the fast kernels can take them.
-  if (space.count() <= launch_limit && (!is_piece || has_narrow_offsets(space))) {
-    launch(space);
-    return;
-  }
+/// Whether one launch with 31-bit counts and offsets can take `space`.
+inline bool fits_launch(const iteration& space) {
+  return space.count() <= launch_limit && has_narrow_offsets(space);
+}
+
+/// The axis along which some track goes furthest.
+inline int longest_axis(const iteration& space) {
   int longest = 0;
   int64_t longest_reach = 0;
   for (int axis = 0; axis < space.rank(); ++axis) {
     for (int track = 0; track < space.tracks(); ++track) {
-      const int64_t covered = (space.extent(axis) - 1) * std::abs(space.strides(axis)[track]);
-      if (covered > longest_reach) {
-        longest_reach = covered;
+      const int64_t stride = std::max<int64_t>(std::abs(space.strides(axis)[track]), 1);
+      if ((space.extent(axis) - 1) * stride > longest_reach) {
+        longest_reach = (space.extent(axis) - 1) * stride;
         longest = axis;
       }
     }
   }
+  return longest;
+}
+
+/// Calls `visit(0)` and `visit(1)`, with `space` restricted to one part of `axis` and the other.
+template <class Visit>
+void for_each_half(iteration& space, int axis, const Visit& visit) {
   // A power of two keeps both pieces as well aligned as the whole.
-  const int64_t extent = space.extent(longest);
+  const int64_t extent = space.extent(axis);
   const auto first = static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(extent - 1)));
-  space.restrict_axis(longest, 0, first);
-  for_each_launch(space, launch, true);
-  space.restrict_axis(longest, first, extent - first);
-  for_each_launch(space, launch, true);
-  space.restrict_axis(longest, -first, extent);
+  space.restrict_axis(axis, 0, first);
+  visit(0);
+  space.restrict_axis(axis, first, extent - first);
+  visit(1);
+  space.restrict_axis(axis, -first, extent);
+}
+
+/// Calls `launch(space)` on pieces that fit one launch: on the whole, unless that is too large.
+template <class Launch>
+void for_each_launch(iteration& space, const Launch& launch, bool is_piece = false) {
+  // Pieces of a large iteration are cut further, until the fast kernels can take them.
+  if (is_piece ? fits_launch(space) : space.count() <= launch_limit) {
+    launch(space);
+  } else {
+    for_each_half(space, longest_axis(space), [&](int) { for_each_launch(space, launch, true); });
+  }
 }
 
 }  // namespace weft::detail

@@ -22,6 +22,10 @@ struct block_plan {
   bool as_one_run;
 };
 
+inline int64_t blocks_along(const iteration& space, const block_plan& plan, int axis) {
+  return divide_up(space.extent(axis), axis == 0 ? plan.columns : axis == 1 ? plan.rows : 1);
+}
+
 /// Reorders `space`, pads it to two axes, and sizes its blocks. `staged_bytes(as_one_run)` is the
 /// size of one element of everything that then needs a tile.
 template <class StagedBytes>

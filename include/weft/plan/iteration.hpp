@@ -83,6 +83,11 @@ class iteration {
       if (strides(axis)[0] < 0) reverse(axis);
     }
     sort_by(0);
+    merge_axes();
+  }
+
+  /// Drops the axes of one element, and joins neighbours wherever every track allows.
+  void merge_axes() {
     int kept = 0;
     for (int axis = 0; axis < rank_; ++axis) {
       if (extents_[axis] == 1) continue;
@@ -106,6 +111,12 @@ class iteration {
   void restrict_axis(int axis, int64_t first, int64_t extent) {
     extents_[axis] = extent;
     for (int track = 0; track < tracks_; ++track) starts()[track] += first * strides(axis)[track];
+  }
+
+  /// Walks `axis` from its other end.
+  void reverse(int axis) {
+    restrict_axis(axis, extents_[axis] - 1, extents_[axis]);
+    for (int track = 0; track < tracks_; ++track) strides(axis)[track] = -strides(axis)[track];
   }
 
   /// Takes the axes of `other`, which has the same tracks.
@@ -136,11 +147,6 @@ class iteration {
   ~iteration() = default;
 
  private:
-  void reverse(int axis) {
-    restrict_axis(axis, extents_[axis] - 1, extents_[axis]);
-    for (int track = 0; track < tracks_; ++track) strides(axis)[track] = -strides(axis)[track];
-  }
-
   bool continues(int inner, int outer) const {
     for (int track = 0; track < tracks_; ++track) {
       if (strides(outer)[track] != strides(inner)[track] * extents_[inner]) return false;

@@ -44,15 +44,6 @@ void launch_packs(const Assignment& work, const iteration& space) {
   gpu::launch(threads, traversal);
 }
 
-template <class Leaf>
-const void* address_of(const Leaf& leaf) {
-  if constexpr (is_memory_leaf<Leaf>) {
-    return leaf.data;
-  } else {
-    return nullptr;
-  }
-}
-
 /// Launches a fast traversal, unless none takes `space`.
 template <class T, class Node, std::size_t... Is, class... Leaves>
 bool launch_fast(const assignment<T, Node, slots<std::index_sequence<Is...>, Leaves...>>& work,

@@ -36,6 +36,16 @@ __device__ __forceinline__ auto read_pack(const counter_leaf& leaf, int offset, 
   return values;
 }
 
+/// Where a leaf's packs start, if it is memory.
+template <class Leaf>
+const void* address_of(const Leaf& leaf) {
+  if constexpr (is_memory_leaf<Leaf>) {
+    return leaf.data;
+  } else {
+    return nullptr;
+  }
+}
+
 /// Writes the pack whose tracks are `at`, or the `left` elements that end its row.
 template <int Lanes, class T, class Node, std::size_t... Is, class... Leaves>
 __device__ __forceinline__ void write_pack(

@@ -24,15 +24,12 @@ struct backend<host> {
 
   template <bool Fast, class T, class Node, std::size_t... Is, class... Leaves>
   static void run(iteration& space, T* out, bool out_is_read, const Node& node,
-                  [[maybe_unused]] const slots<std::index_sequence<Is...>, Leaves...>& leaves) {
-    const cpu::input_port inputs[] = {
-        {&item_at<Is>(leaves), &cpu::stage<Leaves>, 1 + start_of<Is, Leaves::tracks...>,
-         Leaves::tracks, int{sizeof(typename Leaves::value_type)}, is_memory_leaf<Leaves>}...,
-        {}};
+                  const slots<std::index_sequence<Is...>, Leaves...>& leaves) {
+    const auto inputs = cpu::ports_of(leaves);
     const cpu::program work{&node,
                             &cpu::evaluate_rows<T, Node, Is...>,
                             cpu::repeats_needed<T, Node>,
-                            {inputs, sizeof...(Leaves)},
+                            inputs,
                             {out, &cpu::scatter<T>, int{sizeof(T)}, out_is_read}};
     cpu::block_traversal(space, bytes_of_tracks<T, Leaves...>.of, work).run();
   }

@@ -1,6 +1,7 @@
 // Sharing work among OpenMP's threads, where the program is built with them.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <exception>
 
@@ -14,17 +15,25 @@ namespace weft::detail::cpu {
 /// triad of 32K doubles or 64K floats.
 inline constexpr std::int64_t elements_a_thread = 1 << 15;
 
+/// The most threads that work on `elements`. Inside a user's parallel region it is one.
+inline std::int64_t threads_for([[maybe_unused]] std::int64_t elements) {
+#ifdef _OPENMP
+  if (elements >= 2 * elements_a_thread && omp_in_parallel() == 0) {
+    return std::min<std::int64_t>(omp_get_max_threads(), elements / elements_a_thread);
+  }
+#endif
+  return 1;
+}
+
 /// Calls `work(first, last)` on ranges that cover `[0, pieces)`, which hold `elements` in all.
-/// Inside a user's parallel region the calling thread does all of it.
 template <class Work>
 void share(std::int64_t pieces, [[maybe_unused]] std::int64_t elements, const Work& work) {
 #ifdef _OPENMP
-  if (elements >= 2 * elements_a_thread && omp_in_parallel() == 0 && omp_get_max_threads() > 1) {
+  if (const std::int64_t useful = threads_for(elements); useful > 1) {
     std::exception_ptr failure;
     // The team keeps its size, since resizing it is slow; the threads that are not needed idle.
 #pragma omp parallel default(shared)
     {
-      const std::int64_t useful = elements / elements_a_thread;
       const std::int64_t threads = omp_get_num_threads() < useful ? omp_get_num_threads() : useful;
       const std::int64_t thread = omp_get_thread_num();
       try {

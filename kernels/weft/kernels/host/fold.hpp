@@ -1,0 +1,267 @@
+// The host's traversal of a pass with sinks. Types are erased, as in that of an assignment.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+#include <weft/kernels/host/panels.hpp>
+#include <weft/kernels/host/threads.hpp>
+#include <weft/kernels/host/workspace.hpp>
+#include <weft/plan/host_folds.hpp>
+
+namespace weft::detail::cpu {
+
+/// An expression, and where it is stored.
+struct store_port {
+  output_port output;
+  const void* node;
+  rows_function* run;
+  int first_input;
+  int track;
+  /// It stays in a tile until the later stores have read the old values.
+  bool is_held;
+};
+
+struct pass {
+  std::span<const input_port> inputs;
+  std::span<const fold_port> folds;
+  std::span<const store_port> stores;
+  int repeats;
+};
+
+class fold_traversal {
+ public:
+  fold_traversal(iteration& space, track_bytes bytes, const pass& work, bool is_empty)
+      : space_(space),
+        work_(work),
+        plan_(plan_host_folds(space, bytes,
+                              [this](bool as_one_run) { return staged_bytes(as_one_run); })),
+        format_(work.folds, plan_.panel_columns * plan_.panel_rows) {
+    if (is_empty) plan_.batches = 0;
+    for (int axis = 0; axis < space.rank(); ++axis) {
+      limits_[axis] = blocks_along(space, plan_.blocks, axis);
+    }
+  }
+
+  void run() const {
+    // With fewer pieces than this for each thread, some would have much more to do than others.
+    constexpr int64_t pieces_a_thread = 8;
+    const int64_t threads = threads_for(space_.count());
+    const int64_t spans = divide_up(pieces_a_thread * threads, plan_.groups);
+    if (plan_.groups % threads == 0 || spans == 1 || plan_.batches <= 1) {
+      share(plan_.groups, space_.count(), [this](int64_t first, int64_t last) {
+        worker mine(*this);
+        for (int64_t group = first; group < last; ++group) {
+          finish(group, mine.add_up(group, 0, plan_.batches));
+        }
+      });
+    } else {
+      run_in_spans(static_cast<int64_t>(
+          std::bit_floor(static_cast<std::uint64_t>(divide_up(plan_.batches, spans)))));
+    }
+  }
+
+ private:
+  /// One thread's state.
+  class worker {
+   public:
+    explicit worker(const fold_traversal& owner)
+        : owner_(owner),
+          block_(owner.space_, owner.plan_.blocks, owner.work_.inputs, owner.work_.repeats),
+          sum_(owner.format_, owner.plan_.batches),
+          values_(block_.new_tile(owner.widest_value())) {
+      for (std::size_t k = 0; k < owner.work_.stores.size(); ++k) {
+        const store_port& store = owner.work_.stores[k];
+        tiles_[k] = owner.needs_tile(store, owner.plan_.blocks.as_one_run)
+                        ? block_.new_tile(store.output.size)
+                        : nullptr;
+        streams_[k] = tiles_[k] == nullptr && repays_streaming(owner.space_, store.output);
+      }
+    }
+
+    /// The panel of a range of a group's batches.
+    std::byte* add_up(int64_t group, int64_t first, int64_t last) {
+      const host_fold_plan& plan = owner_.plan_;
+      int64_t index[max_rank];
+      int64_t number = first * plan.blocks_a_batch;
+      owner_.locate(group, number, index);
+      for (int64_t batch = first; batch < last; ++batch) {
+        owner_.format_.clear(sum_.next());
+        for (const int64_t end = std::min(number + plan.blocks_a_batch, plan.blocks_a_group);
+             number < end; ++number) {
+          block_.load(index);
+          owner_.format_.for_each([this](const fold_port& fold, int64_t offset) {
+            absorb(fold, sum_.next() + offset);
+          });
+          write_stores();
+          owner_.step(index);
+        }
+        sum_.push();
+      }
+      if (!owner_.work_.stores.empty()) finish_streaming();
+      return sum_.take_total();
+    }
+
+   private:
+    void absorb(const fold_port& port, std::byte* states) {
+      const host_fold_plan& plan = owner_.plan_;
+      const int size = port.functions->value_size;
+      const input_rows* inputs = block_.inputs() + port.first_input;
+      const block b = block_.block_of(0);
+      fold_rows rows{values_,
+                     b.columns * size,
+                     b.rows,
+                     b.columns,
+                     plan.keeps_columns,
+                     plan.panel_rows > 1 ? plan.panel_columns : 0,
+                     0,
+                     0,
+                     0};
+      if (port.run == nullptr && inputs->first.step != 0) {
+        rows.values = inputs->first.data;
+        rows.pitch = inputs->pitch;
+      } else if (port.run == nullptr) {
+        repeat_along_rows(*inputs, rows, size);
+      } else {
+        port.run(port.node, inputs, block_.rows_of(values_, size));
+      }
+      if (port.functions->positional) {
+        const block positions = block_.block_of(port.track);
+        rows.position = positions.at[0];
+        rows.position_across = positions.across[0];
+        rows.position_down = positions.down[0];
+      } else if (plan.blocks.as_one_run && (plan.keeps_columns || !plan.keeps_rows)) {
+        rows.columns *= std::exchange(rows.rows, 1);
+      }
+      port.functions->absorb(port.fold, states, rows);
+    }
+
+    /// Fills the tile from an input that is constant along each row.
+    void repeat_along_rows(const input_rows& input, const fold_rows& rows, int size) {
+      for (int64_t row = 0; row < rows.rows; ++row) {
+        std::byte* const to = values_ + row * rows.pitch;
+        std::memcpy(to, input.first.data + row * input.pitch, static_cast<std::size_t>(size));
+        for (int64_t done = size; done < rows.pitch; done *= 2) {
+          std::memcpy(to + done, to, static_cast<std::size_t>(std::min(done, rows.pitch - done)));
+        }
+      }
+    }
+
+    void write_stores() {
+      const std::span<const store_port> stores = owner_.work_.stores;
+      for (std::size_t k = 0; k < stores.size(); ++k) {
+        const store_port& store = stores[k];
+        store.run(store.node, block_.inputs() + store.first_input,
+                  tiles_[k] != nullptr ? block_.rows_of(tiles_[k], store.output.size)
+                                       : block_.rows_of(store.output, store.track, streams_[k]));
+      }
+      for (std::size_t k = 0; k < stores.size(); ++k) {
+        if (tiles_[k] != nullptr) block_.scatter(tiles_[k], stores[k].output, stores[k].track);
+      }
+    }
+
+    const fold_traversal& owner_;
+    workspace block_;
+    pairwise_sum sum_;
+    std::byte* values_;
+    std::byte* tiles_[max_tracks];
+    bool streams_[max_tracks];
+  };
+
+  /// Threads share the batches of a group in spans of a power of two.
+  void run_in_spans(int64_t batches_a_span) const {
+    const int64_t spans = divide_up(plan_.batches, batches_a_span);
+    const auto bytes = static_cast<std::size_t>(format_.bytes());
+    const panel_store totals(format_, plan_.groups * spans);
+    share(plan_.groups * spans, space_.count(), [&](int64_t first, int64_t last) {
+      worker mine(*this);
+      for (int64_t piece = first; piece < last; ++piece) {
+        const int64_t start = piece / plan_.groups * batches_a_span;
+        std::memcpy(totals[piece],
+                    mine.add_up(piece % plan_.groups, start,
+                                std::min(start + batches_a_span, plan_.batches)),
+                    bytes);
+      }
+    });
+    pairwise_sum sum(format_, spans);
+    for (int64_t group = 0; group < plan_.groups; ++group) {
+      for (int64_t span = 0; span < spans; ++span) {
+        std::memcpy(sum.next(), totals[span * plan_.groups + group], bytes);
+        sum.push();
+      }
+      finish(group, sum.take_total());
+    }
+  }
+
+  void finish(int64_t group, std::byte* panel) const {
+    int64_t index[max_rank];
+    locate(group, 0, index);
+    index[0] *= plan_.blocks.columns;
+    index[1] *= plan_.blocks.rows;
+    int64_t at = space_.starts()[0];
+    for (int axis = 0; axis < space_.rank(); ++axis) at += index[axis] * space_.strides(axis)[0];
+    const block results{
+        &at, space_.strides(0), space_.strides(1),
+        std::min(plan_.panel_columns, space_.extent(0) - index[0]),
+        plan_.keeps_rows ? std::min(plan_.panel_rows, space_.extent(1) - index[1]) : 1};
+    format_.for_each([&](const fold_port& port, int64_t offset) {
+      std::byte* const states = panel + offset;
+      const int64_t pitch = plan_.panel_columns * port.functions->state_size;
+      for (int64_t rows = plan_.replicates_rows ? plan_.panel_rows : 1; rows > 1;
+           rows -= rows / 2) {
+        port.functions->merge(port.fold, states, states + (rows - rows / 2) * pitch,
+                              rows / 2 * plan_.panel_columns);
+      }
+      port.functions->finish(port.fold, states, plan_.panel_columns, port.out, results);
+    });
+  }
+
+  /// The index along each axis of block `number` of `group`.
+  void locate(int64_t group, int64_t number, int64_t* index) const {
+    index[0] = index[1] = 0;
+    for (int axis = 0; axis < space_.rank(); ++axis) {
+      int64_t& rest = is_reduced(space_, axis) ? number : group;
+      index[axis] = rest % limits_[axis];
+      rest /= limits_[axis];
+    }
+  }
+
+  /// Moves `index` to the group's next block.
+  void step(int64_t* index) const {
+    for (int axis = 0; axis < space_.rank(); ++axis) {
+      if (!is_reduced(space_, axis)) continue;
+      if (++index[axis] < limits_[axis]) return;
+      index[axis] = 0;
+    }
+  }
+
+  bool needs_tile(const store_port& store, bool as_one_run) const {
+    return store.is_held || !lies_in_rows(space_, store.track, as_one_run);
+  }
+
+  /// The folds take turns in one tile.
+  int widest_value() const {
+    int size = 0;
+    for (const fold_port& fold : work_.folds) size = std::max(size, fold.functions->value_size);
+    return size;
+  }
+
+  /// Stores count without a tile too: the next sink should find their inputs still in the cache.
+  int64_t staged_bytes(bool as_one_run) const {
+    int64_t bytes = widest_value() + tile_bytes(space_, work_.inputs, as_one_run);
+    for (const store_port& store : work_.stores) bytes += store.output.size;
+    return bytes;
+  }
+
+  const iteration& space_;
+  const pass& work_;
+  host_fold_plan plan_;
+  panel_format format_;
+  int64_t limits_[max_rank];
+};
+
+}  // namespace weft::detail::cpu

@@ -1,0 +1,172 @@
+// One thread's block: where it is, its staged operands, and the rows that it writes.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include <weft/kernels/host/run.hpp>
+#include <weft/kernels/host/stage.hpp>
+#include <weft/kernels/host/streaming.hpp>
+#include <weft/plan/host_blocks.hpp>
+#include <weft/plan/iteration.hpp>
+
+namespace weft::detail::cpu {
+
+struct input_port {
+  const void* leaf;
+  input_rows (*stage)(const void* leaf, const block& b, const staging& how);
+  int track;
+  int tracks;
+  int size;
+  bool is_memory;
+};
+
+template <std::size_t... Is, class... Leaves>
+std::array<input_port, sizeof...(Leaves)> ports_of(
+    [[maybe_unused]] const slots<std::index_sequence<Is...>, Leaves...>& leaves) {
+  return {input_port{&item_at<Is>(leaves), &cpu::stage<Leaves>, 1 + start_of<Is, Leaves::tracks...>,
+                     Leaves::tracks, int{sizeof(typename Leaves::value_type)},
+                     is_memory_leaf<Leaves>}...};
+}
+
+struct output_port {
+  void* data;
+  void (*scatter)(const void* tile, void* destination, const block& b);
+  int size;
+  /// An operand reads the elements that are written, or their cache lines.
+  bool is_read;
+};
+
+/// Results of this size leave the last-level cache before they are read again.
+inline constexpr int64_t streaming_bytes = 24 << 20;
+
+inline bool repays_streaming(const iteration& space, const output_port& out) {
+  // Shorter rows are mostly partial lines, which cannot be streamed.
+  constexpr int64_t shortest_stream = 256;
+  return !out.is_read && space.count() * out.size >= streaming_bytes &&
+         space.extent(0) * out.size >= shortest_stream &&
+         bytes_to_stream_alignment(out.data) % out.size == 0;
+}
+
+/// Whether the loop can read or write `track` where it is.
+inline bool lies_in_rows(const iteration& space, int track, bool as_one_run) {
+  return space.strides(0)[track] == 1 &&
+         (!as_one_run || space.strides(1)[track] == space.extent(0));
+}
+
+inline bool needs_tile(const iteration& space, const input_port& input, bool as_one_run) {
+  return !input.is_memory || !lies_in_rows(space, input.track, as_one_run);
+}
+
+/// The size of one element of all the inputs that need a tile.
+inline int64_t tile_bytes(const iteration& space, std::span<const input_port> inputs,
+                          bool as_one_run) {
+  int64_t bytes = 0;
+  for (const input_port& input : inputs) {
+    if (needs_tile(space, input, as_one_run)) bytes += input.size;
+  }
+  return bytes;
+}
+
+/// It lives on the stack. Only the entries of the tracks and inputs in use are set.
+class workspace {
+ public:
+  workspace(const iteration& space, const block_plan& plan, std::span<const input_port> ports,
+            int repeats)
+      : space_(space), plan_(plan), ports_(ports), repeats_(repeats) {
+    std::byte** tile = tiles_;
+    for (const input_port& input : ports) {
+      *tile++ = needs_tile(space, input, plan.as_one_run) ? new_tile(input.size) : nullptr;
+    }
+  }
+
+  /// Room for a block of elements of `size` bytes, which the plan must have counted.
+  std::byte* new_tile(int size) {
+    const int64_t lines = divide_up(plan_.columns * plan_.rows * size, tile_alignment);
+    return memory_ + std::exchange(used_, used_ + lines * tile_alignment);
+  }
+
+  /// Moves to the block that has `index` along each axis, and stages its inputs.
+  void load(const int64_t* index) {
+    const int64_t column = index[0] * plan_.columns;
+    const int64_t row = index[1] * plan_.rows;
+    for (int track = 0; track < space_.tracks(); ++track) {
+      int64_t at = space_.starts()[track] + column * space_.strides(0)[track] +
+                   row * space_.strides(1)[track];
+      for (int axis = 2; axis < space_.rank(); ++axis) {
+        at += index[axis] * space_.strides(axis)[track];
+      }
+      at_[track] = at;
+    }
+    const int64_t columns = std::min(plan_.columns, space_.extent(0) - column);
+    const int64_t rows = std::min(plan_.rows, space_.extent(1) - row);
+    const bool same_size = columns == columns_ && rows == rows_;
+    columns_ = columns;
+    rows_ = rows;
+    stage_inputs(same_size);
+  }
+
+  const input_rows* inputs() const { return staged_; }
+
+  block block_of(int track) const {
+    return {at_ + track, space_.strides(0) + track, space_.strides(1) + track, columns_, rows_};
+  }
+
+  /// The block in a tile of elements of `size` bytes.
+  output_rows rows_of(std::byte* tile, int size) const {
+    return shaped(tile, columns_ * size, false);
+  }
+
+  /// The block in `out`, which lies in rows along `track`.
+  output_rows rows_of(const output_port& out, int track, bool streams) const {
+    return shaped(start_in(out, track), space_.strides(1)[track] * out.size, streams);
+  }
+
+  void scatter(const std::byte* tile, const output_port& out, int track) const {
+    out.scatter(tile, start_in(out, track), block_of(track));
+  }
+
+ private:
+  std::byte* start_in(const output_port& out, int track) const {
+    return static_cast<std::byte*>(out.data) + at_[track] * out.size;
+  }
+
+  output_rows shaped(std::byte* data, int64_t pitch, bool streams) const {
+    return {data, pitch, plan_.as_one_run ? 1 : rows_,
+            plan_.as_one_run ? columns_ * rows_ : columns_, streams};
+  }
+
+  /// A broadcast operand often has the same block as last time, and keeps its tile.
+  void stage_inputs(bool same_size) {
+    for (std::size_t k = 0; k < ports_.size(); ++k) {
+      const input_port& input = ports_[k];
+      bool unchanged = same_size;
+      for (int track = input.track; track < input.track + input.tracks; ++track) {
+        unchanged = unchanged && staged_at_[track] == at_[track];
+        staged_at_[track] = at_[track];
+      }
+      if (unchanged) continue;
+      staged_[k] =
+          input.stage(input.leaf, block_of(input.track), {tiles_[k], plan_.as_one_run, repeats_});
+    }
+  }
+
+  alignas(tile_alignment) std::byte memory_[staging_bytes];
+  const iteration& space_;
+  const block_plan& plan_;
+  std::span<const input_port> ports_;
+  int repeats_;
+  int64_t used_ = 0;
+  int64_t columns_ = 0;
+  int64_t rows_ = 0;
+  int64_t at_[max_tracks];
+  int64_t staged_at_[max_tracks];
+  std::byte* tiles_[max_tracks];
+  input_rows staged_[max_tracks];
+};
+
+}  // namespace weft::detail::cpu
