@@ -1,6 +1,8 @@
 # Settings for weft's own programs: tests, examples and benchmarks. None reaches a user's targets.
 option(WEFT_WERROR "Treat warnings in weft's own programs as errors" OFF)
 option(WEFT_NATIVE "Build weft's own programs for this processor" ON)
+option(WEFT_UNITY "Compile several sources at a time, which makes a full build much shorter" OFF)
+option(WEFT_NO_GPU "The programs that need a GPU will not run, so their host code is not optimised" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -58,14 +60,31 @@ if(OpenMP_CXX_FOUND)
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${OpenMP_CXX_FLAGS}>")
 endif()
 
+# For a directory whose CUDA programs need a GPU. Optimising host code is half of nvcc's time.
+macro(weft_cuda_needs_gpu)
+  if(WEFT_NO_GPU)
+    string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
+    set(CMAKE_CUDA_FLAGS_${config} -O0)
+  endif()
+endmacro()
+
+# Sets `result` to a generated file of this `name` that includes the sources that follow.
+function(weft_joined result name)
+  set(text)
+  foreach(source IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH source)
+    string(APPEND text "#include \"${source}\"\n")
+  endforeach()
+  set(${result} "${CMAKE_CURRENT_BINARY_DIR}/joined/${name}" PARENT_SCOPE)
+  file(CONFIGURE OUTPUT "joined/${name}" CONTENT "${text}")
+endfunction()
+
 # Sets `result` to .cu files that compile the .cpp files that follow with nvcc.
 function(weft_as_cuda result)
   set(wrappers)
   foreach(source IN LISTS ARGN)
-    cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE path)
     cmake_path(GET source STEM stem)
-    set(wrapper "${CMAKE_CURRENT_BINARY_DIR}/as_cuda/${stem}.cu")
-    file(CONFIGURE OUTPUT "${wrapper}" CONTENT "#include \"${path}\"\n")
+    weft_joined(wrapper ${stem}.cu "${source}")
     list(APPEND wrappers "${wrapper}")
   endforeach()
   set(${result} "${wrappers}" PARENT_SCOPE)

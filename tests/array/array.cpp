@@ -6,6 +6,7 @@
 
 #include "support/support.hpp"
 
+namespace array_tests {
 namespace {
 
 using namespace testing;
@@ -208,3 +209,5 @@ TEST_CASE("printing follows NumPy") {
   CHECK(printed(zeros<int, space>({2, 0})) == "[]");
   CHECK(printed(arange(2000)) == "[   0,    1,    2, ..., 1997, 1998, 1999]");
 }
+
+}  // namespace array_tests

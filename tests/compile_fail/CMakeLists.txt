@@ -1,16 +1,25 @@
 # One test for each case of misuse.cpp: the compiler must print the message in the case's comment.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS misuse.cpp)
 file(STRINGS misuse.cpp cases REGEX "if defined")
+set(compile "${CMAKE_CXX_COMPILER}" -std=c++20
+            "-I$<JOIN:$<TARGET_PROPERTY:weft,INTERFACE_INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>")
+
+# Parsing weft is most of a case's time, so the cases share a precompiled header.
+set(header "${CMAKE_CURRENT_BINARY_DIR}/precompiled.hpp")
+file(CONFIGURE OUTPUT "${header}" CONTENT "#include <weft/weft.hpp>\n")
+add_test(NAME misuse.precompile COMMAND ${compile} -x c++-header "${header}" -o "${header}.gch"
+         COMMAND_EXPAND_LISTS)
+set_tests_properties(misuse.precompile PROPERTIES LABELS misuse FIXTURES_SETUP precompiled)
+
 foreach(case IN LISTS cases)
   string(REGEX MATCH "defined\\(([A-Z0-9_]+)\\) +// (.*)" matched "${case}")
   string(TOLOWER "${CMAKE_MATCH_1}" name)
   add_test(NAME misuse.${name}
-    COMMAND "${CMAKE_CXX_COMPILER}" -std=c++20 -fsyntax-only -D${CMAKE_MATCH_1}
-            "-I$<JOIN:$<TARGET_PROPERTY:weft,INTERFACE_INCLUDE_DIRECTORIES>,;-I>"
+    COMMAND ${compile} -include "${header}" -fsyntax-only -D${CMAKE_MATCH_1}
             "${CMAKE_CURRENT_SOURCE_DIR}/misuse.cpp"
     COMMAND_EXPAND_LISTS)
   set_tests_properties(misuse.${name} PROPERTIES
-    LABELS misuse PASS_REGULAR_EXPRESSION "error.*${CMAKE_MATCH_2}")
+    LABELS misuse FIXTURES_REQUIRED precompiled PASS_REGULAR_EXPRESSION "error.*${CMAKE_MATCH_2}")
 endforeach()
 
 # With no case chosen the file compiles, so the errors above come from the cases.

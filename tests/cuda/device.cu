@@ -10,6 +10,7 @@
 #pragma nv_diag_suppress 20012
 #include <Eigen/Core>
 
+namespace device_tests {
 namespace {
 
 using namespace testing;
@@ -170,3 +171,5 @@ TEST_CASE("a global array lets the program exit cleanly") {
   CHECK(global.device_index() == current_device());
   CHECK_THROWS_AS((void)device_scope{device_count()}, device_error);
 }
+
+}  // namespace device_tests

@@ -15,8 +15,9 @@ endfunction()
 weft_extract(cpp docs.cpp host_source)
 add_executable(host_docs "${host_source}")
 target_link_libraries(host_docs PRIVATE host_main)
-add_test(NAME host.docs COMMAND host_docs)
-set_tests_properties(host.docs PROPERTIES LABELS host)
+# The blocks are many and small, so optimising them takes far longer than running them.
+target_compile_options(host_docs PRIVATE -O0)
+weft_test_entry(host docs docs)
 
 if(WEFT_WITH_CUDA)
   weft_extract(cuda docs.cu device_source)

@@ -5,6 +5,7 @@
 
 #include "support/support.hpp"
 
+namespace host_tests {
 namespace {
 
 using namespace testing;
@@ -21,15 +22,18 @@ int allocations_in(const Work& work) {
 }
 
 }  // namespace
+}  // namespace host_tests
 
 void* operator new(std::size_t size, std::align_val_t alignment, const std::nothrow_t&) noexcept {
-  ++allocations;
+  ++host_tests::allocations;
   try {
     return ::operator new(size, alignment);
   } catch (const std::bad_alloc&) {
     return nullptr;
   }
 }
+
+namespace host_tests {
 
 TEST_CASE("only an overlap that matters needs a temporary") {
   array<double, 2> p = reshape(arange<double>(256 * 300), {256, 300});
@@ -89,3 +93,5 @@ TEST_CASE("the result does not depend on the threads, also inside a parallel reg
   omp_set_num_threads(usual);
 }
 #endif
+
+}  // namespace host_tests

@@ -3,6 +3,7 @@
 
 #include "support/scrambler.hpp"
 
+namespace properties_tests {
 namespace {
 
 using namespace testing;
@@ -187,3 +188,5 @@ TEST_CASE("any overlap gives the result of evaluating the source first") {
     REQUIRE(values(a) == elements_of<int>(expected));
   }
 }
+
+}  // namespace properties_tests

@@ -25,6 +25,7 @@
 
 #include "support/support.hpp"
 
+namespace npy_tests {
 namespace {
 
 namespace fs = std::filesystem;
@@ -425,3 +426,4 @@ TEST_CASE("npy: a save keeps permissions, links and pipes") {
 }
 
 }  // namespace
+}  // namespace npy_tests

@@ -5,6 +5,8 @@
 #include "mixed/shared.hpp"
 #include "support/support.hpp"
 
+namespace own_tests {
+
 using namespace testing;
 using namespace weft;
 
@@ -25,3 +27,5 @@ TEST_CASE("a .cpp file owns device arrays and a .cu file computes") {
   CHECK(values(copy) == list<value_type>{{0, 2}, {-6, 0}});
   CHECK(item(out(0, 1)) == value_type(-6, 0));
 }
+
+}  // namespace own_tests

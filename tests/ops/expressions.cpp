@@ -6,6 +6,7 @@
 
 #include "support/oracle.hpp"
 
+namespace expressions_tests {
 namespace {
 
 using namespace testing;
@@ -162,3 +163,5 @@ TEST_CASE("a value does not depend on its position") {
         [](const auto& x) { return tanh(x * x - x * 0.3) * floor(x); });
   }
 }
+
+}  // namespace expressions_tests

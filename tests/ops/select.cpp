@@ -1,6 +1,7 @@
 // Promotion, selection, casts and weak scalars against NumPy.
 #include "support/oracle.hpp"
 
+namespace select_tests {
 namespace {
 
 using namespace testing;
@@ -42,18 +43,21 @@ void record_casts(oracle& numpy, types<Froms...>, Tos tos) {
   (record_cast_row<Froms>(numpy, tos), ...);
 }
 
-template <class A, class... Bs>
+template <conversion Where, class A, class... Bs>
 void record_ternary_row(oracle& numpy, types<Bs...>) {
-  record_calls<op::where>(numpy, "where", types<types<bool, A, Bs>...>{});
-  record_calls<op::clip>(numpy, "clip", types<types<A, Bs, Bs>...>{});
-  record_calls<op::fma>(numpy, "fma", types<types<A, Bs, A>...>{});
+  record_calls<op::where, Where>(numpy, "where", types<types<bool, A, Bs>...>{});
+  record_calls<op::clip, Where>(numpy, "clip", types<types<A, Bs, Bs>...>{});
+  record_calls<op::fma, Where>(numpy, "fma", types<types<A, Bs, A>...>{});
 }
 
 template <class... As>
-void record_ternary(oracle& numpy, types<As...>) {
-  (record_ternary_row<As>(numpy, std::conditional_t < every_pair || on_device, types<As...>,
-                          types < As >> {}),
-   ...);
+void record_ternary(oracle& numpy, types<As...> all) {
+  if constexpr (on_device) {
+    (record_ternary_row<conversion::in_loop, As>(numpy, all), ...);
+  } else {
+    (record_ternary_row<conversion::in_loop, As>(numpy, types<As>{}), ...);
+    (record_ternary_row<conversion::beforehand, As>(numpy, all), ...);
+  }
 }
 
 template <class T, class... Scalars>
@@ -113,3 +117,5 @@ TEST_CASE("scalars are weak, as Python's are") {
                {column_of(floats), column_of(1), column_of(0), column_of(where(floats, 1, 0))});
   CHECK(numpy.agrees());
 }
+
+}  // namespace select_tests

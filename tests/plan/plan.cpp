@@ -8,6 +8,7 @@
 
 #include "support/scrambler.hpp"
 
+namespace plan_tests {
 namespace {
 
 using namespace testing;
@@ -144,3 +145,5 @@ TEST_CASE("a large iteration is cut into launches that cover it once") {
   CHECK(covered == rows * columns);
   CHECK(space.count() == covered);
 }
+
+}  // namespace plan_tests

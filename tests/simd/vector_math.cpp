@@ -16,6 +16,7 @@
 #include <type_traits>
 #include <vector>
 
+namespace vector_math_tests {
 namespace {
 
 namespace vector_math = weft::detail::vector_math;
@@ -203,3 +204,5 @@ TEST_CASE_TEMPLATE("a run in place, of any length and alignment, writes only its
     }
   }
 }
+
+}  // namespace vector_math_tests

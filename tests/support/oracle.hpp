@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <initializer_list>
 #include <limits>
 #include <random>
 #include <string>
@@ -130,24 +131,93 @@ const column& operand_column(int position) {
   return columns[static_cast<std::size_t>(position)];
 }
 
-/// Runs the functor that `weft::name(operands...)` would build, on the back end's contiguous loop.
-/// The layers between cost ten times as much to compile, and do not depend on the types.
-template <class Op, class... Ts, std::size_t... Is>
+template <class T>
+T* room_for_operand(int position) {
+  static auto room = weft::empty<T>({3, operand<bool>(0).size()});
+  return room.data() + position * room.shape()[1];
+}
+
+/// The elements of `operand<From>(position)`, converted as an operation converts its operands.
+template <class To, class From>
+const void* operand_as(int position) {
+  namespace detail = weft::detail;
+  const auto& from = operand<From>(position);
+  if constexpr (std::same_as<To, From>) {
+    return from.data();
+  } else {
+    To* const to = room_for_operand<To>(position);
+    for (std::int64_t i = 0; i < from.size(); ++i) {
+      detail::cpu::store<To>(
+          to, i, detail::convert<detail::plain_t<To>>(detail::cpu::load<From>(from.data(), i)));
+    }
+    return to;
+  }
+}
+
+/// Runs a functor on the back end's contiguous loop. The layers between that and the public
+/// functions cost ten times as much to compile, and do not depend on the types.
+template <class Node, class Indices, class... Inputs>
+struct loop_of;
+
+template <class Node, std::size_t... Is, class... Inputs>
+struct loop_of<Node, std::index_sequence<Is...>, Inputs...> {
+  static column run(const std::vector<const void*>& inputs) {
+    namespace detail = weft::detail;
+    auto out = weft::empty<typename Node::value_type, space>(operand<bool>(0).size());
+    const detail::tuple<detail::memory_leaf<Inputs>...> leaves{
+        {{static_cast<Inputs*>(const_cast<void*>(inputs[Is]))}}...};
+    REQUIRE(detail::backend<space>::run_flat(out.data(), Node{}, leaves, out.size()));
+    return column_of(out);
+  }
+};
+
+/// An operand as NumPy is given it, and as weft's loop is.
+struct operand_source {
+  const column& (*original)(int position);
+  const void* (*input)(int position);
+};
+
+/// Without a `loop`, weft refuses the operands. Not a template: there are thousands of calls.
+[[gnu::noinline]] inline void record_loop(oracle& numpy, const char* name,
+                                          column (*loop)(const std::vector<const void*>&),
+                                          std::initializer_list<operand_source> operands) {
+  std::vector<column> columns;
+  std::vector<const void*> inputs;
+  for (int position = 0; const operand_source& source : operands) {
+    columns.push_back(source.original(position));
+    if (loop != nullptr) inputs.push_back(source.input(position));
+    ++position;
+  }
+  columns.push_back(loop != nullptr ? loop(inputs) : column{"refused", {}});
+  numpy.record(name, columns);
+}
+
+/// Where operands are converted. A loop for each pair of types takes many minutes to compile;
+/// converted beforehand, all the pairs that promote alike share one.
+enum class conversion { in_loop, beforehand };
+
+template <class Signature, std::size_t I, class T>
+using argument_t = typename Signature::template argument<I, array_of<T, 1>>;
+
+template <conversion Where, class Signature, std::size_t I, class T>
+using input_t = std::conditional_t<Where == conversion::in_loop, T, argument_t<Signature, I, T>>;
+
+/// Records the functor that `weft::name(operands...)` would build.
+template <class Op, conversion Where, class... Ts, std::size_t... Is>
 void record_call(oracle& numpy, const char* name, std::index_sequence<Is...>) {
   namespace detail = weft::detail;
-  column result{"refused", {}};
   if constexpr (weft::supports<Op, space, Ts...>) {
     using types = detail::signature<Op, array_of<Ts, 1>...>;
     using node = detail::call_node<
         typename types::result, Op,
-        detail::converted_t<typename types::template argument<Is, array_of<Ts, 1>>,
-                            detail::input_node<Ts>>...>;
-    auto out = weft::empty<typename types::result, space>(operand<bool>(0).size());
-    const detail::tuple<detail::memory_leaf<Ts>...> leaves{{{operand<Ts>(Is).data()}}...};
-    if (detail::backend<space>::run_flat(out.data(), node{}, leaves, out.size()))
-      result = column_of(out);
+        detail::converted_t<argument_t<types, Is, Ts>,
+                            detail::input_node<input_t<Where, types, Is, Ts>>>...>;
+    record_loop(numpy, name,
+                loop_of<node, std::index_sequence<Is...>, input_t<Where, types, Is, Ts>...>::run,
+                {{operand_column<Ts>, operand_as<input_t<Where, types, Is, Ts>, Ts>}...});
+  } else {
+    record_loop(numpy, name, nullptr, {{operand_column<Ts>, nullptr}...});
   }
-  numpy.record(name, {operand_column<Ts>(Is)..., result});
 }
 
 template <class... Ts>
@@ -159,14 +229,14 @@ using c128 = std::complex<double>;
 using all_types = types<bool, std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t,
                         std::uint32_t, std::int64_t, std::uint64_t, float, double, c64, c128>;
 
-template <class Op, class... Ts>
+template <class Op, conversion Where, class... Ts>
 void record_call(oracle& numpy, const char* name, types<Ts...>) {
-  record_call<Op, Ts...>(numpy, name, std::index_sequence_for<Ts...>{});
+  record_call<Op, Where, Ts...>(numpy, name, std::index_sequence_for<Ts...>{});
 }
 
-template <class Op, class... Lists>
+template <class Op, conversion Where = conversion::in_loop, class... Lists>
 void record_calls(oracle& numpy, const char* name, types<Lists...>) {
-  (record_call<Op>(numpy, name, Lists{}), ...);
+  (record_call<Op, Where>(numpy, name, Lists{}), ...);
 }
 
 template <class Op, class... Ts>
@@ -183,28 +253,18 @@ void record_unary(oracle& numpy, const char* name) {
 
 template <class Op, class A, class... Bs>
 void record_row(oracle& numpy, const char* name, types<Bs...>) {
-  record_calls<Op>(numpy, name, types<types<A, Bs>...>{});
+  record_calls<Op, conversion::beforehand>(numpy, name, types<types<A, Bs>...>{});
 }
 
-/// Optimising every pair of types takes a quarter of an hour, so the host has two programs: one
-/// with every pair, and an optimised one with each type, and the mixed pairs that the device takes.
-#ifdef WEFT_TESTS_EVERY_PAIR
-inline constexpr bool every_pair = true;
-#else
-inline constexpr bool every_pair = false;
-#endif
-
+/// Some mixed pairs in both spaces; on the host each type with itself, and then every pair.
 template <class Op, class... As>
 void record_binary(oracle& numpy, const char* name, [[maybe_unused]] types<As...> all) {
-  if constexpr (every_pair) {
-    (record_row<Op, As>(numpy, name, all), ...);
-  } else {
-    using mixed =
-        types<types<bool, std::int8_t>, types<std::int64_t, std::uint64_t>, types<c64, double>>;
-    using few = types<types<std::int32_t, std::int32_t>, types<float, float>, types<c64, c64>>;
-    record_calls<Op>(numpy, name, mixed{});
-    record_calls<Op>(numpy, name, std::conditional_t<on_device, few, types<types<As, As>...>>{});
-  }
+  using mixed =
+      types<types<bool, std::int8_t>, types<std::int64_t, std::uint64_t>, types<c64, double>>;
+  using few = types<types<std::int32_t, std::int32_t>, types<float, float>, types<c64, c64>>;
+  record_calls<Op>(numpy, name, mixed{});
+  record_calls<Op>(numpy, name, std::conditional_t<on_device, few, types<types<As, As>...>>{});
+  if constexpr (!on_device) (record_row<Op, As>(numpy, name, all), ...);
 }
 
 }  // namespace testing

@@ -1,6 +1,7 @@
 // Rearrangements, products and generators: worked values and errors.
 #include "support/oracle.hpp"
 
+namespace views_tests {
 namespace {
 
 using namespace testing;
@@ -113,3 +114,5 @@ TEST_CASE("generators match NumPy") {
   }
   CHECK(numpy.agrees());
 }
+
+}  // namespace views_tests

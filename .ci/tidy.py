@@ -1,0 +1,96 @@
+#!/usr/bin/env python3
+"""Runs clang-tidy on the tracked sources, or on those named: tidy.py [SOURCE...]
+
+Most of clang-tidy's time goes on the headers, so it reads many sources as one file. Their text is
+copied there, not included, because some checks look only at the main file.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+WORK = Path("build/lint")
+FLAGS = ["-std=c++20", "-Iinclude", "-Ikernels", "-Itests", "-isystem", "/usr/include/eigen3",
+         "-Wall", "-Wextra",
+         '-DWEFT_TEST_PYTHON=""', '-DWEFT_TESTS_DIR=""', '-DWEFT_BENCH_COMPILER=""']
+NOT_INSTALLED = ("bench/cpu_xtensor.cpp",)
+NEED_CUDA = ("tests/memory/", "tests/mixed/")
+# Programs that need not keep their names apart from those of other sources.
+STANDALONE = ("examples/", "tests/package/", "tests/compile_fail/")
+
+
+def group_of(source):
+    """The name of the file in which `source` is read. The slowest groups sort first."""
+    if source.endswith(".cu"):
+        return "2_cuda.cu"
+    if source == "tests/support/main.cpp":  # holds doctest's own definitions
+        return "5_main.cpp"
+    if source.startswith("tests/memory/"):  # has its own device back end
+        return "4_memory.cpp"
+    if source.startswith(("bench/", *STANDALONE)):
+        return "3_programs.cpp"
+    return "1_tests.cpp"
+
+
+def placed_lines(source):
+    """The lines that stand for `source` in a joined file, each with its place."""
+    lines = [(f"{source}:{number}", line)
+             for number, line in enumerate(Path(source).read_text().splitlines(), 1)]
+    scope = re.sub(r"\W", "_", source)
+    if source.startswith(STANDALONE):
+        body = 1 + max(at for at, (_, line) in enumerate(lines) if line.startswith("#include"))
+        lines.insert(body, (source, f"namespace {scope} {{  // NOLINT"))
+        lines.append((source, "}"))
+    # A macro also makes the check for repeated includes start afresh.
+    return [(source, f"#define main main_of_{scope}"), *lines, (source, "#undef main")]
+
+
+def tidy(name, sources, flags):
+    """Whether the sources are clean. Prints the findings at the sources' own lines."""
+    lines = [line for source in sources for line in placed_lines(source)]
+    joined = WORK / name
+    joined.write_text("".join(line + "\n" for _, line in lines))
+    folders = [f"-iquote{folder}" for folder in sorted({Path(each).parent for each in sources})]
+    done = subprocess.run(["clang-tidy-19", "--quiet", joined, "--", *flags, *folders],
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    output = re.sub(rf"\S*{re.escape(str(joined))}:(\d+)",
+                    lambda found: lines[int(found[1]) - 1][0], done.stdout)
+    print(re.sub(r".*warnings? generated.*\n", "", output), end="", flush=True)
+    return done.returncode == 0
+
+
+def main():
+    os.chdir(Path(__file__).resolve().parent.parent)
+    sources = sys.argv[1:] or subprocess.check_output(
+        ["git", "ls-files", "*.cpp", "*.cu"], text=True).splitlines()
+    sources = [each for each in sources if each not in NOT_INSTALLED]
+    WORK.mkdir(parents=True, exist_ok=True)
+    flags = {".cpp": [*FLAGS, "-fopenmp"]}
+    if nvcc := shutil.which("nvcc"):
+        cuda = Path(nvcc).resolve().parent.parent
+        headers = ["-isystem", cuda / "include", "-isystem", cuda / "include/cccl"]
+        # clang 19 includes this header, which CUDA 13 no longer has.
+        (WORK / "texture_fetch_functions.h").touch()
+        flags[".cpp"] += headers
+        flags[".cu"] = [*FLAGS, *headers, "-isystem", WORK, "-x", "cuda", "--cuda-host-only",
+                        f"--cuda-path={cuda}", "--cuda-gpu-arch=sm_90",
+                        "-Wno-unknown-cuda-version", "-Wno-unknown-pragmas"]
+    else:
+        sources = [each for each in sources
+                   if each.endswith(".cpp") and not each.startswith(NEED_CUDA)]
+
+    groups = {}
+    for source in sources:
+        groups.setdefault(group_of(source), []).append(source)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        clean = list(pool.map(lambda name: tidy(name, groups[name], flags[Path(name).suffix]),
+                              sorted(groups)))
+    return 0 if all(clean) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
