@@ -22,9 +22,10 @@ list<int> captured_nodes(const Work& work) {
   cudaStream_t stream = nullptr;
   REQUIRE(cudaStreamCreate(&stream) == cudaSuccess);
   REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
-  detail::gpu::current_stream() = stream;
-  work();
-  detail::gpu::current_stream() = nullptr;
+  {
+    const stream_scope scope(stream);
+    work();
+  }
   cudaGraph_t graph = nullptr;
   REQUIRE(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
   std::size_t count = 0;
@@ -84,7 +85,7 @@ TEST_CASE("an assignment is one kernel, with no copy or allocation") {
   CHECK(captured_nodes([&] { out(_, -1) = out(_, -2); }) == one_kernel);
   CHECK(captured_nodes([&] { deep = transpose(source); }) == one_kernel);
   CHECK(captured_nodes([&] { deep = roll(source, 1, 3); }) == one_kernel);
-  CHECK(captured_nodes([&] { deep = flip(deep); }).size() > 2);
+  captured_nodes([&] { CHECK_THROWS_AS(deep = flip(deep), device_error); });
 }
 
 TEST_CASE("arrays of more than 2^32 elements are computed whole" * doctest::test_suite("huge")) {
@@ -121,11 +122,8 @@ TEST_CASE("running out of device memory is an error that the program survives") 
 TEST_CASE("the pool keeps its memory across a synchronisation") {
   const int* first = zeros<int, device>({1 << 24}).data();
   REQUIRE(cudaDeviceSynchronize() == cudaSuccess);
-  std::uint64_t reserved = 0;
-  REQUIRE(cudaMemPoolGetAttribute(detail::gpu::pool_of(current_device()),
-                                  cudaMemPoolAttrReservedMemCurrent, &reserved) == cudaSuccess);
   CHECK(first != nullptr);
-  CHECK(reserved >= sizeof(int) << 24);
+  CHECK(pool_statistics().reserved >= sizeof(int) << 24);
 }
 
 TEST_CASE("a view is passed by value into a user's kernel") {
@@ -160,8 +158,11 @@ TEST_CASE("kernels launch from a new thread, and after the GPU is reset") {
   array_of<int, 1> a{1, 2};
   std::thread([&] { a = a * 2; }).join();
   CHECK(values(a) == doubled());
-  a = array_of<int, 1>();
-  REQUIRE(cudaDeviceSynchronize() == cudaSuccess);
+  {
+    const stream_scope scope{stream()};
+    a = array_of<int, 1>();
+  }
+  trim_pool();
   REQUIRE(cudaDeviceReset() == cudaSuccess);
   CHECK(doubled() == list<int>{2, 4});
 }

@@ -1,10 +1,14 @@
-// A stand-in for the CUDA runtime with two GPUs in host memory. It notes each use of a GPU's
-// memory while another GPU is current.
+// A stand-in for the CUDA runtime with two GPUs in host memory, for one thread. A stream runs its
+// work as late as it may, so that a missing order shows. It notes each use of a GPU's memory,
+// streams or events while another GPU is current.
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <vector>
+
+#include <cuda_runtime_api.h>
 
 namespace fake {
 
@@ -16,8 +20,11 @@ struct allocation {
 struct runtime {
   int gpus = 2;
   int current = 0;
-  std::size_t largest_allocation = 1 << 20;
+  std::size_t largest_allocation = std::size_t{1} << 28;
   int misplaced_calls = 0;
+  int host_waits = 0;
+  int live_streams = 0;
+  int live_events = 0;
   /// Whether a failure has yet to be collected with `cudaGetLastError`.
   bool failure_pending = false;
   std::map<const void*, allocation> allocations;
@@ -28,5 +35,11 @@ struct runtime {
 };
 
 runtime& state();
+
+/// Gives a stream, or the graph that is capturing it, a piece of work.
+void enqueue(cudaStream_t stream, std::function<void()> work);
+
+/// Runs up to `count` pieces of a stream's work.
+void advance(cudaStream_t stream, std::size_t count);
 
 }  // namespace fake

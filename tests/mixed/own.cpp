@@ -28,4 +28,22 @@ TEST_CASE("a .cpp file owns device arrays and a .cu file computes") {
   CHECK(item(out(0, 1)) == value_type(-6, 0));
 }
 
+TEST_CASE("a .cpp file drives streams, pinned copies and graphs") {
+  using value_type = std::complex<float>;
+  const stream_scope scope{stream()};
+  auto pinned = empty_pinned<value_type>({2, 1});
+  auto in = empty<value_type, device>({2, 1});
+  auto out = empty<value_type, device>({2, 1});
+  const graph step = capture([&] {
+    copy_async(in, pinned);
+    turn_in_cu(out, in);
+    copy_async(flip(pinned), out(_, _));
+  });
+  pinned = array<value_type, 2>{{value_type(1)}, {value_type(3)}} + 0;
+  step.launch();
+  step.launch();
+  synchronize();
+  CHECK(values(pinned) == list<value_type>{-4, -12});
+}
+
 }  // namespace own_tests

@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <initializer_list>
+#include <string>
 #include <type_traits>
 #include <utility>
 
@@ -50,7 +51,12 @@ class array : public detail::sealed::operand_base<array<T, Rank, Space>, detail:
   }
 
   array(const array& other) : array::operand_base() { take_value(other); }
-  array(array&& other) noexcept : storage_(std::exchange(other.storage_, vacant())) {}
+  array(array&& other) noexcept : storage_(std::exchange(other.storage_, vacant())) {
+    if (detail::current_recording() == nullptr) return;
+    // The capture must see both arrays as they were.
+    std::swap(storage_, other.storage_);
+    swap(*this, other);
+  }
 
   /// Takes the buffer of an array of another static rank, checked.
   template <int Other>
@@ -64,7 +70,10 @@ class array : public detail::sealed::operand_base<array<T, Rank, Space>, detail:
 
   array(detail::internal_t, storage&& owned) : storage_(std::move(owned)) {}
 
-  ~array() = default;
+  ~array() {
+    if (auto* const active = detail::current_recording())
+      active->before_destruction(storage_.owner);
+  }
 
   /// Makes the array equal to `e`. It keeps its buffer if the shape is the same.
   template <array_like E>
@@ -78,7 +87,10 @@ class array : public detail::sealed::operand_base<array<T, Rank, Space>, detail:
     return *this;
   }
 
+  /// Takes the buffer. In a capture, an array from outside keeps its own and copies a temporary.
   array& operator=(array&& other) noexcept {
+    auto* const active = detail::current_recording();
+    if (active != nullptr && record_move(*active, other)) return *this;
     storage_ = std::exchange(other.storage_, vacant());
     return *this;
   }
@@ -102,7 +114,13 @@ class array : public detail::sealed::operand_base<array<T, Rank, Space>, detail:
     return *this;
   }
 
-  friend void swap(array& a, array& b) noexcept { std::swap(a.storage_, b.storage_); }
+  friend void swap(array& a, array& b) noexcept {
+    if (auto* const active = detail::current_recording()) {
+      a.watch(*active);
+      b.watch(*active);
+    }
+    std::swap(a.storage_, b.storage_);
+  }
 
   T* data() { return storage_.elements.data; }
   const T* data() const { return storage_.elements.data; }
@@ -171,7 +189,38 @@ class array : public detail::sealed::operand_base<array<T, Rank, Space>, detail:
     return storage_.elements;
   }
 
-  detail::buffer<Space> take_buffer() { return std::exchange(storage_, vacant()).owner; }
+  detail::buffer<Space> take_buffer() {
+    if (auto* const active = detail::current_recording()) {
+      if (active->is_from_outside(data())) active->refuse(detail::recording::moves);
+      watch(*active);
+    }
+    return std::exchange(storage_, vacant()).owner;
+  }
+
+  /// Lets a capture undo what is about to happen to this array's buffer.
+  [[gnu::cold, gnu::noinline]] void watch(detail::recording& active) {
+    active.watch(storage_.owner, storage_.elements, vacant().elements);
+  }
+
+  /// Prepares a move assignment in a capture. It is true if nothing is left to do.
+  [[gnu::cold, gnu::noinline]] bool record_move(detail::recording& active, array& other) {
+    if (this == &other) return true;
+    const auto& out = storage_.elements;
+    if (active.is_from_outside(data()) && active.is_temporary(other.data()) &&
+        out.shape == other.shape()) {
+      // `other` keeps its buffer, which views of it may still read.
+      try {
+        detail::memory<Space>::copy(out.data, other.data(), detail::byte_count(out), out.gpu);
+      } catch (const error& failure) {
+        active.reject(std::string("has a copy that fails (") + failure.what() + ")");
+      }
+      return true;
+    }
+    watch(active);
+    other.watch(active);
+    active.before_free(storage_.owner);
+    return false;
+  }
 
   template <class List>
   static storage from_list(const List& values) {
@@ -224,6 +273,10 @@ class array : public detail::sealed::operand_base<array<T, Rank, Space>, detail:
         "assign", detail::at_rank<Rank>("assign", e.shape()),
         detail::common_gpu("assign", storage_.elements.gpu, detail::gpu_of(e)));
     fill_from(fresh.elements, e);
+    if (auto* const active = detail::current_recording()) {
+      watch(*active);
+      active->before_free(storage_.owner);
+    }
     storage_ = std::move(fresh);
   }
 

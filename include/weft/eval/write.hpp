@@ -22,10 +22,10 @@
 
 namespace weft::detail {
 
-/// Makes the destination's GPU current while a back end runs.
+/// Makes the destination's GPU current while a back end runs. The host's cannot be captured.
 template <class Space>
 struct launch_scope {
-  explicit launch_scope(int /*gpu*/) {}
+  explicit launch_scope(int /*gpu*/) { refuse_recorded_host_work(); }
 };
 
 #if WEFT_HAS_CUDA

@@ -1,27 +1,21 @@
-// Ownership of one allocation.
+// Row-major memory for an array, and its owner.
 #pragma once
 
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <type_traits>
 
 #include <weft/core/convert.hpp>
 #include <weft/core/layout.hpp>
+#include <weft/memory/allocation.hpp>
 #include <weft/memory/device_memory.hpp>
 #include <weft/memory/host_memory.hpp>
 
 namespace weft::detail {
 
 template <class Space>
-struct releaser {
-  int gpu = no_gpu;
-  void operator()(void* data) const noexcept { memory<Space>::release(data, gpu); }
-};
-
-template <class Space>
-using buffer = std::unique_ptr<void, releaser<Space>>;
+using buffer = allocation;
 
 template <class T, int Rank>
 std::size_t byte_count(const layout<T, Rank>& of) {
@@ -36,17 +30,18 @@ struct storage {
 };
 
 /// Uninitialised storage on GPU `gpu`, or on the current one for `no_gpu`.
-template <class T, class Space, int Rank>
+template <class T, class Space, class Memory = memory<Space>, int Rank>
 storage<T, Rank, Space> allocate(const char* operation, const shape_t<Rank>& shape, int gpu) {
   const int64_t count = checked_count(operation, shape);
   if (count > highest<std::ptrdiff_t> / static_cast<int64_t>(sizeof(T))) {
     fail<memory_error>(operation, ": shape ", shape, " of ", type_name<T>(),
                        " is larger than any memory");
   }
-  if (gpu == no_gpu) gpu = memory<Space>::current_gpu();
+  if (gpu == no_gpu) gpu = Memory::current_gpu();
   storage<T, Rank, Space> result{nullptr, {nullptr, shape, row_major_strides(shape), gpu}};
   if (count == 0) return result;
-  result.owner = {memory<Space>::allocate(operation, byte_count(result.elements), gpu), {gpu}};
+  result.owner = {Memory::allocate(operation, byte_count(result.elements), gpu),
+                  {&Memory::release, gpu}};
   result.elements.data = static_cast<T*>(result.owner.get());
   return result;
 }
@@ -54,6 +49,7 @@ storage<T, Rank, Space> allocate(const char* operation, const shape_t<Rank>& sha
 /// A copy of row-major elements in another space, or on another GPU: the current one.
 template <class To, class From, class T, int Rank>
 auto copy_to(const layout<T, Rank>& from) {
+  if constexpr (std::same_as<To, host>) refuse_recorded_wait("to<host>");
   auto result = allocate<std::remove_const_t<T>, To>("to", from.shape, no_gpu);
   const auto& to = result.elements;
   const std::size_t bytes = byte_count(from);

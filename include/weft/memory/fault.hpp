@@ -1,7 +1,12 @@
 // How a kernel tells the host of an index out of range.
 #pragma once
 
+#include <atomic>
+#include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <mutex>
+#include <vector>
 
 #include <weft/core/error.hpp>
 
@@ -23,6 +28,53 @@ struct index_fault {
 [[noreturn]] inline void fail_index(const char* operation, std::int64_t index,
                                     std::int64_t extent) {
   fail<index_error>(operation, ": index ", index, " is out of range for extent ", extent);
+}
+
+/// The unit in which host memory is pinned.
+inline constexpr std::size_t page_bytes = 4096;
+
+/// A record on a page of its own. The page is ours and only registered with CUDA, so that the host
+/// can still read it after a reset of the GPU.
+struct alignas(page_bytes) fault_page {
+  index_fault record;
+
+  bool is_raised() {
+    return std::atomic_ref(record.state).load(std::memory_order_acquire) == index_fault::raised;
+  }
+
+  /// Throws what the record holds, in one thread only.
+  void report() {
+    const std::atomic_ref state(record.state);
+    unsigned expected = index_fault::raised;
+    if (!is_raised() || !state.compare_exchange_strong(expected, index_fault::being_written))
+      return;
+    const char* const operation = record.operation;
+    const std::int64_t index = record.index;
+    const std::int64_t extent = record.extent;
+    state.store(index_fault::clear);
+    fail_index(operation, index, extent);
+  }
+};
+
+using fault_pages = std::vector<std::shared_ptr<fault_page>>;
+
+/// A clear page. Pages are used again and never freed, since unpinning one waits for the device.
+inline std::shared_ptr<fault_page> new_fault_page() {
+  struct shelf {
+    std::mutex mutex;
+    std::vector<fault_page*> pages;
+  };
+  static auto* const spare = new shelf;
+  std::unique_lock lock(spare->mutex);
+  if (spare->pages.empty()) spare->pages.push_back(new fault_page);
+  fault_page* const page = spare->pages.back();
+  spare->pages.pop_back();
+  lock.unlock();
+  page->record = {};
+  return {page, [](fault_page* unused) {
+            const std::scoped_lock returning(spare->mutex);
+            spare->pages.push_back(unused);
+          }};
 }
 
 }  // namespace weft::detail

@@ -29,10 +29,10 @@ inline void check(cudaError_t status, const char* operation) {
   if (status != cudaSuccess) report(status, operation);
 }
 
-/// The stream on which this thread's launches, copies and allocations are ordered.
-inline cudaStream_t& current_stream() {
-  static thread_local cudaStream_t stream = nullptr;
-  return stream;
+/// For clean-up, which cannot report. What makes it fail is the end of the runtime, or else it
+/// fails the next call too.
+inline void ignore(cudaError_t status) {
+  if (status != cudaSuccess) forget_failure();
 }
 
 }  // namespace detail::gpu
@@ -63,8 +63,7 @@ class [[nodiscard]] device_scope {
     if (changed_) select(ordinal);
   }
   ~device_scope() {
-    // A destructor cannot report, and what stops a GPU from being selected fails the next call too.
-    if (changed_ && cudaSetDevice(previous_) != cudaSuccess) detail::gpu::forget_failure();
+    if (changed_) detail::gpu::ignore(cudaSetDevice(previous_));
   }
   device_scope(const device_scope&) = delete;
   device_scope& operator=(const device_scope&) = delete;

@@ -9,6 +9,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/error.hpp>
 #include <weft/core/space.hpp>
+#include <weft/memory/recording.hpp>
 
 #ifdef __linux__
 #include <sys/mman.h>
@@ -31,6 +32,7 @@ struct memory<host> {
   static int current_gpu() { return no_gpu; }
 
   static void* allocate(const char* operation, std::size_t bytes, int /*gpu*/) {
+    refuse_if_recording("makes a host array", operation);
     void* data = ::operator new(bytes, std::align_val_t{alignment}, std::nothrow);
     if (data == nullptr) {
       fail<memory_error>(operation, ": out of host memory for ", bytes, " bytes");
@@ -46,6 +48,7 @@ struct memory<host> {
   static void clear(void* data, std::size_t bytes, int /*gpu*/) { std::memset(data, 0, bytes); }
 
   static void copy(void* to, const void* from, std::size_t bytes, int /*gpu*/) {
+    refuse_recorded_host_work();
     std::memcpy(to, from, bytes);
   }
 

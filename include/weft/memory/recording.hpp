@@ -3,8 +3,15 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
+#include <memory>
+#include <string>
 #include <utility>
 #include <vector>
+
+#include <weft/core/error.hpp>
+#include <weft/memory/fault.hpp>
+#include <weft/memory/journal.hpp>
 
 namespace weft::detail {
 
@@ -27,6 +34,54 @@ class recording {
   /// Uninitialised device memory that lives as long as the graph, and that no temporary shares.
   virtual void* lasting(std::size_t bytes) = 0;
 
+  /// Memory of the graph's for a temporary.
+  virtual void* lend(const char* operation, std::size_t bytes) = 0;
+
+  /// Ends a temporary. It is false for a buffer from outside, which the caller must free.
+  virtual bool take_back(void* data) noexcept = 0;
+
+  /// Where the graph's kernels report an index out of range; null until one needs it.
+  std::shared_ptr<fault_page>& fault() { return fault_; }
+
+  /// Fails the capture at its end, because the step `does` something.
+  void reject(const std::string& does) {
+    if (failure_.empty()) failure_ = "capture: the step " + does + ", which a replay cannot repeat";
+  }
+
+  /// Throws now, and fails the capture even if the step catches that.
+  [[noreturn, gnu::cold, gnu::noinline]] void refuse(const char* does,
+                                                     const char* operation = nullptr) {
+    reject(operation == nullptr ? does : std::string(does) + " (" + operation + ")");
+    throw device_error(failure_);
+  }
+
+  static constexpr auto frees = "frees or reallocates an array from outside it";
+  static constexpr auto moves = "moves from an array outside it";
+
+  bool is_temporary(const void* data) const { return temporaries_.contains(data); }
+  bool is_from_outside(const void* data) const { return data != nullptr && !is_temporary(data); }
+
+  /// Call before an array gives up or takes a buffer. `none` describes an array without one.
+  template <class Layout>
+  void watch(allocation& owner, Layout& elements, const Layout& none) {
+    const bool is_new = is_temporary(owner.get());
+    journal_.watch(owner, is_new ? nullptr : owner.get(),
+                   [&elements, before = is_new ? none : elements] { elements = before; });
+  }
+
+  /// Call before an array frees its buffer.
+  void before_free(allocation& owner) {
+    if (!is_from_outside(owner.get())) return;
+    reject(frees);
+    journal_.keep(owner);
+  }
+
+  /// Call before an array is destroyed.
+  [[gnu::cold, gnu::noinline]] void before_destruction(allocation& owner) {
+    before_free(owner);
+    journal_.forget(owner);
+  }
+
  protected:
   recording() = default;
   ~recording() = default;
@@ -34,6 +89,12 @@ class recording {
   std::vector<hook> before_end_;
   std::vector<hook> before_each_replay_;
   std::vector<hook> on_exit_;
+  std::shared_ptr<fault_page> fault_;
+  /// The size of each temporary that is alive.
+  std::map<const void*, std::size_t> temporaries_;
+  array_journal journal_;
+  /// The first error, or nothing.
+  std::string failure_;
 };
 
 /// The capture that this thread is inside, or null.
@@ -41,5 +102,16 @@ inline recording*& current_recording() {
   static thread_local recording* current = nullptr;
   return current;
 }
+
+/// Guards what a graph cannot hold: inside a capture, it throws that the step `does` it.
+inline void refuse_if_recording(const char* does, const char* operation = nullptr) {
+  if (recording* const active = current_recording()) active->refuse(does, operation);
+}
+
+inline void refuse_recorded_wait(const char* operation) {
+  refuse_if_recording("waits for the device", operation);
+}
+
+inline void refuse_recorded_host_work() { refuse_if_recording("computes on host arrays"); }
 
 }  // namespace weft::detail

@@ -10,7 +10,7 @@
 
 #include <cuda.h>
 
-#include <weft/memory/gpu.hpp>
+#include <weft/memory/current_stream.hpp>
 
 namespace weft::detail::gpu {
 

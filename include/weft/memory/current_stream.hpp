@@ -1,0 +1,129 @@
+// This thread's current stream: giving it work, and waiting for it.
+#pragma once
+
+#include <memory>
+#include <thread>
+#include <utility>
+
+#include <weft/core/config.hpp>
+#include <weft/memory/recording.hpp>
+#include <weft/memory/traffic.hpp>
+
+#if WEFT_HAS_CUDA
+namespace weft::detail::gpu {
+
+/// Makes a stream this thread's current one on its GPU, for as long as it lives.
+class stream_frame {
+ public:
+  explicit stream_frame(std::shared_ptr<stream_state> current)
+      : state_(std::move(current)), outer_(std::exchange(innermost(), this)) {}
+  ~stream_frame() {
+    // Scopes that are members or on the heap can end in any order.
+    stream_frame** link = &innermost();
+    while (*link != nullptr && *link != this) link = &(*link)->outer_;
+    if (*link == this) *link = outer_;
+  }
+  stream_frame(const stream_frame&) = delete;
+  stream_frame& operator=(const stream_frame&) = delete;
+
+  static const std::shared_ptr<stream_state>& state_on(int ordinal) {
+    for (const stream_frame* frame = innermost(); frame != nullptr; frame = frame->outer_) {
+      if (frame->state_->gpu == ordinal) return frame->state_;
+    }
+    return traffic_of(ordinal).default_state();
+  }
+
+  /// Throws if this thread is capturing on another GPU, where the work would run at once.
+  static void check_recordable(int ordinal) {
+    if (current_recording() != nullptr && innermost()->state_->gpu != ordinal) {
+      current_recording()->refuse("uses a GPU other than the one that was current");
+    }
+  }
+
+ private:
+  static stream_frame*& innermost() {
+    static thread_local stream_frame* frame = nullptr;
+    return frame;
+  }
+
+  std::shared_ptr<stream_state> state_;
+  stream_frame* outer_;
+};
+
+/// This thread's stream on the current GPU, ready for work.
+inline const std::shared_ptr<stream_state>& current_state() {
+  const int ordinal = current_device();
+  stream_frame::check_recordable(ordinal);
+  const auto& current = stream_frame::state_on(ordinal);
+  traffic_of(ordinal).prepare(*current);
+  return current;
+}
+
+/// The stream on which this thread's launches, copies and allocations are ordered.
+inline cudaStream_t current_stream() { return current_state()->handle; }
+
+inline cudaPointerAttributes attributes_of(const char* operation, const void* pointer) {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, pointer), operation);
+  return attributes;
+}
+
+/// Throws during a capture that is not weft's, whose graph could not own what `operation` needs.
+inline void refuse_foreign_capture(const stream_state& on, const char* operation) {
+  if (!is_capturing(on.handle)) return;
+  fail<device_error>(operation,
+                     ": this needs memory of its own, and the stream is being captured; only "
+                     "weft::capture can record it");
+}
+
+/// Where the kernels now being launched report an index out of range.
+inline index_fault* current_fault() {
+  constexpr auto operation = "index";
+  stream_state& on = *current_state();
+  recording* const active = current_recording();
+  if (active == nullptr) refuse_foreign_capture(on, operation);
+  const auto held = traffic_of(on.gpu).lock();
+  std::shared_ptr<fault_page>& page = active != nullptr ? active->fault() : on.fault;
+  if (page == nullptr) page = new_fault_page();
+  // Asked each time, because a reset of the GPU ends the registration.
+  const cudaPointerAttributes known = attributes_of(operation, page.get());
+  if (known.type == cudaMemoryTypeHost) return static_cast<index_fault*>(known.devicePointer);
+  const beside_capture allowed;
+  check(cudaHostRegister(page.get(), sizeof(fault_page),
+                         cudaHostRegisterMapped | cudaHostRegisterPortable),
+        operation);
+  return static_cast<index_fault*>(attributes_of(operation, page.get()).devicePointer);
+}
+
+/// Waits for `on`, whose GPU is current, and throws an index error that its work has met. The
+/// default stream also answers for the scopes that this thread has left.
+inline void wait(stream_state& on, const char* operation) {
+  refuse_recorded_wait(operation);
+  traffic& all = traffic_of(on.gpu);
+  all.prepare(on);
+  fault_pages pages;
+  auto held = all.lock();
+  for (const auto& other : all.streams()) {
+    const bool is_left = &on == all.default_state().get() && other->scopes == 0 &&
+                         other->left_by == std::this_thread::get_id();
+    if (other.get() != &on && !is_left) continue;
+    for (auto& page : other->faults()) pages.push_back(std::move(page));
+    other->watched.clear();
+  }
+  held.unlock();
+  check(cudaStreamSynchronize(on.handle), operation);
+  try {
+    for (const auto& page : pages) page->report();
+  } catch (const index_error&) {
+    held.lock();
+    for (const auto& page : pages) {
+      if (page->is_raised()) on.watch(page);
+    }
+    throw;
+  }
+}
+
+inline void wait(const char* operation) { wait(*current_state(), operation); }
+
+}  // namespace weft::detail::gpu
+#endif

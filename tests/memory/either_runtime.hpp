@@ -1,0 +1,112 @@
+// What lets one source test streams on a GPU, under nvcc, and otherwise on the stand-in runtime.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+
+#include "support/support.hpp"
+
+#ifdef __CUDACC__
+#include <weft/kernels/cuda/fault.cuh>
+#else
+#include "memory/fake_runtime.hpp"
+
+/// The host's loop is the kernel.
+template <>
+struct weft::detail::backend<weft::device> {
+  static bool run_flat(const auto&...) { return false; }
+
+  template <bool Fast>
+  static void run(iteration& space, auto* out, bool out_is_read, const auto& node,
+                  const auto& leaves) {
+    constexpr int most_tracks = 16;
+    fake::state().note_use(out);
+    const auto kept = std::make_shared<iteration_for<most_tracks>>(space.tracks());
+    kept->copy_from(space);
+    fake::enqueue(gpu::current_stream(), [=] {
+      iteration_for<most_tracks> again(kept->tracks());
+      again.copy_from(*kept);
+      backend<host>::run<Fast>(again, out, out_is_read, node, leaves);
+    });
+  }
+};
+#endif
+
+namespace testing {
+
+using device_ints = weft::array<int, 1, weft::device>;
+
+#ifdef __CUDACC__
+inline constexpr int many_blocks = 1 << 22;
+
+template <class Index>
+__global__ void raise_everywhere(weft::detail::index_fault* fault, const char* name, Index index) {
+  weft::detail::gpu::raise(fault, name, index, index - 2);
+}
+
+template <class Cycles>
+__global__ void spin(Cycles cycles) {
+  for (const auto start = clock64(); clock64() - start < cycles;) {
+  }
+}
+
+/// Keeps the current stream busy for about that long.
+inline void stall(std::int64_t milliseconds = 30) {
+  constexpr std::int64_t cycles_a_millisecond = 1'500'000;
+  spin<<<1, 1, 0, weft::current_stream().handle()>>>(milliseconds * cycles_a_millisecond);
+}
+
+/// A kernel whose threads all find `index` too large by two.
+inline void bad_take(int index) {
+  raise_everywhere<<<512, 256, 0, weft::current_stream().handle()>>>(
+      weft::detail::gpu::current_fault(), "take", index);
+}
+#else
+inline constexpr int many_blocks = 1000;
+
+inline void stall(std::int64_t = 0) {
+  fake::enqueue(weft::current_stream().handle(), [] {});
+}
+
+inline void bad_take(int index) {
+  using weft::detail::index_fault;
+  fake::enqueue(weft::current_stream().handle(), [=, fault = weft::detail::gpu::current_fault()] {
+    if (fault->state == index_fault::clear)
+      *fault = {index_fault::raised, "take", index, index - 2};
+  });
+}
+#endif
+
+inline device_ints filled(int value, int count = many_blocks) {
+  return weft::full<int, weft::device>({count}, value);
+}
+
+inline bool is_all(const device_ints& a, int value) {
+  const auto copy = weft::to<weft::host>(a);
+  return std::count(copy.data(), copy.data() + copy.size(), value) == copy.size();
+}
+
+/// Each test must free its memory and, on the stand-in, use everything on its own GPU, destroy its
+/// streams and events, and leave GPU 0 current with no failure.
+struct clean_runtime {
+  std::size_t in_use = weft::pool_statistics().in_use;
+
+  ~clean_runtime() {
+    CHECK(weft::pool_statistics().in_use == in_use);
+#ifndef __CUDACC__
+    for (const int gpu : {0, 1}) {
+      const weft::device_scope scope(gpu);
+      weft::trim_pool();
+    }
+    CHECK(fake::state().misplaced_calls == 0);
+    CHECK(fake::state().current == 0);
+    CHECK(fake::state().allocations.empty());
+    CHECK(fake::state().live_streams == 0);
+    CHECK(fake::state().live_events == 0);
+    CHECK_FALSE(fake::state().failure_pending);
+#endif
+  }
+};
+
+}  // namespace testing

@@ -1,0 +1,392 @@
+// Streams, events, the pool, index errors and copies, on a GPU or on the stand-in runtime.
+#include <atomic>
+#include <optional>
+#include <random>
+#include <thread>
+
+#include "memory/either_runtime.hpp"
+
+namespace streams {
+
+using namespace testing;
+using namespace weft;
+
+constexpr auto bad_seven = "take: index 7 is out of range for extent 5";
+
+cudaStream_t raw_stream() {
+  cudaStream_t handle = nullptr;
+  REQUIRE(cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking) == cudaSuccess);
+  return handle;
+}
+
+TEST_CASE_FIXTURE(clean_runtime, "scopes nest, and end in any order") {
+  const stream a;
+  const stream b;
+  cudaStream_t standard = current_stream().handle();
+  CHECK(stream(nullptr).handle() == standard);
+  std::optional<stream_scope> outer(std::in_place, a);
+  {
+    const stream_scope inner(b.handle());
+    CHECK(current_stream().handle() == b.handle());
+    {
+      const stream_scope back(nullptr);
+      CHECK(current_stream().handle() == standard);
+    }
+    outer.reset();
+    CHECK(current_stream().handle() == b.handle());
+  }
+  CHECK(current_stream().handle() == standard);
+}
+
+TEST_CASE_FIXTURE(clean_runtime, "a scope comes after the default stream's work, and before it") {
+  device_ints a = filled(0);
+  stall();
+  a = 1;
+  {
+    const stream_scope scope{stream()};
+    a *= 5;
+    stall();
+    a += 1;
+  }
+  CHECK(is_all(a, 6));
+}
+
+TEST_CASE_FIXTURE(clean_runtime, "events order two streams, and the host") {
+  const stream a;
+  const stream b;
+  device_ints x = filled(0);
+  event written;
+  CHECK(written.is_done());
+  b.wait_for(written);
+  {
+    const stream_scope scope(a);
+    stall();
+    x = 3;
+    written = a.record();
+  }
+  const stream_scope scope(b);
+  b.wait_for(written);
+  CHECK(is_all(x, 3));
+  CHECK(written.is_done());
+  stall();
+  const event last = b.record();
+  last.wait();
+  CHECK(last.is_done());
+}
+
+TEST_CASE_FIXTURE(clean_runtime, "an array that another stream reads is not reused before then") {
+  const stream a;
+  const stream b;
+  const stream standard(nullptr);
+  device_ints seen = filled(0);
+  for (const stream& dropping : {a, b, standard}) {
+    for (const stream& reusing : {a, b, standard}) {
+      const stream_scope writing(a);
+      std::optional<device_ints> x = filled(7);
+      b.wait_for(a);
+      const stream_scope reading(b);
+      seen = 0;
+      stall(10);
+      seen += *x;
+      {
+        const stream_scope scope(dropping);
+        x.reset();
+      }
+      {
+        const stream_scope scope(reusing);
+        x = filled(9);
+        synchronize();
+      }
+      CHECK(is_all(seen, 7));
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(clean_runtime, "an array outlives its stream, own or borrowed") {
+  device_ints seen = filled(0);
+  cudaStream_t handle = raw_stream();
+  std::optional<device_ints> x;
+  {
+    const stream_scope scope{stream()};
+    x = filled(4);
+    synchronize();
+  }
+  {
+    const stream_scope scope(handle);
+    stall();
+    seen += *x;
+  }
+  REQUIRE(cudaStreamDestroy(handle) == cudaSuccess);
+  x.reset();
+  {
+    const stream_scope scope{stream()};
+    CHECK(is_all(filled(5), 5));
+  }
+  CHECK(is_all(seen, 4));
+}
+
+TEST_CASE_FIXTURE(clean_runtime, "the pool counts, reuses and gives back its memory") {
+  constexpr std::size_t bytes = std::size_t{96} << 20;
+  trim_pool();
+  const pool_usage before = pool_statistics();
+  const void* first = empty<std::int8_t, device>({bytes}).data();
+  synchronize();
+  const pool_usage after = pool_statistics();
+  CHECK(after.in_use == before.in_use);
+  CHECK(after.peak_in_use == before.in_use + bytes);
+  CHECK(after.reserved >= bytes);
+  {
+    const auto again = empty<std::int8_t, device>({bytes});
+    CHECK(static_cast<const void*>(again.data()) == first);
+    CHECK(pool_statistics().in_use == before.in_use + bytes);
+    CHECK(pool_statistics().reserved == after.reserved);
+  }
+  trim_pool();
+  CHECK(pool_statistics().reserved <= before.reserved);
+  CHECK(pool_statistics().peak_in_use == before.in_use);
+}
+
+TEST_CASE_FIXTURE(clean_runtime, "every kind of wait throws an index error, once") {
+  const device_ints a{1};
+  auto copy = zeros<int>({1});
+  const std::function<void()> waits[] = {
+      [&] { (void)item(a); },          [&] { (void)to<host>(a); },
+      [&] { copy_into(copy, a); },     [] { synchronize(); },
+      [] { current_stream().wait(); }, [] { current_stream().record().wait(); }};
+  for (const stream& on : {stream(nullptr), stream()}) {
+    const stream_scope scope(on);
+    for (const auto& wait : waits) {
+      bad_take(7);
+      bad_take(9);
+      CHECK_THROWS_WITH_AS(wait(), bad_seven, index_error);
+      CHECK_NOTHROW(wait());
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(clean_runtime, "an index error follows the order of the streams") {
+  const stream a;
+  const stream b;
+  const auto fail_on = [](const stream& on) {
+    const stream_scope scope(on);
+    bad_take(7);
+  };
+  fail_on(a);
+  REQUIRE(cudaStreamSynchronize(a.handle()) == cudaSuccess);
+  CHECK_NOTHROW(b.wait());
+  b.wait_for(a);
+  CHECK_THROWS_WITH_AS(b.wait(), bad_seven, index_error);
+  CHECK_NOTHROW(a.wait());
+  fail_on(stream());
+  trim_pool();
+  CHECK_THROWS_WITH_AS(synchronize(), bad_seven, index_error);
+
+  const graph step = capture([] { bad_take(7); });
+  CHECK_NOTHROW(synchronize());
+  for (const stream& on : {a, b, a}) {
+    const stream_scope scope(on);
+    step.launch();
+    REQUIRE(cudaStreamSynchronize(on.handle()) == cudaSuccess);
+    CHECK_NOTHROW((on.handle() == a.handle() ? b : a).wait());
+    CHECK_THROWS_WITH_AS(on.wait(), bad_seven, index_error);
+  }
+  capture([] { bad_take(7); }).launch();
+  CHECK_THROWS_WITH_AS(synchronize(), bad_seven, index_error);
+}
+
+/// A view of shape (4, 5, 6) into `of`, with its axes in any order, direction and step.
+view<int, dyn, host> some_view(int* of, std::mt19937& random) {
+  const list<std::int64_t> shape{4, 5, 6};
+  list<std::int64_t> strides(3);
+  std::size_t order[] = {2, 1, 0};
+  if (random() % 2 == 0) std::shuffle(order, order + 3, random);
+  std::int64_t stride = 1;
+  for (const std::size_t axis : order) {
+    if (random() % 3 == 0) stride *= 2;
+    strides[axis] = random() % 4 == 0 ? -stride : stride;
+    if (strides[axis] < 0) of += (shape[axis] - 1) * stride;
+    stride *= shape[axis];
+  }
+  return wrap(of, shape, strides);
+}
+
+TEST_CASE_FIXTURE(clean_runtime, "copies take any strides on both sides, and write nothing else") {
+  constexpr int room = 8 * 4 * 5 * 6;
+  std::mt19937 random(11);
+  auto pinned = empty_pinned<int>({room});
+  auto model = empty<int>({room});
+  auto remote = empty<int, device>({room});
+  for (int round = 0; round < 200; ++round) {
+    CAPTURE(round);
+    const bool uploads = round % 2 == 0;
+    const auto copy = [&](const auto& to, const auto& from) {
+      if (round % 4 < 2) return copy_into(to, from);
+      copy_async(to, from);
+      synchronize();
+    };
+    pinned = arange<int>(room);
+    model = arange<int>(room, 2 * room, 1);
+    copy_into(remote, model);
+    const auto near = some_view(pinned.data(), random);
+    const auto modelled = some_view(model.data(), random);
+    const auto far = wrap<device>(remote.data() + (modelled.data() - model.data()),
+                                  modelled.shape(), modelled.strides());
+    auto expected = pinned;
+    if (uploads) {
+      assign(modelled, near);
+      copy(far, near);
+    } else {
+      assign(wrap(expected.data() + (near.data() - pinned.data()), near.shape(), near.strides()),
+             modelled);
+      copy(near, far);
+    }
+    REQUIRE(values(remote) == values(model));
+    REQUIRE(values(pinned) == values(expected));
+  }
+}
+
+TEST_CASE_FIXTURE(clean_runtime, "copies take expressions, broadcasts, rank 0 and no elements") {
+  device_ints a{1, 2};
+  auto h = empty_pinned<int>({2});
+  copy_async(h, a + a);
+  synchronize();
+  CHECK(values(h) == list<int>{2, 4});
+  copy_into(a, h + h);
+  auto table = empty<int>({3, 2});
+  copy_into(table, broadcast_to(a, {3, 2}));
+  CHECK(values(table) == list<int>{4, 8, 4, 8, 4, 8});
+  auto one = empty_pinned<int>({});
+  copy_into(one, a(1));
+  CHECK(item(one) == 8);
+  copy_async(a(0), one);
+  CHECK(values(a) == list<int>{8, 8});
+  auto none = empty_pinned<int>({0});
+  copy_async(none, a(slice(0)));
+}
+
+TEST_CASE_FIXTURE(clean_runtime, "a bad copy throws before it writes") {
+  device_ints a{1, 2};
+  auto pageable = zeros<int>({2});
+  CHECK_THROWS_WITH_AS(copy_async(a, pageable),
+                       "copy_async: the host memory is not pinned; make it with empty_pinned, or "
+                       "use copy_into",
+                       value_error);
+  CHECK_THROWS_AS(copy_async(pageable, a), value_error);
+  CHECK_THROWS_WITH_AS(copy_into(pageable, a(slice(1))),
+                       "copy_into: the source has shape (1,) and the destination (2,)",
+                       shape_error);
+  CHECK_THROWS_AS(copy_into(wrap(pageable.data(), {2}, {0}), a), shape_error);
+  CHECK_THROWS_AS((void)empty_pinned<double>({std::int64_t{1} << 50}), memory_error);
+  CHECK(values(a) == list<int>{1, 2});
+  CHECK(values(pageable) == list<int>{0, 0});
+}
+
+TEST_CASE_FIXTURE(clean_runtime, "pinned memory is not freed under a copy") {
+  device_ints a = filled(0);
+  event copied;
+  {
+    auto h = empty_pinned<int>({many_blocks});
+    h = 3;
+    const stream_scope scope{stream()};
+    stall();
+    copy_async(a, h);
+    copied = current_stream().record();
+    const stream_scope other{stream()};
+    h = {};
+  }
+  CHECK(copied.is_done());
+  CHECK(is_all(a, 3));
+}
+
+// The sanitizer runs one kernel at a time, and leaves out this suite.
+TEST_CASE_FIXTURE(clean_runtime, "a busy stream holds up neither the host nor another stream" *
+                                     doctest::test_suite("huge")) {
+  const stream slow;
+  const stream fast;
+  auto h = empty_pinned<int>({100});
+  device_ints a = filled(0, 100);
+  device_ints b = eval(a + a);
+  const stream_scope outer(slow);
+  stall(300);
+  copy_async(h, b);
+  const event done = slow.record();
+  const stream_scope inner(fast);
+  for (int step = 0; step < 200; ++step) a = eval(a + a);
+  CHECK(is_all(a, 0));
+  CHECK_FALSE(done.is_done());
+}
+
+#ifdef __CUDACC__
+TEST_CASE_FIXTURE(clean_runtime, "threads drive, capture and fail on their own streams") {
+  constexpr int count = 1 << 18;
+  constexpr int steps = 60;
+  const device_ints one = filled(1, count);
+  std::atomic<int> right = 0;
+  const auto work = [&](int thread) {
+    // The first thread stays on the default stream, and the second has CUDA's stream for a thread.
+    const stream_scope scope(thread == 0   ? stream(nullptr)
+                             : thread == 1 ? stream(cudaStreamPerThread)
+                                           : stream());
+    device_ints a = filled(thread, count);
+    const auto step = [&] { a = eval(a + one); };
+    int faults = 0;
+    for (int i = 0; i < steps; i += 2) {
+      step();
+      if (thread == 1) {
+        step();
+      } else {
+        capture(step).launch();
+      }
+      if (thread % 2 == 1) bad_take(7);
+      try {
+        synchronize();
+      } catch (const index_error&) {
+        ++faults;
+      }
+    }
+    right += is_all(a, thread + steps) && faults == thread % 2 * steps / 2;
+  };
+  list<std::thread> threads;
+  for (int thread = 0; thread < 6; ++thread) threads.emplace_back(work, thread);
+  for (std::thread& each : threads) each.join();
+  CHECK(right == 6);
+}
+
+TEST_CASE_FIXTURE(clean_runtime, "a capture of the user's own takes kernels, but no temporaries") {
+  device_ints a = filled(1);
+  synchronize();
+  cudaStream_t handle = raw_stream();
+  REQUIRE(cudaStreamBeginCapture(handle, cudaStreamCaptureModeGlobal) == cudaSuccess);
+  {
+    const stream_scope scope(handle);
+    a += 1;
+    CHECK_THROWS_AS((void)eval(a + a), device_error);
+    CHECK_THROWS_AS((void)capture([] {}), device_error);
+  }
+  cudaGraph_t nodes = nullptr;
+  REQUIRE(cudaStreamEndCapture(handle, &nodes) == cudaSuccess);
+  std::size_t count = 0;
+  REQUIRE(cudaGraphGetNodes(nodes, nullptr, &count) == cudaSuccess);
+  CHECK(count == 1);
+  REQUIRE(cudaGraphDestroy(nodes) == cudaSuccess);
+  REQUIRE(cudaStreamDestroy(handle) == cudaSuccess);
+}
+
+// They are destroyed after main, when the runtime may be gone.
+std::optional<stream> global_stream;
+array<int, 1> global_pinned;
+device_ints global_array;
+graph global_graph;
+
+TEST_CASE("global streams, graphs and pinned arrays let the program exit cleanly") {
+  const stream_scope scope(global_stream.emplace());
+  global_pinned = empty_pinned<int>({2});
+  global_array = filled(1, 2);
+  global_graph = capture([] { copy_async(global_pinned, global_array + global_array); });
+  global_graph.launch();
+  synchronize();
+  CHECK(values(global_pinned) == list<int>{2, 2});
+}
+#endif
+
+}  // namespace streams
