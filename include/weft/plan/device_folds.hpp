@@ -69,23 +69,18 @@ inline int64_t power_of_two_from(int64_t count) {
   return static_cast<int64_t>(std::bit_ceil(static_cast<std::uint64_t>(count)));
 }
 
-#ifndef WEFT_TUNE
-#define WEFT_TUNE(name, value) constexpr int64_t name = value
-#endif
-
 /// Sets how many threads and blocks share a result. `contiguous_results` lie side by side in the
 /// operands, and `busy_threads` would keep the GPU's memory busy to the end.
 inline void share_results(fold_plan& plan, int64_t contiguous_results, int64_t busy_threads,
                           fold_grain grain) {
   // A second launch takes as long as this many rounds.
-  WEFT_TUNE(unsplit_rounds, 4);
-  WEFT_TUNE(coalescing_threads, 32);
+  constexpr int64_t unsplit_rounds = 4;
   const int64_t steps = std::max<int64_t>(divide_up(plan.packs, grain.packs), 1);
   const int64_t wanted = divide_up(busy_threads, plan.results);
   const bool is_wide = contiguous_results >= 2 * warp_size;
   const int64_t narrowest = is_wide ? warp_size : contiguous_results;
-  plan.members = power_of_two_from(
-      std::min(std::max(wanted, divide_up(coalescing_threads, narrowest)), steps));
+  plan.members =
+      power_of_two_from(std::min(std::max(wanted, divide_up(warp_size, narrowest)), steps));
   plan.members = std::min(plan.members, block_threads / narrowest);
   plan.adjacent = is_wide ? block_threads / plan.members : contiguous_results;
   plan.groups = block_threads / (plan.adjacent * plan.members);
@@ -102,11 +97,11 @@ inline void share_results(fold_plan& plan, int64_t contiguous_results, int64_t b
 
 /// Reorders `space`, which fits one launch, and plans it. With `is_empty` there are no values.
 inline fold_plan plan_folds(iteration& space, track_bytes bytes, fold_grain grain, bool is_empty) {
-  // Measured on an H100. Stores are fastest when threads are short-lived.
-  WEFT_TUNE(reading_threads, 1 << 20);
-  WEFT_TUNE(storing_threads, 1 << 22);
+  // Measured on an H100. More threads would pay too often for combining a block's states.
+  constexpr int64_t reading_threads = 1 << 21;
+  constexpr int64_t storing_threads = 1 << 22;
   // Spread lanes keep a warp's accesses adjacent at any alignment, but idle at the end of a row.
-  WEFT_TUNE(spread_row, 8 * warp_size);
+  constexpr int64_t spread_row = 8 * warp_size;
 
   if (const crossing crossed = find_crossing(space, bytes)) tile_crossing(space, crossed);
   const bool along_rows = space.rank() == 0 || is_reduced(space, 0);
