@@ -184,6 +184,23 @@ TEST_CASE("tile, repeat, diff, triu and tril match NumPy") {
   CHECK(t.numpy.agrees());
 }
 
+TEST_CASE("repeat takes a count for each slice") {
+  trial t;
+  for (int round = 0; round < rounds; ++round) {
+    const auto a = t.let<float>("a", t.shape(0));
+    const int axis = t.axis(a.rank());
+    const auto n = t.let<int>("n", {round % 8 == 0 ? 1 : a.shape(axis)}, 0, 3);
+    t.numpy.expect("np.repeat(a, n, " + to_string(axis) + ")", repeat(a, n, axis));
+  }
+  const auto a = t.let<float>("a", {3});
+  t.numpy.expect("np.repeat(a, [2, 0, 1])", repeat(a, {2, 0, 1}));
+  CHECK(t.numpy.agrees());
+  constexpr int64_t vast = std::numeric_limits<int64_t>::max();
+  CHECK_THROWS_AS((void)repeat(a, {2, -1, 1}), value_error);
+  CHECK_THROWS_AS((void)repeat(a, {vast, vast, 3}), value_error);
+  CHECK_THROWS_AS((void)repeat(a, {1, 2}, 0), shape_error);
+}
+
 TEST_CASE("searchsorted matches NumPy, with NaN last") {
   trial t;
   constexpr float nan = std::numeric_limits<float>::quiet_NaN();
@@ -245,6 +262,19 @@ TEST_CASE("they nest, and take expressions") {
     }
   }
   CHECK(t.numpy.agrees());
+}
+
+TEST_CASE("a reduction reads them, and checks their indices") {
+  trial t;
+  const array_of<int, 2> a = t.let<int>("a", {70, 300});
+  array_of<int, 1> i = t.let<int>("i", {500}, -70, 69);
+  const auto e = pad(take(a, i, 0), 2, pad_mode::reflect);
+  for (const int axis : {0, 1}) {
+    t.numpy.expect("np.pad(a[i], 2, 'reflect').sum(" + to_string(axis) + ")", sum(e, axis));
+  }
+  CHECK(t.numpy.agrees());
+  i(slice(7, 8)) = 70;
+  CHECK_THROWS_AS(values(sum(e, 0)), index_error);
 }
 
 TEST_CASE("vector maths inside a leaf has the bits that it has outside") {

@@ -96,10 +96,11 @@ struct searched_leaf {
   }
 };
 
-/// The highest order of a difference. An element needs room for one value more than its order.
+/// The highest order of `diff`, which is as many values as a leaf needs room for.
 inline constexpr int max_difference_order = 32;
 
-/// `Op(next, this)` of neighbours along an axis of `Inner`, `order` times over.
+/// `Op(next, this)` of neighbours along an axis of `Inner`, `order` times over: fewer than
+/// `max_difference_order`.
 template <class Inner, class Op>
 struct differenced_leaf {
   using value_type = typename Inner::value_type;

@@ -49,8 +49,6 @@ auto as_one_leaf(
 /// The operand of a leaf that chooses the index on one of its axes.
 template <class Leaf>
 struct steered {
-  using leaf_type = Leaf;
-
   Leaf leaf;
   reach offsets;
   int64_t start[room_for(Leaf::tracks)];

@@ -100,13 +100,10 @@ struct reader<differenced_leaf<Inner, Op>> {
     const auto element = [&](int k) { return gpu::read_steered<Ahead>(leaf.source, tracks, k); };
     const auto minus = [](value_type a, value_type b) { return convert<value_type>(Op{}(a, b)); };
     // The common orders stay in registers.
+    if (leaf.order == 0) return element(0);
     if (leaf.order == 1) return minus(element(1), element(0));
-    if (leaf.order == 2) {
-      const value_type middle = element(1);
-      return minus(minus(element(2), middle), minus(middle, element(0)));
-    }
     // The last difference of each order so far.
-    value_type last[max_difference_order + 1];
+    value_type last[max_difference_order];
 #pragma unroll 1
     for (int k = 0; k <= leaf.order; ++k) {
       value_type next = element(k);

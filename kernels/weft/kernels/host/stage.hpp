@@ -121,6 +121,13 @@ inline void gather(const counter_leaf& leaf, const block& b, int64_t* tile, int6
   }
 }
 
+template <class Leaf>
+input_rows staged_in_tile(const Leaf& leaf, const block& b, const staging& how) {
+  auto* const tile = static_cast<typename Leaf::value_type*>(how.tile);
+  gather(leaf, b, tile, b.columns);
+  return rows_at(tile, 1, b.columns);
+}
+
 /// The block's values as rows for the loop: where they are if they lie so, and otherwise in a tile.
 template <linear_leaf Leaf>
 input_rows staged(const Leaf& leaf, const block& b, const staging& how) {
@@ -130,10 +137,7 @@ input_rows staged(const Leaf& leaf, const block& b, const staging& how) {
       return rows_at(leaf.data + b.at[0], 1, b.down[0]);
     }
   }
-  if (how.as_one_run) {
-    gather(leaf, b, tile, b.columns);
-    return rows_at(tile, 1, b.columns);
-  }
+  if (how.as_one_run) return cpu::staged_in_tile(leaf, b, how);
   // An axis along which the leaf is constant is staged once.
   const int64_t columns = b.across[0] == 0 ? std::min<int64_t>(how.repeats, b.columns) : b.columns;
   gather(leaf, block{b.at, b.across, b.down, columns, b.down[0] == 0 ? 1 : b.rows}, tile, columns);
@@ -143,9 +147,7 @@ input_rows staged(const Leaf& leaf, const block& b, const staging& how) {
 /// The same for a leaf that has no better way than its `gather`.
 template <class Leaf>
 input_rows staged(const Leaf& leaf, const block& b, const staging& how) {
-  auto* const tile = static_cast<typename Leaf::value_type*>(how.tile);
-  gather(leaf, b, tile, b.columns);
-  return rows_at(tile, 1, b.columns);
+  return cpu::staged_in_tile(leaf, b, how);
 }
 
 /// `staged` under one signature for every leaf.

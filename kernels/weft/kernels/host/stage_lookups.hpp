@@ -117,10 +117,14 @@ void gather(const gathered_leaf<Source, Indices, Digits>& leaf, const block& b, 
     for (int64_t first = 0; first < b.rows; first += chunk) {
       const int64_t rows = std::min(chunk, b.rows - first);
       const auto* indices = indices_from(leaf, place<whole>(b, first, 0).at, b.down, rows, room);
+      point_list<Source> starts;
       for (int64_t r = 0; r < rows; ++r) {
-        int64_t at[room_for(Source::tracks)];
-        leaf.source_tracks(place<whole>(b, first + r, 0).at, indices[r], at);
-        gather(leaf.source.leaf, block{at, across, across, b.columns, 1},
+        leaf.source_tracks(place<whole>(b, first + r, 0).at, indices[r], starts.at[r]);
+        if constexpr (is_memory_leaf<Source>)
+          __builtin_prefetch(leaf.source.leaf.data + *starts.at[r]);
+      }
+      for (int64_t r = 0; r < rows; ++r) {
+        gather(leaf.source.leaf, block{starts.at[r], across, across, b.columns, 1},
                tile + (first + r) * pitch, pitch);
       }
     }
@@ -153,9 +157,7 @@ input_rows staged(const gathered_leaf<Source, Indices, Digits>& leaf, const bloc
         leaf.source.leaf,
         block{at, b.across + Indices::tracks, b.down + Indices::tracks, b.columns, b.rows}, how);
   }
-  auto* const tile = static_cast<typename Source::value_type*>(how.tile);
-  gather(leaf, b, tile, b.columns);
-  return rows_at(tile, 1, b.columns);
+  return cpu::staged_in_tile(leaf, b, how);
 }
 
 /// The searches of a chunk go down one level together, so that their loads overlap.
@@ -191,8 +193,8 @@ void write_differences(int order, const output_rows& out, const Fetch& fetch) {
   using node = call_node<T, Op, input_node<T>, input_node<T>>;
   const node functor{};
   // A difference goes one place before the room of its operands, which may hold other rows.
-  chunk_of<T> room[max_difference_order + 2];
-  input_rows values[max_difference_order + 1];
+  chunk_of<T> room[max_difference_order + 1];
+  input_rows values[max_difference_order];
   for (int k = 0; k <= order; ++k) values[k] = fetch(k, room[k + 1].data());
   for (int left = order; left > 0; --left) {
     for (int k = 0; k < left; ++k) {
@@ -219,6 +221,14 @@ void gather(const differenced_leaf<Inner, Op>& leaf, const block& whole, T* tile
                     staging{room, out.rows < part.rows, chunk});
     });
   });
+}
+
+template <class Inner, class Op>
+input_rows staged(const differenced_leaf<Inner, Op>& leaf, const block& b, const staging& how) {
+  if (leaf.order > 0) return cpu::staged_in_tile(leaf, b, how);
+  int64_t at[room_for(Inner::tracks)];
+  leaf.source.tracks_at(b.at, 0, at);
+  return staged(leaf.source.leaf, block{at, b.across, b.down, b.columns, b.rows}, how);
 }
 
 template <class Inner, class Op, class T>

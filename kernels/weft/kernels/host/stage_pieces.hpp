@@ -197,9 +197,7 @@ input_rows staged(const Leaf& leaf, const block& b, const staging& how) {
       return staged(inner, inside, how);
     });
   }
-  auto* const tile = static_cast<typename Leaf::value_type*>(how.tile);
-  gather(leaf, b, tile, b.columns);
-  return rows_at(tile, 1, b.columns);
+  return cpu::staged_in_tile(leaf, b, how);
 }
 
 }  // namespace weft::detail::cpu
