@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <charconv>
+#include <concepts>
 #include <iomanip>
 #include <iostream>
 #include <limits>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -43,7 +45,7 @@ class options {
 
   void print_help() const {
     for (const flag& each : flags_) {
-      std::cout << "  " << std::left << std::setw(10) << each.name << each.help
+      std::cout << "  " << std::left << std::setw(15) << each.name << each.help
                 << (each.value.empty() ? "" : " (default: " + each.value + ")") << '\n';
     }
   }
@@ -51,17 +53,18 @@ class options {
   /// Empty if the flag has no default and was not given.
   std::string text(std::string_view name) const { return find(flags_, name).value; }
 
-  int number(std::string_view name, int least, int most = std::numeric_limits<int>::max()) const {
+  template <class Number>
+  Number number(std::string_view name, Number least,
+                Number most = std::numeric_limits<Number>::max()) const {
     const std::string digits = text(name);
     const char* last = digits.data() + digits.size();
-    int value = 0;
+    Number value = 0;
     const auto [end, failure] = std::from_chars(digits.data(), last, value);
-    if (failure != std::errc{} || end != last || value < least || value > most) {
-      throw std::runtime_error(std::string(name) + " needs a whole number from " +
-                               std::to_string(least) + " to " + std::to_string(most) + ", not '" +
-                               digits + "'");
-    }
-    return value;
+    if (failure == std::errc{} && end == last && value >= least && value <= most) return value;
+    std::ostringstream message;
+    message << name << " needs a " << (std::integral<Number> ? "whole " : "") << "number from "
+            << least << " to " << most << ", not '" << digits << "'";
+    throw std::runtime_error(message.str());
   }
 
  private:

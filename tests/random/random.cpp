@@ -172,6 +172,20 @@ TEST_CASE("draws join the other operands' space, and keep their values") {
   CHECK(u(36, 299) == eval(u)(36, 299));
 }
 
+TEST_CASE("a fused store and sum read a draw as an assignment does") {
+  random_generator rng(seed);
+  const auto u = rng.uniform({301, 67});
+  auto stored = empty<double, space>(u.shape());
+  auto total = zeros<double, space>({});
+  fuse(store(stored, u), store_sum(total, u));
+
+  numpy_check numpy;
+  numpy.let("u", eval(u));
+  numpy.expect("u", stored);
+  numpy.expect("u.sum()", total, 8);
+  CHECK(numpy.agrees());
+}
+
 TEST_CASE("uniform never reaches its upper bound") {
   random_generator rng(seed);
   // Floats are 2 apart here, so half of these sums round up to the bound.

@@ -1,8 +1,6 @@
 // The functor of a draw: from an element's row-major index to its value.
 #pragma once
 
-#include <atomic>
-#include <cstddef>
 #include <cstdint>
 
 #include <weft/core/tuple.hpp>
@@ -10,19 +8,15 @@
 
 namespace weft::detail::sampling {
 
-/// A draw's position. The pointers are null unless it was made while capturing.
 struct draw_origin {
   position at;
-  /// In device memory: the replay's seed, and how far its counters are from the capture's.
+  /// For a captured draw, in device memory: the replay's seed, and how far its counters are from
+  /// the capture's. A capture refuses all work on the host, so only kernels meet it.
   const position* replay = nullptr;
-  /// A graph cannot repeat what the host computed, so the capture must know.
-  std::atomic<bool>* read_on_host = nullptr;
 
   WEFT_HD WEFT_INLINE position now() const {
 #ifdef __CUDA_ARCH__
     if (replay != nullptr) return {replay->seed, replay->counter + at.counter};
-#else
-    if (read_on_host != nullptr) *read_on_host = true;
 #endif
     return at;
   }
@@ -34,16 +28,16 @@ struct draw_origin {
 inline void (*update_on_device)(position* word, position value, bool adds) = [](position*, position,
                                                                                 bool) {};
 
-/// `items[first + i]` for each `i` below `Count`, where `first` is a multiple of `Count`. Constant
-/// indices keep the items in a GPU's registers.
-template <int Count, class Item, std::size_t Size>
-WEFT_HD WEFT_INLINE void pick(const Item (&items)[Size], int first, Item* to) {
-  for (int i = 0; i < Count; ++i) {
-    to[i] = items[i];
-    for (int other = Count; other < int{Size}; other += Count) {
-      to[i] = first == other ? items[other + i] : to[i];
-    }
-  }
+/// The block with sample `number`, of `Words` words, at its front. An index that is not constant
+/// would take the block out of a GPU's registers.
+template <int Words>
+WEFT_HD WEFT_INLINE philox_block with_sample_first(philox_block block, int number) {
+  const int first = number * Words;
+  std::uint32_t* const words = block.words;
+  words[0] = math::select((first & 2) != 0, words[2], words[0]);
+  words[1] = math::select((first & 2) != 0, words[3], words[1]);
+  words[0] = math::select((first & 1) != 0, words[1], words[0]);
+  return block;
 }
 
 template <class T, class Distribution>
@@ -58,15 +52,14 @@ struct draw {
   WEFT_HD WEFT_INLINE plain_t<T> operator()(std::int64_t index) const {
     const auto element = static_cast<std::uint64_t>(index);
     const auto within = static_cast<int>(element % elements_a_block);
-    const philox_block block = sampling::philox(origin.now(), element / elements_a_block);
-    std::uint32_t words[room_for(Distribution::words)];
-    pick<Distribution::words>(block.words, within / elements_a_sample * Distribution::words, words);
+    const philox_block block = with_sample_first<Distribution::words>(
+        sampling::philox(origin.now(), element / elements_a_block), within / elements_a_sample);
     typename Distribution::part parts[room_for(Distribution::parts)];
-    distribution(words, parts, unfused{});
+    distribution(block.words, parts, unfused{});
     if constexpr (complex_number<T>) {
       return {parts[0], parts[1]};
     } else {
-      return within % elements_a_sample == 0 ? parts[0] : parts[elements_a_sample - 1];
+      return math::select(within % elements_a_sample == 0, parts[0], parts[elements_a_sample - 1]);
     }
   }
 };

@@ -4,14 +4,12 @@
 // the host writes it only if the generator has moved in some other way since the last replay.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include <weft/core/error.hpp>
 #include <weft/memory/recording.hpp>
 #include <weft/random/draw.hpp>
 
@@ -59,7 +57,7 @@ class step_draws {
   /// The origin of the next draw from a generator that is older than the step.
   draw_origin next(const std::shared_ptr<position>& generator) {
     graph_draws& draws = draws_from(generator);
-    return {{generator->seed, draws.captured_counter + draws.count++}, draws.word, &read_on_host_};
+    return {{generator->seed, draws.captured_counter + draws.count++}, draws.word};
   }
 
  private:
@@ -72,13 +70,7 @@ class step_draws {
   }
 
   void finish(bool outlived) {
-    if (read_on_host_) {
-      fail<device_error>("capture: a draw was evaluated on the host, where a replay cannot repeat ",
-                         "it; assign it to a device array");
-    }
-    if (outlived) {
-      fail<device_error>("capture: a draw or a random_generator that the step made outlives it");
-    }
+    if (outlived) current_recording()->reject("makes a draw or a generator that outlives it");
     for (graph_draws& draws : generators_) {
       update_on_device(draws.word, {0, draws.count}, true);
       current_recording()->before_each_replay(
@@ -87,7 +79,6 @@ class step_draws {
   }
 
   std::vector<graph_draws> generators_;
-  std::atomic<bool> read_on_host_ = false;
 };
 
 }  // namespace weft::detail::sampling

@@ -5,7 +5,7 @@
 #include <memory>
 #include <utility>
 
-#include <weft/core/error.hpp>
+#include <weft/memory/recording.hpp>
 #include <weft/random/replay.hpp>
 
 namespace weft::detail::sampling {
@@ -74,10 +74,8 @@ class generator_state {
 
   /// Inside a step, a generator that is older than it stands somewhere else in each replay.
   void check_settled(const char* operation) const {
-    if (current_recording() != nullptr && made_in_ != step_draws::current()) {
-      fail<device_error>("random_generator: ", operation, " cannot be captured; a step can only ",
-                         "draw from a generator that was made before it");
-    }
+    if (made_in_ == step_draws::current()) return;
+    refuse_if_recording("does more than draw from a generator outside it", operation);
   }
 
   position own_;

@@ -67,7 +67,7 @@ WEFT_HOST_LOOP void draw_run(const sampling::draw<T, Distribution>& draw, cursor
   numbers[0] = first / a_block;
   std::int64_t blocks = 1;
   if (gaps == 0) {
-    blocks += static_cast<std::int64_t>(index[count - 1] / a_block - numbers[0]);
+    blocks += (static_cast<std::int64_t>(first % a_block) + count - 1) / std::int64_t{a_block};
     for (std::int64_t b = 1; b < blocks; ++b) {
       numbers[b] = first / a_block + static_cast<std::uint64_t>(b);
     }
