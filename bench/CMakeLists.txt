@@ -34,7 +34,7 @@ endif()
 
 # A program for each level: in one, the linker would keep a single copy of weft's templates.
 foreach(level O3 O2)
-  add_executable(bench_cpu_${level} cpu.cpp)
+  add_executable(bench_cpu_${level} cpu.cpp cpu_sums.cpp)
   weft_bench_cpu(bench_cpu_${level} ${level})
   target_link_libraries(bench_cpu_${level} PRIVATE bench_peers)
 endforeach()
@@ -42,7 +42,7 @@ set_target_properties(bench_cpu_O2 PROPERTIES EXCLUDE_FROM_ALL ON)
 
 if(WEFT_WITH_CUDA)
   weft_cuda_needs_gpu()
-  set(sources gpu.cu gpu_flat.cu gpu_shaped.cu)
+  set(sources gpu.cu gpu_flat.cu gpu_shaped.cu gpu_reducing.cu gpu_steps.cu)
   if(WEFT_UNITY AND WEFT_NO_GPU)
     weft_joined(sources gpu.cu ${sources})
   endif()

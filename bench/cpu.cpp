@@ -1,34 +1,15 @@
-// The CPU rows, as a user of weft writes them. Arguments name the rows to run.
+// The CPU program and its elementwise rows, as a user of weft writes them. Arguments name the rows.
 #include <complex>
-#include <cstddef>
-#include <span>
+#include <iterator>
 #include <string_view>
+#include <vector>
 
-#include <weft/weft.hpp>
-
-#include "cpu_measure.hpp"
+#include "cpu_arrays.hpp"
 
 namespace bench {
 namespace {
 
 using weft::_;
-
-constexpr int64_t length = 1 << 24, side = 4096;
-
-/// The elements of an array, with a complex number as two reals.
-template <class T, int Rank>
-auto reals(weft::array<T, Rank>& a) {
-  using real = decltype(std::real(T{}));
-  return std::span(reinterpret_cast<real*>(a.data()),
-                   static_cast<std::size_t>(a.size()) * sizeof(T) / sizeof(real));
-}
-
-template <class T, class... Extents>
-auto random(Extents... extents) {
-  auto result = weft::empty<T>({extents...});
-  randomise(reals(result));
-  return result;
-}
 
 template <int64_t N, int Rank>
 void triad(std::string_view name) {
@@ -88,7 +69,7 @@ void stencil(std::string_view name) {
   });
 }
 
-constexpr row rows[] = {
+constexpr row elementwise_rows[] = {
     {"triad", triad<length, 1>},
     {"math", math},
     {"mixed", mixed},
@@ -105,5 +86,7 @@ constexpr row rows[] = {
 
 int main(int argc, char** argv) {
   bench::report_setup();
-  return bench::run_rows(bench::rows, argc, argv);
+  std::vector<bench::row> rows = bench::sum_rows();
+  rows.insert(rows.begin(), std::begin(bench::elementwise_rows), std::end(bench::elementwise_rows));
+  return bench::run_rows(rows, argc, argv);
 }

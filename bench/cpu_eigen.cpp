@@ -79,6 +79,20 @@ kernel kernel_for(work::stencil w) {
   };
 }
 
+kernel kernel_for(work::distance w) {
+  return [w] { *w.out = (vector(w.a, w.n) - vector(w.b, w.n)).square().sum(); };
+}
+
+// Row by row, since `colwise().sum()` walks down the columns of a row-major matrix.
+kernel kernel_for(work::colsum w) {
+  return [w] {
+    auto out = vector(w.out, w.n);
+    out.setZero();
+    for (int64_t i = 0; i < w.n; ++i)
+      out += vector(w.a + i * w.n, w.n) * vector(w.b + i * w.n, w.n);
+  };
+}
+
 }  // namespace
 
 kernel eigen_kernel(const workload& job) {

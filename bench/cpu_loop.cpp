@@ -1,4 +1,6 @@
-// The CPU workloads as plain loops, on one thread or under OpenMP. They are also the reference.
+// The CPU workloads as plain loops, on one thread or under OpenMP. They are also the reference
+// for the elementwise rows.
+#include <algorithm>
 #include <cmath>
 #include <complex>
 #include <variant>
@@ -83,6 +85,45 @@ struct loops {
         }
       }
     });
+  }
+
+  kernel operator()(work::distance w) const {
+#ifdef _OPENMP
+    if (threaded) {
+      return [w] {
+        float total = 0;
+#pragma omp parallel for simd schedule(static) reduction(+ : total)
+        for (int64_t i = 0; i < w.n; ++i) total += (w.a[i] - w.b[i]) * (w.a[i] - w.b[i]);
+        *w.out = total;
+      };
+    }
+#endif
+    return [w] {
+      float total = 0;
+      for (int64_t i = 0; i < w.n; ++i) total += (w.a[i] - w.b[i]) * (w.a[i] - w.b[i]);
+      *w.out = total;
+    };
+  }
+
+  static void add_row(work::colsum w, int64_t i, float* totals) {
+    for (int64_t j = 0; j < w.n; ++j) totals[j] += w.a[i * w.n + j] * w.b[i * w.n + j];
+  }
+
+  kernel operator()(work::colsum w) const {
+#ifdef _OPENMP
+    if (threaded) {
+      return [w] {
+        float* totals = w.out;
+        std::fill_n(totals, w.n, 0.0F);
+#pragma omp parallel for schedule(static) reduction(+ : totals[ : w.n])
+        for (int64_t i = 0; i < w.n; ++i) add_row(w, i, totals);
+      };
+    }
+#endif
+    return [w] {
+      std::fill_n(w.out, w.n, 0.0F);
+      for (int64_t i = 0; i < w.n; ++i) add_row(w, i, w.out);
+    };
   }
 };
 

@@ -16,6 +16,18 @@ void randomise(std::span<double> values);
 void measure(std::string_view name, std::span<float> out, const workload& job, const kernel& ours);
 void measure(std::string_view name, std::span<double> out, const workload& job, const kernel& ours);
 
+/// The same for a row of sums, whose `expected` values no plain loop is accurate enough to give.
+void measure_sums(std::string_view name, std::span<float> out, std::span<const float> expected,
+                  const workload& job, const kernel& ours);
+
+/// Checks `ours`, which reads `in` and writes `out`, and times it beside a `memcpy` of `in`.
+void measure_beside_copy(std::string_view name, std::span<float> out,
+                         std::span<const float> expected, std::span<const float> in,
+                         const kernel& ours);
+void measure_beside_copy(std::string_view name, std::span<double> out,
+                         std::span<const double> expected, std::span<const double> in,
+                         const kernel& ours);
+
 /// Names the compiler, the peers and the number of threads.
 void report_setup();
 

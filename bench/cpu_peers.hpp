@@ -64,10 +64,25 @@ struct stencil {
   int64_t n;
 };
 
+/// `sum((a - b) * (a - b))` on `n` elements.
+struct distance {
+  float* out;
+  const float *a, *b;
+  int64_t n;
+};
+
+/// `sum(a * b, 0)`, each `n` by `n`.
+struct colsum {
+  float* out;
+  const float *a, *b;
+  int64_t n;
+};
+
 }  // namespace work
 
-using workload = std::variant<work::triad, work::math, work::mixed, work::broadcast,
-                              work::transpose, work::kron, work::stencil>;
+using workload =
+    std::variant<work::triad, work::math, work::mixed, work::broadcast, work::transpose, work::kron,
+                 work::stencil, work::distance, work::colsum>;
 
 // A kernel holds its maps ready made, as weft's arrays are, so that making them is not timed.
 kernel loop_kernel(const workload& job, bool threaded);

@@ -79,6 +79,21 @@ kernel kernel_for(work::stencil w) {
   };
 }
 
+kernel kernel_for(work::distance w) {
+  return [w] { *w.out = xt::sum<float>(xt::square(tensor(w.a, w.n) - tensor(w.b, w.n)))(); };
+}
+
+// Row by row, since a lazy `sum` walks down the columns and an immediate one needs a temporary.
+kernel kernel_for(work::colsum w) {
+  return [w] {
+    auto out = tensor(w.out, w.n);
+    out.fill(0);
+    for (int64_t i = 0; i < w.n; ++i) {
+      xt::noalias(out) += tensor(w.a + i * w.n, w.n) * tensor(w.b + i * w.n, w.n);
+    }
+  };
+}
+
 }  // namespace
 
 kernel xtensor_kernel(const workload& job) {

@@ -79,8 +79,10 @@ int run(int argc, char** argv) {
   report_fact("GPU", properties.name);
   report_fact("compiler", WEFT_BENCH_COMPILER);
   measure_copy();
-  std::vector<row> rows = flat_rows();
-  for (const row& each : shaped_rows()) rows.push_back(each);
+  std::vector<row> rows;
+  for (const auto& some : {flat_rows(), shaped_rows(), reducing_rows(), step_rows()}) {
+    rows.insert(rows.end(), some.begin(), some.end());
+  }
   const int status = run_rows(rows, argc, argv);
   check(cudaDeviceSynchronize());
   return status;

@@ -20,15 +20,22 @@ namespace bench {
 
 using weft::device;
 
+// The peers know their sizes at compile time, which makes their index arithmetic nearly free.
+constexpr unsigned side = 16'384;
+constexpr std::int64_t area = std::int64_t{side} * side;
+
 /// Throws unless `status` is success.
 void check(cudaError_t status, std::source_location where = std::source_location::current());
 
 /// Times the contenders and reports. A row of no `bytes` is timed for the cost of a call.
 void time_row(std::string_view name, long long bytes, std::vector<contender>& contenders);
 
-/// Rows whose operands all have one shape, and rows that broadcast, rearrange or slice.
+/// Rows whose operands all have one shape; that broadcast, rearrange or slice; that reduce; and
+/// that are a step of a simulation.
 std::vector<row> flat_rows();
 std::vector<row> shaped_rows();
+std::vector<row> reducing_rows();
+std::vector<row> step_rows();
 
 /// Calls `body(i)` on the device for each `i` below `count`.
 template <class Body>

@@ -20,6 +20,8 @@ from typing import Callable, NamedTuple
 M = 16_384
 SAMPLES = 4096
 ROUNDS = 7
+# The libraries add long sums in different orders.
+SUM_ULPS = 4096
 TIME_LIMIT_SECONDS = 180
 # Compiling takes seconds a row, so those rows are dealt out. Each process needs up to 10 GB.
 PROCESSES = {"torch": 1, "compiled": 4, "CuPy": 1, "JAX": 1}
@@ -28,12 +30,13 @@ PROCESSES = {"torch": 1, "compiled": 4, "CuPy": 1, "JAX": 1}
 class Row(NamedTuple):
     inputs: list  # (dtype, shape) of each operand
     shape: tuple  # of the result
-    compute: Callable  # takes the operands
+    compute: Callable  # takes the operands; of several results, the first is checked
     # Takes index arrays and the operands, in which indexing fetches to NumPy.
     # None stands for `compute` on the elements at the same indices.
     reference: Callable | None = None
     # Few where results are large: a library may keep every queued result alive.
     calls: int = 8
+    ulps: int = 64
 
 
 def stencil(u):
@@ -59,12 +62,51 @@ def kron_at(at, a, b):
     return a[i // n, j // n] * b[i % n, j % n]
 
 
+def distance_at(at, a, b):
+    difference = a.whole() - b.whole()
+    return (difference * difference).sum()
+
+
+def colsum_at(at, a, b):
+    return (a.whole() * b.whole()).sum(0, dtype="float64")[at].astype("float32")
+
+
+def softmax(xp, a):
+    powers = xp.exp(a - xp.amax(a, 1)[:, None])
+    return powers / powers.sum(1)[:, None]
+
+
+def softmax_at(at, a):
+    import numpy
+
+    return softmax(numpy, a[at[0]])[numpy.arange(SAMPLES), at[1]]
+
+
+def cg_step(framed, p, x, r, rr):
+    """Means stand for the sums, so that the step is of ordinary size for a random `rr`."""
+    u = framed(p)
+    q = 4 * p - u[:-2, 1:-1] - u[2:, 1:-1] - u[1:-1, :-2] - u[1:-1, 2:]
+    alpha = rr / (p * q).mean()
+    x, r = x + alpha * p, r - alpha * q
+    next_rr = (r * r).mean()
+    return r + next_rr / rr * p, x, r, next_rr
+
+
+def cg_at(at, *operands):
+    import numpy
+
+    return cg_step(lambda a: numpy.pad(a, 1), *(each.whole() for each in operands))[0][at]
+
+
 def flat(dtypes, n, compute, **options):
     return Row([(dtype, (n,)) for dtype in dtypes], (n,), compute, **options)
 
 
-def make_rows(xp=None, permuted=None):
-    """The rows in the array module `xp`, where `permuted(a, axes)` makes a row-major copy."""
+def make_rows(xp=None, permuted=None, framed=None):
+    """The rows in the array module `xp`.
+
+    `permuted(a, axes)` makes a row-major copy, and `framed(a)` puts zeros around a matrix.
+    """
     f32, f64 = "float32", "float64"
     return {
         "triad": flat([f64] * 2, 2**27, lambda b, c: b + 0.4 * c),
@@ -101,6 +143,16 @@ def make_rows(xp=None, permuted=None):
             lambda u: (xp.roll(u, 1, 0) + xp.roll(u, -1, 0) + xp.roll(u, 1, 1) + xp.roll(u, -1, 1)
                        - 4 * u),
             periodic_at),
+        "distance": Row(
+            [(f32, (2**28,))] * 2, (), lambda a, b: ((a - b) * (a - b)).sum(), distance_at,
+            ulps=SUM_ULPS),
+        "colsum": Row(
+            [(f32, (M, M))] * 2, (M,), lambda a, b: (a * b).sum(0), colsum_at, ulps=SUM_ULPS),
+        "softmax": Row(
+            [(f32, (262_144, 1024))], (262_144, 1024), lambda a: softmax(xp, a), softmax_at),
+        "cg": Row(
+            [(f64, (8192, 8192))] * 3 + [(f64, (1,))], (8192, 8192),
+            lambda p, x, r, rr: cg_step(framed, p, x, r, rr), cg_at, calls=4, ulps=SUM_ULPS),
     }
 
 
@@ -111,7 +163,8 @@ class Library(NamedTuple):
     uniform: Callable  # a shape -> float32 in [0, 1)
     cast: Callable  # an array, a dtype's name -> an array
     fetch: Callable  # an array, a tuple of NumPy indices -> a NumPy array
-    wait: Callable  # returns when an array is computed
+    whole: Callable  # an array -> a NumPy array
+    wait: Callable  # returns when a row's results are computed
     release: Callable  # gives cached device memory back
 
 
@@ -122,11 +175,13 @@ def load_torch(compiled):
 
     return Library(
         torch.__version__,
-        make_rows(torch, lambda a, axes: a.permute(axes).contiguous()),
+        make_rows(torch, lambda a, axes: a.permute(axes).contiguous(),
+                  lambda a: torch.nn.functional.pad(a, (1, 1, 1, 1))),
         prepare=lambda f: torch.compile(f, dynamic=False) if compiled else f,
         uniform=lambda shape: torch.rand(shape, device="cuda"),
         cast=lambda a, dtype: a.to(getattr(torch, dtype)),
         fetch=lambda a, at: a[tuple(torch.as_tensor(i, device="cuda") for i in at)].cpu().numpy(),
+        whole=lambda a: a.cpu().numpy(),
         wait=lambda a: torch.cuda.synchronize(),
         release=torch.cuda.empty_cache)
 
@@ -136,11 +191,13 @@ def load_cupy():
 
     return Library(
         cupy.__version__,
-        make_rows(cupy, lambda a, axes: cupy.ascontiguousarray(a.transpose(axes))),
+        make_rows(cupy, lambda a, axes: cupy.ascontiguousarray(a.transpose(axes)),
+                  lambda a: cupy.pad(a, 1)),
         prepare=lambda f: f,
         uniform=lambda shape: cupy.random.random_sample(shape, dtype=cupy.float32),
         cast=lambda a, dtype: a.astype(dtype),
         fetch=lambda a, at: a[tuple(cupy.asarray(i) for i in at)].get(),
+        whole=lambda a: a.get(),
         wait=lambda a: cupy.cuda.runtime.deviceSynchronize(),
         release=lambda: cupy.get_default_memory_pool().free_all_blocks())
 
@@ -161,12 +218,13 @@ def load_jax():
 
     return Library(
         jax.__version__,
-        make_rows(jax.numpy, jax.numpy.transpose),
+        make_rows(jax.numpy, jax.numpy.transpose, lambda a: jax.numpy.pad(a, 1)),
         prepare=jax.jit,
         uniform=uniform,
         cast=lambda a, dtype: a.astype(dtype),
         fetch=lambda a, at: jax.device_get(gather(a, at)),
-        wait=lambda a: a.block_until_ready(),
+        whole=jax.device_get,
+        wait=jax.block_until_ready,
         release=lambda: None)
 
 
@@ -190,10 +248,13 @@ class Fetching:
     """A device array whose elements come to NumPy when it is indexed."""
 
     def __init__(self, library, array):
-        self.fetch, self.array, self.shape = library.fetch, array, tuple(array.shape)
+        self.library, self.array, self.shape = library, array, tuple(array.shape)
 
     def __getitem__(self, at):
-        return self.fetch(self.array, at if isinstance(at, tuple) else (at,))
+        return self.library.fetch(self.array, at if isinstance(at, tuple) else (at,))
+
+    def whole(self):
+        return self.library.whole(self.array)
 
 
 def check(library, row, function):
@@ -201,7 +262,8 @@ def check(library, row, function):
     import numpy
 
     inputs = [random_array(library, *each) for each in row.inputs]
-    result = Fetching(library, function(*inputs))
+    results = function(*inputs)
+    result = Fetching(library, results[0] if isinstance(results, tuple) else results)
     if result.shape != row.shape:
         raise ValueError(f"the result has shape {result.shape}, not {row.shape}")
     generator = numpy.random.default_rng(0)
@@ -215,7 +277,7 @@ def check(library, row, function):
     if got.dtype != want.dtype:
         raise ValueError(f"the result has type {got.dtype}, not {want.dtype}")
     if want.dtype.kind in "fc":
-        tolerance = 64 * numpy.finfo(want.dtype).eps
+        tolerance = row.ulps * numpy.finfo(want.dtype).eps
         agrees = numpy.allclose(got, want, rtol=tolerance, atol=tolerance)
     else:
         agrees = numpy.array_equal(got, want)

@@ -10,10 +10,6 @@ namespace {
 
 using weft::_;
 
-// The peers know their sizes at compile time, which makes their index arithmetic nearly free.
-constexpr unsigned side = 16'384;
-constexpr std::int64_t area = std::int64_t{side} * side;
-
 template <class T, class F>
 struct store_at {
   T* out;

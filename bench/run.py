@@ -2,6 +2,7 @@
 """Runs the benchmark's programs, judges each row against its target, prints tables, writes JSON."""
 
 import argparse
+import fnmatch
 import json
 import platform
 import statistics
@@ -14,24 +15,35 @@ from pathlib import Path
 # Percent of the device-to-device copy rate, at least.
 GPU_SHARE = {"triad": 98, "chain": 98, "mixed": 97, "modcmp": 98, "bytes": 98, "broadcast": 97,
              "transpose": 95, "permute": 93, "kron": 100, "kron2": 95, "outer": 103, "stencil": 84,
-             "periodic": None}
+             "distance": 98, "colsum": 95, "softmax": 45, "periodic": None}
 GPU_MEAN_SHARE = 92
+# Sums along axis 0 or 1 of a tall and a wide matrix, and along the middle axis of a cube.
+AXIS_SUMS = [f"{name}_{dtype}" for dtype in ("f32", "f64")
+             for name in ("tall0", "tall1", "wide0", "wide1", "middle")]
+# The same percentage, for rows that are not in the mean.
+GPU_LOOP_SHARE = dict.fromkeys(AXIS_SUMS, 80) | {"cg": 85}
 # Time of a call over that of a bare launch, at most.
 GPU_CALL_COST = {"small": 1.15, "small_dyn": 1.15}
+# Speed of a replayed step over that of its launches, at least.
+GPU_REPLAY_SPEED = {"replay": 3}
 
 # Speed over that of the fastest peer, at least.
 SERIAL_SPEED = {"triad": 1.0, "math": 1.0, "mixed": 1.0, "broadcast": 1.0, "transpose": 2.0,
-                "kron": 1.0, "stencil": 1.0, "small": 0.8, "small_dyn": None}
+                "kron": 1.0, "stencil": 1.0, "distance": 1.0, "colsum": 1.0,
+                "small": 0.8, "small_dyn": None}
 # Over that of an OpenMP loop; for the small rows, over weft's own with one thread.
 THREADED_SPEED = dict.fromkeys(SERIAL_SPEED, 0.95) | {"small": 1.0, "small_dyn": None}
 # weft's vector maths is Eigen's, so there the other peers are shown but do not count.
 SERIAL_RIVAL = {"math": "Eigen"}
+# Percent of memcpy's rate on as many threads.
+CPU_SHARE = dict.fromkeys(AXIS_SUMS)
 # The share of its target that a CPU row must reach, since timings there are noisy.
 CPU_ALLOWANCE = 0.95
 
 CPU_LEVELS = ["O3", "O2"]
 NO_GPU_STATUS = 77
-ROWS = {"cpu": list(SERIAL_SPEED), "gpu": [*GPU_SHARE, *GPU_CALL_COST]}
+ROWS = {"cpu": [*SERIAL_SPEED, *CPU_SHARE],
+        "gpu": [*GPU_SHARE, *GPU_LOOP_SHARE, *GPU_CALL_COST, *GPU_REPLAY_SPEED]}
 
 
 class Run:
@@ -102,6 +114,10 @@ def judge(row, score, meets):
     row["met"] = None if row["target"] is None else meets(score, row["target"])
 
 
+def microseconds(row, peer):
+    return f"{1e6 * row['seconds'][peer]:.2f}"
+
+
 def cpu_name():
     info = Path("/proc/cpuinfo")
     for line in info.read_text().splitlines() if info.exists() else []:
@@ -133,6 +149,14 @@ def run_cpu(programs, names, failures):
                 judge(row, best / seconds["weft"], lambda got, want: got >= CPU_ALLOWANCE * want)
             run.show(f"CPU -{level} {table}", "milliseconds, and weft's speed over its rival's",
                      rows, lambda row, peer: f"{1e3 * row['seconds'][peer]:.3g}", "speed")
+        for table in ("serial sums", "threaded sums"):
+            rows = report[level][table] = run.rows(table, CPU_SHARE)
+            for row in timed(rows).values():
+                judge(row, 100 * row["seconds"]["memcpy"] / row["seconds"]["weft"],
+                      lambda got, want: got >= CPU_ALLOWANCE * want)
+            run.show(f"CPU -{level} {table}", "GB/s, and weft's percent of memcpy's rate", rows,
+                     lambda row, peer: f"{1e-9 * row['bytes'] / row['seconds'][peer]:.1f}",
+                     "percent")
     return report
 
 
@@ -166,26 +190,36 @@ def run_gpu(programs, names, failures, with_peers):
 
     shares = run.rows("gpu", GPU_SHARE)
     shares |= mean_row(timed(shares))
-    for row in timed(shares).values():
-        row["percent"] = {peer: 100 * row["bytes"] / time / copy_rate
-                          for peer, time in row["seconds"].items()}
-        judge(row, row["percent"]["weft"], lambda got, want: got >= want)
-    run.show("GPU", f"percent of the copy rate, {copy_rate / 1e9:,.0f} GB/s", shares,
-             lambda row, peer: f"{row['percent'][peer]:.1f}" if "percent" in row else "-")
+    loops = run.rows("gpu", GPU_LOOP_SHARE)
+    for rows in (shares, loops):
+        for row in timed(rows).values():
+            row["percent"] = {peer: 100 * row["bytes"] / time / copy_rate
+                              for peer, time in row["seconds"].items()}
+            judge(row, row["percent"]["weft"], lambda got, want: got >= want)
+        run.show("GPU", f"percent of the copy rate, {copy_rate / 1e9:,.0f} GB/s", rows,
+                 lambda row, peer: f"{row['percent'][peer]:.1f}" if "percent" in row else "-")
 
     calls = run.rows("gpu", GPU_CALL_COST)
     for row in timed(calls).values():
         judge(row, row["seconds"]["weft"] / row["seconds"]["bare"], lambda got, want: got <= want)
     run.show("GPU", "microseconds a call, and weft's time over a bare launch's", calls,
-             lambda row, peer: f"{1e6 * row['seconds'][peer]:.2f}", "cost")
+             microseconds, "cost")
+
+    replays = run.rows("gpu", GPU_REPLAY_SPEED)
+    for row in timed(replays).values():
+        judge(row, row["seconds"]["launched"] / row["seconds"]["weft"],
+              lambda got, want: got >= want)
+    run.show("GPU", "microseconds a step, and weft's replay's speed over its launches'", replays,
+             microseconds, "speed")
 
     missing = {}
-    for name, row in (shares | calls).items():
+    for name, row in (shares | loops | calls).items():
         for peer, reason in row["missing"].items():
             missing.setdefault((peer, reason), []).append(name)
     for (peer, reason), where in missing.items():
         print(f"{peer} is missing from {', '.join(where)}: {reason}")
-    return {"facts": run.facts, "copy_bytes_a_second": copy_rate, "share": shares, "call": calls}
+    return {"facts": run.facts, "copy_bytes_a_second": copy_rate, "share": shares, "loop": loops,
+            "call": calls, "replay": replays}
 
 
 def main():
@@ -193,7 +227,8 @@ def main():
     parser.add_argument("--build", type=Path, required=True, help="CMake's build directory")
     parser.add_argument("--only", choices=list(ROWS))
     parser.add_argument("--no-peers", action="store_true", help="leave out PyTorch, CuPy and JAX")
-    parser.add_argument("--rows", type=lambda text: text.split(","), help="such as triad,kron")
+    parser.add_argument("--rows", type=lambda text: text.split(","),
+                        help="names or patterns, such as triad,kron or '*_f32'")
     parser.add_argument("--json", type=Path, help="default: BUILD/bench.json")
     options = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
@@ -202,9 +237,10 @@ def main():
 
     parts = [options.only] if options.only else list(ROWS)
     known = list(dict.fromkeys(name for part in parts for name in ROWS[part]))
-    wanted = options.rows or known
-    if unknown := [name for name in wanted if name not in known]:
+    patterns = options.rows or known
+    if unknown := [each for each in patterns if not fnmatch.filter(known, each)]:
         parser.error(f"there is no row {unknown[0]!r}; the rows are {', '.join(known)}")
+    wanted = {name for each in patterns for name in fnmatch.filter(known, each)}
     names = {part: [name for name in ROWS[part] if name in wanted] for part in parts}
 
     programs, failures, report = options.build.resolve() / "bench", [], {}
