@@ -19,6 +19,8 @@ FLAGS = ["-std=c++20", "-Iinclude", "-Ikernels", "-Itests", "-isystem", "/usr/in
          '-DWEFT_TEST_PYTHON=""', '-DWEFT_TESTS_DIR=""', '-DWEFT_BENCH_COMPILER=""']
 NOT_INSTALLED = ("bench/cpu_xtensor.cpp",)
 NEED_CUDA = ("tests/memory/", "tests/mixed/")
+# Defines a device back end for the sources beside it, so it is read before them.
+STAND_IN = "tests/memory/two_gpus.cpp"
 # Programs that need not keep their names apart from those of other sources.
 STANDALONE = ("examples/", "tests/package/", "tests/compile_fail/")
 
@@ -29,7 +31,7 @@ def group_of(source):
         return "2_cuda.cu"
     if source == "tests/support/main.cpp":  # holds doctest's own definitions
         return "5_main.cpp"
-    if source.startswith("tests/memory/"):  # has its own device back end
+    if Path(source).parent == Path(STAND_IN).parent:
         return "4_memory.cpp"
     if source.startswith(("bench/", *STANDALONE)):
         return "3_programs.cpp"
@@ -84,7 +86,7 @@ def main():
                    if each.endswith(".cpp") and not each.startswith(NEED_CUDA)]
 
     groups = {}
-    for source in sources:
+    for source in sorted(sources, key=lambda each: each != STAND_IN):
         groups.setdefault(group_of(source), []).append(source)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         clean = list(pool.map(lambda name: tidy(name, groups[name], flags[Path(name).suffix]),
