@@ -196,7 +196,7 @@ cudaError_t cudaEventQuery(cudaEvent_t event) {
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  ++state().host_waits;
+  state().host_waits += int{cudaEventQuery(event) != cudaSuccess};
   event->stream->run_until(event->position);
   return cudaSuccess;
 }

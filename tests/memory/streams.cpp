@@ -180,6 +180,10 @@ TEST_CASE_FIXTURE(clean_runtime, "an index error follows the order of the stream
   fail_on(stream());
   trim_pool();
   CHECK_THROWS_WITH_AS(synchronize(), bad_seven, index_error);
+  fail_on(a);
+  CHECK_THROWS_WITH_AS(current_stream().record().wait(), bad_seven, index_error);
+  std::thread([&] { fail_on(stream()); }).join();
+  CHECK_THROWS_WITH_AS(synchronize(), bad_seven, index_error);
 
   const graph step = capture([] { bad_take(7); });
   CHECK_NOTHROW(synchronize());
@@ -306,6 +310,9 @@ TEST_CASE_FIXTURE(clean_runtime, "a busy stream holds up neither the host nor an
   auto h = empty_pinned<int>({100});
   device_ints a = filled(0, 100);
   device_ints b = eval(a + a);
+  // CUDA waits when it first loads a kernel.
+  bad_take(7);
+  CHECK_THROWS_AS(synchronize(), index_error);
   const stream_scope outer(slow);
   stall(300);
   copy_async(h, b);
@@ -313,6 +320,11 @@ TEST_CASE_FIXTURE(clean_runtime, "a busy stream holds up neither the host nor an
   const stream_scope inner(fast);
   for (int step = 0; step < 200; ++step) a = eval(a + a);
   CHECK(is_all(a, 0));
+  capture([&] {
+    a = eval(a + a);
+    bad_take(7);
+  }).launch();
+  CHECK_THROWS_AS(synchronize(), index_error);
   CHECK_FALSE(done.is_done());
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <thread>
 #include <utility>
 
 #include <weft/core/config.hpp>
@@ -95,20 +94,15 @@ inline index_fault* current_fault() {
   return static_cast<index_fault*>(attributes_of(operation, page.get()).devicePointer);
 }
 
-/// Waits for `on`, whose GPU is current, and throws an index error that its work has met. The
-/// default stream also answers for the scopes that this thread has left.
+/// Waits for `on`, whose GPU is current, and throws an index error that its work has met.
 inline void wait(stream_state& on, const char* operation) {
   refuse_recorded_wait(operation);
   traffic& all = traffic_of(on.gpu);
   all.prepare(on);
-  fault_pages pages;
   auto held = all.lock();
+  const fault_pages pages = all.faults_of(on);
   for (const auto& other : all.streams()) {
-    const bool is_left = &on == all.default_state().get() && other->scopes == 0 &&
-                         other->left_by == std::this_thread::get_id();
-    if (other.get() != &on && !is_left) continue;
-    for (auto& page : other->faults()) pages.push_back(std::move(page));
-    other->watched.clear();
+    if (all.answers_for(on, other)) other->watched.clear();
   }
   held.unlock();
   check(cudaStreamSynchronize(on.handle), operation);

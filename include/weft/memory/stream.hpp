@@ -86,7 +86,7 @@ class stream {
     point.handle_ = detail::gpu::new_event(operation);
     detail::gpu::check(cudaEventRecord(point.handle(), handle()), operation);
     const auto held = traffic().lock();
-    point.faults_ = state_->faults();
+    point.faults_ = traffic().faults_of(*state_);
     return point;
   }
 

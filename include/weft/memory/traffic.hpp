@@ -35,6 +35,8 @@ inline bool has_happened(const shared_event& event, const char* operation) {
   const cudaError_t status = cudaEventQuery(event.get());
   if (status == cudaErrorNotReady) return false;
   check(status, operation);
+  // This returns at once. compute-sanitizer takes it as proof of order, but not the query.
+  check(cudaEventSynchronize(event.get()), operation);
   return true;
 }
 
@@ -233,6 +235,25 @@ class traffic {
 
   const std::vector<std::shared_ptr<stream_state>>& streams() const { return streams_; }
   tick advance() { return ++clock_; }
+
+  /// Whether a wait for `on` reports the index errors of `other`. The default stream answers for
+  /// the scopes that this thread has left, and for the streams that nobody can wait for any more.
+  bool answers_for(const stream_state& on, const std::shared_ptr<stream_state>& other) const {
+    if (&on == other.get()) return true;
+    if (&on != default_.get() || other->scopes > 0) return false;
+    return other->left_by == std::this_thread::get_id() ||
+           (other.use_count() == 1 && other->owned != nullptr);
+  }
+
+  /// Where the index errors are that a wait for `on` reports.
+  fault_pages faults_of(const stream_state& on) const {
+    fault_pages all;
+    for (const auto& other : streams_) {
+      if (!answers_for(on, other)) continue;
+      for (auto& page : other->faults()) all.push_back(std::move(page));
+    }
+    return all;
+  }
 
   /// Records the fence of a stream whose handle is valid. It is false during a capture.
   bool mark(stream_state& on) {
