@@ -22,11 +22,16 @@ set(both_spaces
   reduce/passes.cpp
   eval/properties.cpp
   reduce/scan.cpp
+  reduce/sort.cpp
+  index/scatter.cpp
+  index/masks.cpp
   random/random.cpp
+  random/replayed_draws.cpp
   views/views.cpp
   views/indexing.cpp
   array/array.cpp
   io/npy.cpp
+  memory/replay.cpp
 )
 set(host_only
   eval/host.cpp
@@ -34,12 +39,17 @@ set(host_only
   simd/vector_math.cpp
 )
 set(device_only
+  memory/streams.cpp
+  memory/graphs.cpp
 )
 # Of those, the ones that take minutes to run on the host without optimisation.
 set(always_optimised
   reduce/passes.cpp
   eval/properties.cpp
   reduce/scan.cpp
+  reduce/sort.cpp
+  index/scatter.cpp
+  index/masks.cpp
 )
 
 include(programs.cmake)
@@ -68,7 +78,8 @@ if(WEFT_WITH_CUDA)
   add_subdirectory(mixed)
 
   # CUDA's headers without its library.
-  weft_host_test(two_gpus memory/two_gpus.cpp memory/fake_runtime.cpp)
+  weft_joined(joined two_gpus.cpp memory/two_gpus.cpp memory/streams.cpp memory/graphs.cpp)
+  weft_host_test(two_gpus "${joined}" memory/fake_runtime.cpp)
   target_include_directories(host_two_gpus SYSTEM PRIVATE
     $<TARGET_PROPERTY:weft::cuda,INTERFACE_INCLUDE_DIRECTORIES>)
 endif()

@@ -2,10 +2,18 @@
 #pragma once
 
 #include <weft/array/array.hpp>
+#include <weft/array/copy.hpp>
 #include <weft/array/create.hpp>
 #include <weft/array/evaluate.hpp>
 #include <weft/array/wrap.hpp>
+#include <weft/index/histogram.hpp>
+#include <weft/index/mask.hpp>
+#include <weft/index/nonzero.hpp>
+#include <weft/index/put.hpp>
+#include <weft/index/unique.hpp>
 #include <weft/io/print.hpp>
+#include <weft/memory/graph.hpp>
+#include <weft/memory/stream.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/compare.hpp>
 #include <weft/ops/compound.hpp>
@@ -18,6 +26,7 @@
 #include <weft/ops/select.hpp>
 #include <weft/random/generator.hpp>
 #include <weft/reduce/scan.hpp>
+#include <weft/reduce/sort.hpp>
 #include <weft/views/diff.hpp>
 #include <weft/reduce/basic.hpp>
 #include <weft/reduce/close.hpp>

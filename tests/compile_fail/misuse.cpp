@@ -38,6 +38,12 @@ void misuse([[maybe_unused]] array<double, 2>& a, [[maybe_unused]] array<int, 1>
   row = a(1);
 #elif defined(NESTED_BRACES)       // nested braces need a static rank
   const array<int> any{{1, 2}};
+#elif defined(COMPLEX_SORT)        // weft: sort and argsort are not defined for complex numbers
+  (void)argsort(z);
+#elif defined(INTEGER_MASK)        // weft: a mask must hold bool
+  (void)masked_select(a, n);
+#elif defined(PUT_DOWN_A_KIND)     // weft: this assignment goes down a kind
+  put(n, n, 0.5);
 #elif defined(MAP_RESULT)          // functor must return one of the element types
   (void)map([](int i) { return std::pair(i, i); }, n);
 #endif

@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <utility>
 
 #include <weft/eval/write.hpp>
 
@@ -33,6 +34,12 @@ region region_of(const layout<T, Rank>& of) {
     result.offsets.extend(of.shape[axis], of.strides[axis]);
   }
   return result;
+}
+
+/// The GPU on which an operation runs whose operands are on `gpu`, or have no memory.
+template <class Space>
+int working_gpu(int gpu) {
+  return gpu == no_gpu ? memory<Space>::current_gpu() : gpu;
 }
 
 /// Uninitialised elements that live for one operation.

@@ -26,6 +26,11 @@ struct axis_range {
   int last;
 };
 
+inline axis_range one_axis(const char* operation, any_integer axis, int rank) {
+  const int along = checked_axis(operation, axis, rank);
+  return {along, along + 1};
+}
+
 template <int Rank>
 line_extents lines_along(const shape_t<Rank>& shape, axis_range along) {
   line_extents lines;

@@ -23,8 +23,7 @@ scan_course<1> course_through(const char* operation, const E& e) {
 
 template <class E>
 scan_course<static_rank_v<E>> course_along(const char* operation, const E& e, any_integer axis) {
-  const int along = checked_axis(operation, axis, e.rank());
-  return {operation, {along, along + 1}, e.shape()};
+  return {operation, one_axis(operation, axis, e.rank()), e.shape()};
 }
 
 template <template <class> class Rule, class E, int Rank, class View>

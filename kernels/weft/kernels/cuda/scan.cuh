@@ -5,6 +5,7 @@
 // left of its path. As in CUB, that relies on blocks being started in order.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
@@ -221,6 +222,15 @@ void scan(const char* operation, T* out, const line_extents& lines, const iterat
       tiles.tile_count, tiles.groups * tiles.width,
       work{tiles, reinterpret_cast<to_cuda_t<T>*>(out), reinterpret_cast<box*>(tree.elements.data),
            node, leaves, position_map<track_count<Leaves>>(space)});
+}
+
+/// Replaces row-major elements with their running sums.
+template <class T>
+void sum_in_place(const char* operation, T* data, const line_extents& lines) {
+  iteration_for<2> space;
+  std::fill_n(space.add_axis(lines.count()), space.tracks(), 1);
+  gpu::scan<running_sum<T>>(operation, data, lines, space, input_node<T>{},
+                            tuple<memory_leaf<T>>{{{data}}});
 }
 
 }  // namespace weft::detail::gpu

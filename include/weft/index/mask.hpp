@@ -1,0 +1,104 @@
+// Reading and writing the elements that a mask picks.
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+
+#include <weft/index/nonzero.hpp>
+#include <weft/index/put.hpp>
+#include <weft/views/rearrange.hpp>
+
+namespace weft {
+namespace detail {
+
+/// The leading axes of `shape` that `mask` covers.
+template <int Rank, class Mask>
+axis_range masked_axes(const char* operation, const shape_t<Rank>& shape, const Mask& mask) {
+  static_assert(std::same_as<value_t<Mask>, bool>,
+                "weft: a mask must hold bool; for integer indices, use take or put");
+  static_assert(Rank == dyn || static_rank_v<Mask> <= Rank,
+                "weft: the mask has more axes than the array");
+  if (mask.rank() > shape.rank() ||
+      !std::equal(mask.shape().begin(), mask.shape().end(), shape.begin())) {
+    fail<shape_error>(operation, ": a mask of shape ", mask.shape(),
+                      " does not match the leading axes of shape ", shape);
+  }
+  return {0, mask.rank()};
+}
+
+template <class Destination, class X, class Mask>
+void write_where(const char* operation, const Destination& a, const X& x, const Mask& mask) {
+  using type = value_t<Destination>;
+  static_assert(kind_of<operand_value_t<X>> <= kind_of<type>,
+                "weft: this assignment goes down a kind (complex, float, integer, bool); say so "
+                "with cast<T>(e)");
+  detail::check_broadcasts_to(operation, a.shape(), mask.shape());
+  // Converted first: promotion could change the elements that are meant to stay.
+  const auto converted = [&] {
+    if constexpr (scalar<X>) {
+      return from_plain<type>(convert_scalar<type>(operation, x));
+    } else {
+      detail::check_broadcasts_to(operation, a.shape(), x.shape());
+      return weft::cast<type>(x);
+    }
+  };
+  detail::write_operand<space_t<Destination>>(operation, access::layout_of(a),
+                                              weft::where(mask, converted(), a));
+}
+
+}  // namespace detail
+
+/// NumPy's `e[mask]`: the elements, or for a mask of the leading axes the subarrays, at which
+/// `mask` is true, along one first axis. It waits for the device.
+template <array_like E, array_like Mask>
+[[nodiscard]] auto masked_select(const E& e, const Mask& mask) {
+  constexpr auto operation = "masked_select";
+  using space = detail::settled_space_t<
+      detail::common_space_t<detail::operand_space_t<E>, detail::operand_space_t<Mask>>>;
+  constexpr int kept = detail::rank_after<static_rank_v<E>, -1, static_rank_v<Mask>>;
+  constexpr int rank = detail::changed_rank<kept, 1>;
+  const auto along = detail::masked_axes(operation, e.shape(), mask);
+  const int gpu = detail::working_gpu<space>(
+      detail::common_gpu(operation, detail::gpu_of(e), detail::gpu_of(mask)));
+  const detail::launch_scope<space> scope(gpu);
+  const auto picks = detail::nonzero_positions<space>(operation, mask, gpu);
+  const auto in = detail::make_dense<value_t<E>, space>(operation, detail::access::form_of(e), gpu);
+  return array<value_t<E>, rank, space>(
+      detail::internal_t{},
+      detail::picked_rows<space>(
+          operation, in.data, picks.elements,
+          detail::with_axes_replaced<rank>(operation, e.shape(), along, picks.elements.shape)));
+}
+
+/// NumPy's `a[mask] = values`: `values` is broadcast to the shape of `masked_select(a, mask)`. If
+/// it has that first axis, the call waits for the device to count the true elements.
+template <detail::writable Destination, array_like Mask, detail::operand X>
+void masked_assign(Destination&& a, const Mask& mask, const X& values) {
+  constexpr auto operation = "masked_assign";
+  using space = detail::common_space_t<space_t<Destination>, detail::operand_space_t<Mask>,
+                                       detail::operand_space_t<X>>;
+  const auto along = detail::masked_axes(operation, a.shape(), mask);
+  if constexpr (array_like<X>) {
+    if (values.rank() > a.rank() - mask.rank()) {
+      const auto& out = detail::layout_to_write(a);
+      const auto picks = detail::nonzero_positions<space>(
+          operation, mask,
+          detail::working_gpu<space>(detail::common_gpu(operation, out.gpu, detail::gpu_of(mask))));
+      return detail::scatter_by_keys<detail::scatter_mode::put_in_any_order, space>(
+          operation, out, along, picks.elements, detail::access::form_of(values));
+    }
+  }
+  detail::axis_map<static_rank_v<Mask>, static_rank_v<Destination>> widened(operation, a.rank());
+  for (int axis = 0; axis < a.rank(); ++axis) widened.shape[axis] = 1;
+  for (int axis = 0; axis < mask.rank(); ++axis) widened.keep(axis, axis, mask.shape()[axis]);
+  detail::write_where(operation, a, values, detail::rearranged(mask, widened));
+}
+
+/// Writes `x` into `a` where `mask` is true, broadcasting both, in one pass that does not wait.
+template <detail::writable Destination, detail::operand X, array_like Mask>
+void copyto(Destination&& a, const X& x, const Mask& mask) {
+  static_assert(std::same_as<value_t<Mask>, bool>, "weft: a mask must hold bool");
+  detail::write_where("copyto", a, x, mask);
+}
+
+}  // namespace weft
