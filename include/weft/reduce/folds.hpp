@@ -23,6 +23,8 @@ struct value_fold {
   state identity;
 
   WEFT_HD state finish(state total) const { return total; }
+  /// Whether `finish` changes nothing.
+  bool is_finished() const { return true; }
 };
 
 /// A floating sum, which may be divided and rooted at the end. With both chosen at run time, sums,
@@ -39,6 +41,8 @@ struct scaled_sum : value_fold<T, op::add> {
       return takes_root ? std::sqrt(divided(total)) : divided(total);
     }
   }
+
+  bool is_finished() const { return divisor == 1 && !takes_root; }
 
   /// In double, which holds any count that float would round.
   WEFT_HD real_t<T> divided(real_t<T> part) const {
@@ -98,7 +102,10 @@ struct position_fold {
   value_fold<T, Op> values = extreme_fold<T, Op>();
   state identity{values.identity, highest<int64_t>};
 
+  static bool is_worse(T a, T b) { return std::same_as<Op, weft::op::minimum> ? a > b : a < b; }
+
   WEFT_HD int64_t finish(state best) const { return best.position; }
+  bool is_finished() const { return false; }
 };
 
 }  // namespace weft::detail

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <span>
 
+#include <weft/kernels/host/fold_feeder.hpp>
 #include <weft/kernels/host/panels.hpp>
 #include <weft/kernels/host/threads.hpp>
 #include <weft/kernels/host/workspace.hpp>
@@ -18,8 +19,7 @@ namespace weft::detail::cpu {
 /// An expression, and where it is stored.
 struct store_port {
   output_port output;
-  const void* node;
-  rows_function* run;
+  erased_loop loop;
   int first_input;
   int track;
   /// It stays in a tile until the later stores have read the old values.
@@ -38,7 +38,7 @@ class fold_traversal {
   fold_traversal(iteration& space, track_bytes bytes, const pass& work, bool is_empty)
       : space_(space),
         work_(work),
-        plan_(plan_host_folds(space, bytes,
+        plan_(plan_host_folds(space, bytes, needs(),
                               [this](bool as_one_run) { return staged_bytes(as_one_run); })),
         format_(work.folds, plan_.panel_columns * plan_.panel_rows) {
     if (is_empty) plan_.batches = 0;
@@ -73,7 +73,7 @@ class fold_traversal {
         : owner_(owner),
           block_(owner.space_, owner.plan_.blocks, owner.work_.inputs, owner.work_.repeats),
           sum_(owner.format_, owner.plan_.batches),
-          values_(block_.new_tile(owner.widest_value())) {
+          feeder_(block_, owner.plan_, owner.needs().value_bytes) {
       for (std::size_t k = 0; k < owner.work_.stores.size(); ++k) {
         const store_port& store = owner.work_.stores[k];
         tiles_[k] = owner.needs_tile(store, owner.plan_.blocks.as_one_run)
@@ -95,7 +95,7 @@ class fold_traversal {
              number < end; ++number) {
           block_.load(index);
           owner_.format_.for_each([this](const fold_port& fold, int64_t offset) {
-            absorb(fold, sum_.next() + offset);
+            feeder_.feed(fold, sum_.next() + offset);
           });
           write_stores();
           owner_.step(index);
@@ -107,57 +107,14 @@ class fold_traversal {
     }
 
    private:
-    void absorb(const fold_port& port, std::byte* states) {
-      const host_fold_plan& plan = owner_.plan_;
-      const int size = port.functions->value_size;
-      const input_rows* inputs = block_.inputs() + port.first_input;
-      const block b = block_.block_of(0);
-      fold_rows rows{values_,
-                     b.columns * size,
-                     b.rows,
-                     b.columns,
-                     plan.keeps_columns,
-                     plan.panel_rows > 1 ? plan.panel_columns : 0,
-                     0,
-                     0,
-                     0};
-      if (port.run == nullptr && inputs->first.step != 0) {
-        rows.values = inputs->first.data;
-        rows.pitch = inputs->pitch;
-      } else if (port.run == nullptr) {
-        repeat_along_rows(*inputs, rows, size);
-      } else {
-        port.run(port.node, inputs, block_.rows_of(values_, size));
-      }
-      if (port.functions->positional) {
-        const block positions = block_.block_of(port.track);
-        rows.position = positions.at[0];
-        rows.position_across = positions.across[0];
-        rows.position_down = positions.down[0];
-      } else if (plan.blocks.as_one_run && (plan.keeps_columns || !plan.keeps_rows)) {
-        rows.columns *= std::exchange(rows.rows, 1);
-      }
-      port.functions->absorb(port.fold, states, rows);
-    }
-
-    /// Fills the tile from an input that is constant along each row.
-    void repeat_along_rows(const input_rows& input, const fold_rows& rows, int size) {
-      for (int64_t row = 0; row < rows.rows; ++row) {
-        std::byte* const to = values_ + row * rows.pitch;
-        std::memcpy(to, input.first.data + row * input.pitch, static_cast<std::size_t>(size));
-        for (int64_t done = size; done < rows.pitch; done *= 2) {
-          std::memcpy(to + done, to, static_cast<std::size_t>(std::min(done, rows.pitch - done)));
-        }
-      }
-    }
-
     void write_stores() {
       const std::span<const store_port> stores = owner_.work_.stores;
       for (std::size_t k = 0; k < stores.size(); ++k) {
         const store_port& store = stores[k];
-        store.run(store.node, block_.inputs() + store.first_input,
-                  tiles_[k] != nullptr ? block_.rows_of(tiles_[k], store.output.size)
-                                       : block_.rows_of(store.output, store.track, streams_[k]));
+        store.loop.run(store.loop.node, block_.inputs() + store.first_input,
+                       tiles_[k] != nullptr
+                           ? block_.rows_of(tiles_[k], store.output.size)
+                           : block_.rows_of(store.output, store.track, streams_[k]));
       }
       for (std::size_t k = 0; k < stores.size(); ++k) {
         if (tiles_[k] != nullptr) block_.scatter(tiles_[k], stores[k].output, stores[k].track);
@@ -167,7 +124,7 @@ class fold_traversal {
     const fold_traversal& owner_;
     workspace block_;
     pairwise_sum sum_;
-    std::byte* values_;
+    fold_feeder feeder_;
     std::byte* tiles_[max_tracks];
     bool streams_[max_tracks];
   };
@@ -243,16 +200,18 @@ class fold_traversal {
     return store.is_held || !lies_in_rows(space_, store.track, as_one_run);
   }
 
-  /// The folds take turns in one tile.
-  int widest_value() const {
-    int size = 0;
-    for (const fold_port& fold : work_.folds) size = std::max(size, fold.functions->value_size);
-    return size;
+  fold_needs needs() const {
+    fold_needs all;
+    for (const fold_port& fold : work_.folds) {
+      all.value_bytes = std::max<int64_t>(all.value_bytes, fold.functions->value_size);
+      all.seeks_positions |= fold.functions->positional;
+    }
+    return all;
   }
 
   /// Stores count without a tile too: the next sink should find their inputs still in the cache.
   int64_t staged_bytes(bool as_one_run) const {
-    int64_t bytes = widest_value() + tile_bytes(space_, work_.inputs, as_one_run);
+    int64_t bytes = tile_bytes(space_, work_.inputs, as_one_run);
     for (const store_port& store : work_.stores) bytes += store.output.size;
     return bytes;
   }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <type_traits>
 
 #include <weft/expr/sinks.hpp>
@@ -20,7 +21,7 @@ struct fold_rows {
   int64_t pitch;
   int64_t rows;
   int64_t columns;
-  /// Each column has its own state.
+  /// Each column has its own state. Only a positional fold is handed such a block.
   bool keeps_columns;
   /// The states from one row to the next: 0 where the rows share them.
   int64_t states_down;
@@ -64,34 +65,52 @@ class fold_loops {
         for (int64_t j = 0; j < whole; ++j) {
           put(line, j, combine(fold, get(into, i + j), get(from, i + j)));
         }
-        write_line<false>(static_cast<std::byte*>(into) + i * int64_t{sizeof(state)}, line);
+        write_line<false>(static_cast<std::byte*>(into) + i * size, line);
       }
     }
     for (; i < count; ++i) put(into, i, combine(fold, get(into, i), get(from, i)));
   }
 
-  static void absorb(const void* erased, void* states, const fold_rows& block) {
+  [[gnu::noinline]] static void absorb(const void* erased, void* states, const fold_rows& block) {
     const Fold& fold = of(erased);
-    for (int64_t row = 0; row < block.rows; ++row) {
-      const std::byte* values = block.values + row * block.pitch;
-      state* const own = static_cast<state*>(states) + row * block.states_down;
-      if constexpr (Fold::positional) {
-        absorb_located(fold, own, values, block, block.position + row * block.position_down);
-      } else if (block.keeps_columns) {
-        merge(erased, own, values, block.columns);
-      } else {
-        absorb_run(fold, *own, values, block.columns);
+    auto* const first = static_cast<state*>(states);
+    if constexpr (Fold::positional) {
+      for (int64_t row = 0; row < block.rows; ++row) {
+        absorb_located(fold, first + row * block.states_down, block.values + row * block.pitch,
+                       block, block.position + row * block.position_down);
       }
+    } else if (block.columns >= shortest_run) {
+      for (int64_t row = 0; row < block.rows; ++row) {
+        absorb_run(fold, first[row * block.states_down], block.values + row * block.pitch,
+                   block.columns);
+      }
+    } else if (block.columns % 2 == 0 && block.pitch == block.columns * size) {
+      absorb_pairs(fold, first, block);
+    } else if (block.columns == 1 && block.pitch == size && block.states_down == 1) {
+      merge(erased, states, block.values, block.rows);
+    } else {
+      absorb_short_rows(fold, first, block);
     }
   }
 
   template <class T>
-  static void finish(const void* fold, const void* states, int64_t pitch, void* out,
-                     const block& b) {
-    for (int64_t row = 0; row < b.rows; ++row) {
-      for (int64_t column = 0; column < b.columns; ++column) {
-        cpu::store<T>(out, b.at[0] + row * b.down[0] + column * b.across[0],
-                      convert<plain_t<T>>(of(fold).finish(get(states, row * pitch + column))));
+  static WEFT_HOST_LOOP void finish(const void* erased, const void* states, int64_t pitch,
+                                    void* out, const block& b) {
+    const Fold& fold = of(erased);
+    // A single column is walked as a row.
+    const bool turns = b.columns == 1 && pitch == 1;
+    const int64_t rows = turns ? 1 : b.rows;
+    const int64_t columns = turns ? b.rows : b.columns;
+    const int64_t across = turns ? b.down[0] : b.across[0];
+    for (int64_t row = 0; row < rows; ++row) {
+      T* const to = static_cast<T*>(out) + b.at[0] + row * b.down[0];
+      const state* const from = static_cast<const state*>(states) + row * pitch;
+      if (std::same_as<plain_t<T>, state> && across == 1 && fold.is_finished()) {
+        std::memcpy(static_cast<void*>(to), from, static_cast<std::size_t>(columns * size));
+        continue;
+      }
+      for (int64_t column = 0; column < columns; ++column) {
+        cpu::store<T>(to, column * across, convert<plain_t<T>>(fold.finish(from[column])));
       }
     }
   }
@@ -99,27 +118,22 @@ class fold_loops {
   /// Adds a run to one state. Independent lanes keep the vector units busy, and the sums short.
   static WEFT_HOST_LOOP void absorb_run(const Fold& fold, state& into, const std::byte* run,
                                         int64_t count) {
-    constexpr int64_t size = sizeof(state);
     constexpr int64_t lanes = lane_bytes / size;
-    state total = fold.identity;
-    if (count < shortest_run) {
-      for (int64_t i = 0; i < count; ++i) total = combine(fold, total, get(run, i));
-    } else {
-      alignas(line_bytes) state sums[lane_bytes / sizeof(state)];
+    alignas(line_bytes) state sums[lane_bytes / sizeof(state)];
+    const state identity = fold.identity;
+    WEFT_UNROLL(8)
+    for (int64_t lane = 0; lane < lanes; ++lane) put(sums, lane, identity);
+    for (; count >= lanes; count -= lanes, run += lane_bytes) {
       WEFT_UNROLL(8)
-      for (int64_t lane = 0; lane < lanes; ++lane) put(sums, lane, total);
-      for (; count >= lanes; count -= lanes, run += lane_bytes) {
-        WEFT_UNROLL(8)
-        for (int64_t lane = 0; lane < lanes; ++lane) {
-          put(sums, lane, combine(fold, get(sums, lane), get(run, lane)));
-        }
+      for (int64_t lane = 0; lane < lanes; ++lane) {
+        put(sums, lane, combine(fold, get(sums, lane), get(run, lane)));
       }
-      total = halve<lanes / 2>(fold, sums, run, count);
     }
-    into = combine(fold, into, total);
+    into = combine(fold, into, halve<lanes / 2>(fold, sums, run, count));
   }
 
  private:
+  static constexpr int64_t size = sizeof(state);
   static constexpr int64_t lane_bytes = int64_t{4} * line_bytes;
   static constexpr int64_t shortest_run = 16;
 
@@ -150,6 +164,52 @@ class fold_loops {
     }
   }
 
+  /// Short rows of even length that follow each other are halved as one run, which vectorises.
+  static WEFT_HOST_LOOP void absorb_pairs(const Fold& fold, state* states, fold_rows block) {
+    constexpr int64_t room = 4096 / size;
+    alignas(line_bytes) state halves[std::size_t{room}];
+    const int64_t columns = block.columns / 2;
+    const int64_t rows = block.rows;
+    const std::byte* const values = block.values;
+    block.values = reinterpret_cast<const std::byte*>(halves);
+    block.columns = columns;
+    block.pitch = columns * size;
+    for (int64_t done = 0; done < rows; done += block.rows) {
+      block.rows = std::min(room / columns, rows - done);
+      const std::byte* const from = values + 2 * done * block.pitch;
+      for (int64_t i = 0; i < block.rows * columns; ++i) {
+        put(halves, i, combine(fold, get(from, 2 * i), get(from, 2 * i + 1)));
+      }
+      absorb(&fold, states + done * block.states_down, block);
+    }
+  }
+
+  /// Rows too short for vectors. Several at a time keep the processor busy.
+  static WEFT_HOST_LOOP void absorb_short_rows(const Fold& fold, state* states, fold_rows block) {
+    constexpr int64_t together = 4;
+    for (int64_t first = 0; first < block.rows; first += together) {
+      const std::byte* rows[together];
+      state totals[together];
+      WEFT_UNROLL(4)
+      for (int64_t k = 0; k < together; ++k) {
+        rows[k] = block.values + std::min(first + k, block.rows - 1) * block.pitch;
+        totals[k] = get(rows[k], 0);
+      }
+      for (int64_t column = 1; column < block.columns; ++column) {
+        WEFT_UNROLL(4)
+        for (int64_t k = 0; k < together; ++k) {
+          totals[k] = combine(fold, totals[k], get(rows[k], column));
+        }
+      }
+      WEFT_UNROLL(4)
+      for (int64_t k = 0; k < together; ++k) {
+        if (first + k >= block.rows) break;
+        state& own = states[(first + k) * block.states_down];
+        own = combine(fold, own, totals[k]);
+      }
+    }
+  }
+
   /// Folds `2 * Half` lanes, and fewer than that many values left in `run`, into one state.
   template <int64_t Half>
   static WEFT_INLINE state halve(const Fold& fold, state* sums, const std::byte* run,
@@ -164,7 +224,7 @@ class fold_loops {
         for (int64_t lane = 0; lane < Half; ++lane) {
           put(sums, lane, combine(fold, get(sums, lane), get(run, lane)));
         }
-        run += Half * int64_t{sizeof(state)};
+        run += Half * size;
       }
       return halve<Half / 2>(fold, sums, run, count);
     }
@@ -174,14 +234,18 @@ class fold_loops {
   static void absorb_located(const Fold& fold, state* own, const std::byte* values,
                              const fold_rows& block, int64_t first) {
     const int64_t step = block.position_across;
-    if (!block.keeps_columns && block.columns >= shortest_run) {
-      state best{fold.values.identity, std::min(first, first + (block.columns - 1) * step)};
-      fold_loops<decltype(fold.values)>::absorb_run(fold.values, best.value, values, block.columns);
+    const bool keeps_columns = block.keeps_columns;
+    const int64_t columns = block.columns;
+    state best{fold.values.identity, std::min(first, first + (columns - 1) * step)};
+    if (!keeps_columns && columns >= shortest_run) {
+      fold_loops<decltype(fold.values)>::absorb_run(fold.values, best.value, values, columns);
       if (fold.op(*own, best).position == own->position) return;
     }
-    for (int64_t column = 0; column < block.columns; ++column) {
-      state& to = own[block.keeps_columns ? column : 0];
-      to = fold.op(to, state{cpu::load<value_type>(values, column), first + column * step});
+    for (int64_t column = 0; column < columns; ++column) {
+      const value_type value = cpu::load<value_type>(values, column);
+      state& to = own[keeps_columns ? column : 0];
+      if (fold.is_worse(value, best.value) || fold.is_worse(value, to.value)) continue;
+      to = fold.op(to, state{value, first + column * step});
     }
   }
 };

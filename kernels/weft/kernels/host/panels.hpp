@@ -12,15 +12,25 @@
 
 namespace weft::detail::cpu {
 
+struct erased_loop {
+  const void* node;
+  rows_function* run;
+};
+
 /// A fold, its expression, and where its results go.
 struct fold_port {
   const fold_functions* functions;
   const void* fold;
   void* out;
-  const void* node;
-  /// Null where the values are those of the one input.
-  rows_function* run;
+  /// Gives the values of a positional fold. For any other it combines them with one more input,
+  /// which comes first.
+  erased_loop once;
+  /// The same with a second set of inputs after the first, or null.
+  erased_loop twice;
+  /// The values are those of the one input.
+  bool is_direct;
   int first_input;
+  int inputs;
   int track;
 };
 
