@@ -44,6 +44,8 @@ void misuse([[maybe_unused]] array<double, 2>& a, [[maybe_unused]] array<int, 1>
   (void)masked_select(a, n);
 #elif defined(PUT_DOWN_A_KIND)     // weft: this assignment goes down a kind
   put(n, n, 0.5);
+#elif defined(FLOAT_INDICES)       // weft: indices must be integers
+  (void)take(n, a);
 #elif defined(MAP_RESULT)          // functor must return one of the element types
   (void)map([](int i) { return std::pair(i, i); }, n);
 #endif

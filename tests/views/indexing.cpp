@@ -149,7 +149,7 @@ TEST_CASE("concatenate and stack match NumPy") {
     const int axis = t.axis(rank);
     trial::on(shape, axis) = t.between(0, 3);
     b = t.let<short>("b", shape);
-    trial::on(shape, axis) = t.between(0, 1) * t.between(0, 50);
+    trial::on(shape, axis) = t.between(0, 1) == 0 ? 0 : t.between(0, 50);
     c = t.let<float>("c", shape);
     const std::string along = "), " + to_string(axis) + ")";
     t.expect("np.concatenate((c, b, a" + along, concatenate(c, b, a, axis));
@@ -209,7 +209,7 @@ TEST_CASE("searchsorted matches NumPy, with NaN last") {
   for (int round = 0; round < rounds; ++round) {
     list<float> rising;
     for (const float kind : kinds)
-      rising.insert(rising.end(), t.random() % 3 * unsigned(round), kind);
+      rising.insert(rising.end(), t.random() % 3 * static_cast<std::size_t>(round), kind);
     const array_of<float> sorted = from_values(rising);
     const extents shape = t.shape(0);
     list<double> sought(static_cast<std::size_t>(empty<bool>(shape).size()));
