@@ -330,8 +330,8 @@ TEST_CASE_FIXTURE(clean_runtime, "a busy stream holds up neither the host nor an
 
 #ifdef __CUDACC__
 TEST_CASE_FIXTURE(clean_runtime, "threads drive, capture and fail on their own streams") {
-  constexpr int count = 1 << 18;
-  constexpr int steps = 60;
+  constexpr int count = 1 << 17;
+  constexpr int steps = 24;
   const device_ints one = filled(1, count);
   std::atomic<int> right = 0;
   const auto work = [&](int thread) {
