@@ -56,25 +56,31 @@ class fold_feeder {
   /// Writes `so_far` combined with the rows of `own`. Rows that share their output go two at a
   /// time, far apart: one core reads memory faster in more streams.
   void add(const fold_port& port, input_rows so_far, const input_rows* own, output_rows out) {
-    const int64_t rows = out.rows;
-    const int64_t pairs = out.pitch == 0 && port.twice.run != nullptr ? rows / 2 : 0;
-    const auto place = [&](int64_t row, input_rows* to) {
+    const int64_t size = port.functions->value_size;
+    const auto run = [&](const erased_loop& loop, int64_t row, int64_t rows, int64_t column,
+                         int64_t columns) {
+      if (rows == 0 || columns == 0) return;
+      const auto moved = [column](const input_rows& input, int64_t to) {
+        const auto [data, step] = input.first;
+        return input_rows{{data + to * input.pitch + column * step, step}, input.pitch};
+      };
+      inputs_[0] = moved(so_far, 0);
       for (int k = 0; k < port.inputs; ++k) {
-        to[k] = {{own[k].first.data + row * own[k].pitch, own[k].first.step}, own[k].pitch};
+        inputs_[1 + k] = moved(own[k], row);
+        if (&loop == &port.twice) inputs_[1 + port.inputs + k] = moved(own[k], row + rows);
       }
+      loop.run(
+          loop.node, inputs_,
+          {static_cast<std::byte*>(out.data) + column * size, out.pitch, rows, columns, false});
     };
-    inputs_[0] = so_far;
-    if (pairs > 0) {
-      place(0, inputs_ + 1);
-      place(pairs, inputs_ + 1 + port.inputs);
-      out.rows = pairs;
-      port.twice.run(port.twice.node, inputs_, out);
-    }
-    if (rows > 2 * pairs) {
-      place(2 * pairs, inputs_ + 1);
-      out.rows = rows - 2 * pairs;
-      port.once.run(port.once.node, inputs_, out);
-    }
+    const bool has_pairs = out.pitch == 0 && port.twice.run != nullptr &&
+                           std::all_of(own, own + port.inputs,
+                                       [](const input_rows& in) { return in.first.step != 0; });
+    const int64_t pairs = has_pairs ? out.rows / 2 : 0;
+    const int64_t ragged = out.columns % (line_bytes / size);
+    run(port.twice, 0, pairs, 0, out.columns - ragged);
+    run(port.once, 0, 2 * pairs, out.columns - ragged, ragged);
+    run(port.once, 2 * pairs, out.rows - 2 * pairs, 0, out.columns);
   }
 
   void add_to_columns(const fold_port& port, const input_rows* own, std::byte* states,

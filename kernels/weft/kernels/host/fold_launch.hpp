@@ -5,6 +5,7 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <type_traits>
 #include <utility>
 
 #include <weft/kernels/fold_backend.hpp>
@@ -14,10 +15,14 @@ namespace weft::detail {
 namespace cpu {
 
 /// The loop that writes `node`, which must outlive it, as `T`s.
-template <class T, class Node>
+template <class T, bool WholeLines = false, class Node>
 erased_loop loop_of(const Node& node) {
   return [&]<std::size_t... Is>(std::index_sequence<Is...>) {
-    return erased_loop{&node, &cpu::evaluate_rows<T, Node, Is...>};
+    if constexpr (WholeLines) {
+      return erased_loop{&node, &cpu::evaluate_lines<T, Node, Is...>};
+    } else {
+      return erased_loop{&node, &cpu::evaluate_rows<T, Node, Is...>};
+    }
   }(std::make_index_sequence<std::size_t{Node::inputs}>{});
 }
 
@@ -58,8 +63,9 @@ struct sink_loops<fold_sink<T, Fold, Node>> {
   using so_far = input_node<value_type>;
 
   /// Only a light expression waits for memory, and so repays a second loop.
-  static constexpr bool is_light =
-      Node::inputs > 0 && Node::inputs <= 4 && walker<Node, 0>::buffers == 0;
+  static constexpr bool is_light = Node::inputs > 0 && Node::inputs <= 4 &&
+                                   walker<Node, 0>::buffers == 0 &&
+                                   std::is_trivially_copyable_v<combined<Node, Node>>;
 
   const fold_sink<T, Fold, Node>& sink;
   combined<so_far, Node> once{sink.fold.op, {{{}}, {sink.node}}};
@@ -75,7 +81,8 @@ struct sink_loops<fold_sink<T, Fold, Node>> {
       port.once = cpu::loop_of<value_type>(sink.node);
     } else {
       port.once = cpu::loop_of<value_type>(once);
-      if constexpr (is_light && Folds + Stores == 1) port.twice = cpu::loop_of<value_type>(twice);
+      if constexpr (is_light && Folds + Stores == 1)
+        port.twice = cpu::loop_of<value_type, true>(twice);
     }
     ports.repeats = std::max(ports.repeats, repeats_needed<value_type, Node>);
   }

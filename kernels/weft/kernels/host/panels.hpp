@@ -25,7 +25,7 @@ struct fold_port {
   /// Gives the values of a positional fold. For any other it combines them with one more input,
   /// which comes first.
   erased_loop once;
-  /// The same with a second set of inputs after the first, or null.
+  /// The same with a second set of inputs after the first, for whole lines. It may be null.
   erased_loop twice;
   /// The values are those of the one input.
   bool is_direct;

@@ -235,4 +235,27 @@ WEFT_HOST_LOOP void evaluate_rows(const void* functor, [[maybe_unused]] const in
   }
 }
 
+/// The same for whole lines, where no input is constant along a row and there is no vector maths.
+/// One index serves every input, which leaves registers for many of them.
+template <class T, class Node, std::size_t... Is>
+WEFT_HOST_LOOP void evaluate_lines(const void* functor, const input_rows* inputs,
+                                   const output_rows& out) {
+  constexpr std::int64_t size = sizeof(T);
+  constexpr std::int64_t whole = line_bytes / size;
+  const Node node = *static_cast<const Node*>(functor);
+  const std::int64_t columns = out.columns;
+  for (std::int64_t row = 0; row < out.rows; ++row) {
+    const cursor runs[] = {{inputs[Is].first.data + row * inputs[Is].pitch, 0}...};
+    std::byte* const to = static_cast<std::byte*>(out.data) + row * out.pitch;
+    for (std::int64_t done = 0; done < columns; done += whole) {
+      alignas(line_bytes) std::byte line[line_bytes];
+      WEFT_UNROLL(4)
+      for (std::int64_t i = 0; i < whole; ++i) {
+        store<T>(line, i, walker<Node, 0>::at(node, runs, done + i));
+      }
+      write_line<false>(to + done * size, line);
+    }
+  }
+}
+
 }  // namespace weft::detail::cpu
