@@ -46,6 +46,16 @@ void misuse([[maybe_unused]] array<double, 2>& a, [[maybe_unused]] array<int, 1>
   put(n, n, 0.5);
 #elif defined(FLOAT_INDICES)       // weft: indices must be integers
   (void)take(n, a);
+#elif defined(COMPLEX_MEAN)        // weft: a complex mean needs a complex type
+  (void)random_generator(1).normal(z(0), 1, {2});
+#elif defined(MAX_OF_TWO)          // for the larger of two values use maximum
+  max(a, 0.5);
+#elif defined(COMPLEX_MAX)         // weft: min, max, argmin and argmax are not defined for complex
+  max(z);
+#elif defined(INTO_DOWN_A_KIND)    // is of a lower kind
+  mean(a, 0, into(n));
+#elif defined(SUM_WITH_DDOF)       // weft: only var and stddev take ddof
+  sum(a, ddof(1));
 #elif defined(MAP_RESULT)          // functor must return one of the element types
   (void)map([](int i) { return std::pair(i, i); }, n);
 #endif

@@ -2,6 +2,7 @@
 #include <map>
 #include <set>
 
+#include <weft/plan/device_folds.hpp>
 #include <weft/plan/device_tiles.hpp>
 #include <weft/plan/overlap.hpp>
 #include <weft/plan/unfold.hpp>
@@ -144,6 +145,36 @@ TEST_CASE("a large iteration is cut into launches that cover it once") {
   });
   CHECK(covered == rows * columns);
   CHECK(space.count() == covered);
+}
+
+TEST_CASE("the blocks of a reduction cover every result and pack, in short sums") {
+  constexpr int bytes[] = {0, 4};
+  for (unsigned seed = 0; seed < 5000; ++seed) {
+    CAPTURE(seed);
+    scrambler random(seed);
+    iteration_for<2> space;
+    std::int64_t results = 1;
+    std::int64_t count = 1;
+    for (const std::int64_t extent :
+         random.shape(random.between(1, 4), launch_limit >> seed % 31)) {
+      std::int64_t* strides = space.add_axis(extent);
+      if (random.between(0, 1) == 0) strides[0] = std::exchange(results, results * extent);
+      strides[1] = std::exchange(count, count * extent);
+    }
+    order_for_reading(space, bytes);
+    const fold_grain grain{1 << seed % 5, 1 + static_cast<int>(seed % 2), true, seed % 3 == 0};
+    const fold_plan plan = plan_folds(space, bytes, grain, false);
+    REQUIRE(plan.adjacent * plan.members * plan.groups <= block_threads);
+    REQUIRE(plan.tiles() * plan.adjacent * plan.groups >= results);
+    REQUIRE(plan.tiles() * plan.splits <= launch_limit);
+    REQUIRE(plan.packs * grain.lanes >= count / results);
+    // No split is empty, and none is missing.
+    REQUIRE(divide_up(plan.packs, plan.packs_a_split) == plan.splits);
+    REQUIRE(plan.packs_a_split <=
+            plan.members * grain.packs * sequential_rounds * sequential_rounds);
+    // Members in one warp are combined by halving.
+    REQUIRE((plan.adjacent > 1 || plan.members == power_of_two_from(plan.members)));
+  }
 }
 
 }  // namespace plan_tests
