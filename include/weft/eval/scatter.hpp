@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include <weft/eval/dense.hpp>
 #include <weft/eval/pass.hpp>
@@ -15,7 +16,7 @@ namespace weft::detail {
 
 /// With the right GPU current:
 ///
-/// - `check(operation, keys, count, extent)` turns indices into the keys of a `scatter_job`.
+/// - `check(operation, indices, count, extent)` makes indices the keys of a `scatter_job`.
 /// - `run<Mode>(operation, job)` does one.
 /// - `count(size, bin_of, counts, bins)` counts the `bin_of(bin_of.data[k])` that are below `bins`.
 template <class Space>
@@ -23,8 +24,9 @@ struct scatter_backend : backend<Space> {};
 
 template <>
 struct scatter_backend<host> {
-  static void check(const char* operation, int64_t* keys, int64_t count, int64_t extent) {
-    cpu::check_keys(operation, keys, count, extent);
+  static void check(const char* operation, const dense_input<int64_t, host>& indices, int64_t count,
+                    int64_t extent) {
+    cpu::check_keys(operation, indices.data, count, extent);
   }
   template <scatter_mode Mode, class T>
   static void run(const char* /*operation*/, const scatter_job<T>& job) {
@@ -41,8 +43,12 @@ template <>
 struct scatter_backend<device> {
   /// A template, so that only the files that scatter compile its kernel.
   template <class Step = gpu::check_key>
-  static void check(const char* operation, int64_t* keys, int64_t count, int64_t extent) {
-    gpu::each_position(count, Step{operation, keys, extent, gpu::current_fault()});
+  static void check(const char* operation, dense_input<int64_t, device>& indices, int64_t count,
+                    int64_t extent) {
+    auto keys = allocate<int64_t, device>(operation, shape_t<1>{count}, no_gpu);
+    gpu::each_position(
+        count, Step{operation, indices.data, keys.elements.data, extent, gpu::current_fault()});
+    indices = {keys.elements.data, std::move(keys.owner)};
   }
   template <scatter_mode Mode, class T>
   static void run(const char* operation, const scatter_job<T>& job) {
@@ -79,9 +85,9 @@ strided_elements<T> by_position(const layout<T, From>& of, const shape_t<To>& sh
 
 /// Sends `values`, broadcast as NumPy's `out[..., keys] = values` does, to the elements of the axes
 /// `along` that `keys` name. The keys are row-major, lie apart from `out`, and have been checked.
-template <scatter_mode Mode, class Space, class T, int Rank, int KeyRank, class Form>
+template <scatter_mode Mode, class Space, class T, int Rank, class Key, int KeyRank, class Form>
 void scatter_by_keys(const char* operation, const layout<T, Rank>& out, axis_range along,
-                     const layout<int64_t, KeyRank>& keys, const Form& values) {
+                     const layout<Key, KeyRank>& keys, const Form& values) {
   const auto shape = with_axes_replaced<dyn>(operation, out.shape, along, keys.shape);
   check_broadcasts_to(operation, shape, values.shape);
   common_gpu(operation, out.gpu, values.gpu);

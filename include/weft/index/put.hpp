@@ -36,21 +36,24 @@ void scatter_at(const char* operation, const Destination& destination, axis_rang
   const auto& out = detail::layout_to_write(destination);
   const int gpu = working_gpu<space>(common_gpu(operation, out.gpu, detail::gpu_of(indices)));
   const launch_scope<space> scope(gpu);
-  const auto keys = allocate<int64_t, space>(operation, indices.shape(), gpu);
-  if constexpr (std::is_unsigned_v<index> && sizeof(index) == sizeof(int64_t)) {
-    // A huge index must not wrap to a negative one, which counts from the end.
-    detail::write_operand<space>(operation, keys.elements,
-                                 weft::minimum(indices, highest<int64_t>));
-  } else {
-    detail::write_operand<space>(operation, keys.elements, indices);
-  }
-  scatter_backend<space>::check(operation, keys.elements.data, indices.size(),
+  const auto dense = [&](const auto& e) {
+    return detail::make_dense<int64_t, space>(operation, access::form_of(e), gpu, region_of(out));
+  };
+  auto keys = [&] {
+    if constexpr (std::is_unsigned_v<index> && sizeof(index) == sizeof(int64_t)) {
+      // A huge index must not wrap to a negative one, which counts from the end.
+      return dense(weft::minimum(indices, highest<int64_t>));
+    } else {
+      return dense(indices);
+    }
+  }();
+  scatter_backend<space>::check(operation, keys, indices.size(),
                                 lines_along(out.shape, along).length);
   constexpr auto mode = Adds        ? scatter_mode::add
                         : scalar<X> ? scatter_mode::put_in_any_order
                                     : scatter_mode::put;
   detail::scatter_by_keys<mode, space>(
-      operation, out, along, keys.elements,
+      operation, out, along, dense_layout(keys.data, indices.shape(), gpu),
       detail::form_to_write<value_t<Destination>>(operation, values));
 }
 

@@ -29,7 +29,8 @@ enum class scatter_mode {
 };
 
 /// Sends element `j` of each line of `values` to element `keys[j]` of that line of `target`. A key
-/// equal to `lines.length` is skipped. Nothing overlaps, and nothing is empty.
+/// equal to `lines.length` is skipped, and only the host takes negative ones. Nothing overlaps, and
+/// nothing is empty.
 template <class T>
 struct scatter_job {
   strided_elements<T> target;

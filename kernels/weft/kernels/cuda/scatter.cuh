@@ -17,17 +17,18 @@ namespace weft::detail::gpu {
 /// Counts a negative index from the end, and has one out of range reported and skipped.
 struct check_key {
   const char* operation;
+  const int64_t* indices;
   int64_t* keys;
   int64_t extent;
   index_fault* fault;
 
   __device__ void operator()(int64_t j) const {
-    const int64_t key = keys[j];
+    const int64_t key = indices[j];
     if (key < -extent || key >= extent) {
       gpu::raise(fault, operation, key, extent);
       keys[j] = extent;
-    } else if (key < 0) {
-      keys[j] = key + extent;
+    } else {
+      keys[j] = key + (key < 0 ? extent : 0);
     }
   }
 };

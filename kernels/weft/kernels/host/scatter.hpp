@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
+#include <type_traits>
 #include <vector>
 
 #include <weft/kernels/host/threads.hpp>
@@ -14,11 +15,41 @@
 
 namespace weft::detail::cpu {
 
-/// Counts negative indices from the end.
-inline void check_keys(const char* operation, int64_t* keys, int64_t count, int64_t extent) {
+inline void check_keys(const char* operation, const int64_t* keys, int64_t count, int64_t extent) {
   for (int64_t j = 0; j < count; ++j) {
     if (keys[j] < -extent || keys[j] >= extent) fail_index(operation, keys[j], extent);
-    keys[j] += keys[j] < 0 ? extent : 0;
+  }
+}
+
+/// Elements that are evenly spaced, as `strided_elements` that need no division.
+template <class T>
+struct spaced_elements {
+  explicit spaced_elements(const strided_elements<T>& elements) : data(elements.data) {
+    elements.positions.locate(1, &step);
+  }
+  T* at(int64_t position) const { return data + position * step; }
+
+  T* data;
+  int64_t step = 0;
+};
+
+/// Scatters `width` neighbouring lines.
+template <bool Adds, class Target, class Values>
+void scatter_strip(const Target& target, const Values& values, line_extents lines,
+                   const int64_t* keys, int64_t count, int64_t outer, int64_t column,
+                   int64_t width) {
+  const auto send = [&](int64_t j, int64_t key, int64_t i) {
+    auto& element = *target.at((outer * lines.length + key) * lines.inner + i);
+    const auto value = *values.at((outer * count + j) * lines.inner + i);
+    using type = std::remove_reference_t<decltype(element)>;
+    element = Adds ? from_plain<type>(math::add(to_plain(element), to_plain(value))) : value;
+  };
+  for (int64_t j = 0; j < count; ++j) {
+    const int64_t key = keys[j] + (keys[j] < 0 ? lines.length : 0);
+    if (key == lines.length) continue;
+    // Without a loop around it, the processor runs further ahead of a cache miss.
+    send(j, key, column);
+    for (int64_t i = 1; i < width; ++i) send(j, key, column + i);
   }
 }
 
@@ -26,27 +57,24 @@ template <bool Adds, class T>
 void scatter_lines(const scatter_job<T>& job) {
   // Threads take different lines, in strips of whole cache lines.
   constexpr int64_t narrowest = 64;
-  const line_extents lines = job.lines;
-  const int64_t count = job.count;
-  const int64_t width =
-      std::max(narrowest, divide_up(lines.lines(), threads_for(lines.lines() * count)));
+  const line_extents& lines = job.lines;
+  const int64_t size = lines.lines() * job.count;
+  const int64_t width = std::max(narrowest, divide_up(lines.lines(), threads_for(size)));
   const int64_t strips = divide_up(lines.inner, width);
-  share(lines.outer * strips, lines.lines() * count, [&](int64_t first, int64_t last) {
-    for (; first < last; ++first) {
-      const int64_t outer = first / strips;
-      const int64_t column = first % strips * width;
-      const int64_t end = std::min(column + width, lines.inner);
-      for (int64_t j = 0; j < count; ++j) {
-        const int64_t key = job.keys[j];
-        if (key == lines.length) continue;
-        for (int64_t i = column; i < end; ++i) {
-          T& element = *job.target.at((outer * lines.length + key) * lines.inner + i);
-          const T value = *job.values.at((outer * count + j) * lines.inner + i);
-          element = Adds ? from_plain<T>(math::add(to_plain(element), to_plain(value))) : value;
-        }
+  const auto run = [&](const auto& target, const auto& values) {
+    share(lines.outer * strips, size, [&](int64_t first, int64_t last) {
+      for (; first < last; ++first) {
+        const int64_t column = first % strips * width;
+        cpu::scatter_strip<Adds>(target, values, lines, job.keys, job.count, first / strips, column,
+                                 std::min(width, lines.inner - column));
       }
-    }
-  });
+    });
+  };
+  if (job.target.positions.is_linear() && job.values.positions.is_linear()) {
+    run(spaced_elements(job.target), spaced_elements(job.values));
+  } else {
+    run(job.target, job.values);
+  }
 }
 
 /// Adds 1 to the bin of each of `size` elements, unless that bin is `bins`.
