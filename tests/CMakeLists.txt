@@ -57,19 +57,15 @@ weft_cuda_needs_gpu()
 
 set(host_sources ${both_spaces} ${host_only})
 list(REMOVE_ITEM host_sources ${always_optimised})
-weft_suites(host cpp ${host_sources})
-foreach(source IN LISTS always_optimised)
-  cmake_path(GET source STEM name)
-  weft_host_test(${name} ${source})
-  target_compile_options(host_${name} PRIVATE -O2)
-endforeach()
+weft_suites(host group cpp "" ${host_sources})
+weft_suites(host optimised cpp -O2 ${always_optimised})
 
 if(WEFT_WITH_CUDA)
   add_library(device_main OBJECT support/main.cpp)
   target_compile_definitions(device_main PRIVATE WEFT_TESTS_NEED_GPU)
   target_link_libraries(device_main PUBLIC weft_test_settings weft::cuda)
   add_custom_target(device_tests)
-  weft_suites(device cu ${both_spaces} ${device_only})
+  weft_suites(device group cu "" ${both_spaces} ${device_only})
 
   weft_device_test(launches cuda/device.cu)
   # Eigen 3.4 asks for the second flag in device code.

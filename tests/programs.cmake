@@ -30,7 +30,7 @@ endfunction()
 
 # An entry for each source that follows. Each is a program too, unless WEFT_UNITY deals them out to
 # one translation unit for each core, where they share the parsing and the instantiations.
-function(weft_suites space extension)
+function(weft_suites space group_name extension options)
   list(LENGTH ARGN count)
   if(WEFT_UNITY)
     include(ProcessorCount)
@@ -48,12 +48,13 @@ function(weft_suites space extension)
   math(EXPR last "${count} - 1")
   foreach(group RANGE ${last})
     set(sources ${group_${group}})
-    set(program group_${group})
+    set(program ${group_name}_${group})
     if(NOT sources MATCHES ";")
       cmake_path(GET sources STEM program)
     endif()
     weft_joined(joined ${program}.${extension} ${sources})
     weft_test_program(${space} ${program} "${joined}")
+    target_compile_options(${space}_${program} PRIVATE ${options})
     foreach(source IN LISTS sources)
       # Excluding the others, rather than choosing this one, cannot lose a case.
       set(others ${sources})
