@@ -10,15 +10,19 @@ namespace weft::detail::sampling {
 
 struct draw_origin {
   position at;
-  /// For a captured draw, in device memory: the replay's seed, and how far its counters are from
-  /// the capture's. A capture refuses all work on the host, so only kernels meet it.
+  /// For a captured draw, in device memory: how far the replay's position is from the capture's.
+  /// A capture refuses all work on the host, so only kernels meet it.
   const position* replay = nullptr;
 
   WEFT_HD WEFT_INLINE position now() const {
 #ifdef __CUDA_ARCH__
-    if (replay != nullptr) return {replay->seed, replay->counter + at.counter};
-#endif
+    // With no branch, a thread's elements share the loads and the keys of the rounds.
+    static position none;
+    const position* const shift = replay == nullptr ? &none : replay;
+    return {at.seed + shift->seed, at.counter + shift->counter};
+#else
     return at;
+#endif
   }
 };
 

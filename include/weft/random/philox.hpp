@@ -27,23 +27,36 @@ WEFT_HD WEFT_INLINE std::uint32_t low_word(std::uint64_t x) {
 }
 WEFT_HD WEFT_INLINE std::uint32_t high_word(std::uint64_t x) { return low_word(x >> word_bits); }
 
+struct word_product {
+  std::uint32_t low;
+  std::uint32_t high;
+};
+
+WEFT_HD WEFT_INLINE word_product multiply_words(std::uint32_t a, std::uint32_t b) {
+#ifdef __CUDA_ARCH__
+  // nvcc would otherwise keep every word in 64 bits.
+  return {a * b, __umulhi(a, b)};
+#else
+  return {low_word(std::uint64_t{a} * b), high_word(std::uint64_t{a} * b)};
+#endif
+}
+
 template <int Rounds>
 WEFT_HD WEFT_INLINE philox_block philox_rounds(std::uint32_t a, std::uint32_t b, std::uint32_t c,
                                                std::uint32_t d, std::uint32_t key_a,
                                                std::uint32_t key_c) {
-  constexpr std::uint64_t multiplier_a = 0xD2511F53;
-  constexpr std::uint64_t multiplier_c = 0xCD9E8D57;
+  constexpr std::uint32_t multiplier_a = 0xD2511F53;
+  constexpr std::uint32_t multiplier_c = 0xCD9E8D57;
   constexpr std::uint32_t key_step_a = 0x9E3779B9;
   constexpr std::uint32_t key_step_c = 0xBB67AE85;
   // Recursion, since a loop around an inner loop is not vectorised.
   if constexpr (Rounds == 0) {
     return {{a, b, c, d}};
   } else {
-    const std::uint64_t from_a = a * multiplier_a;
-    const std::uint64_t from_c = c * multiplier_c;
-    return philox_rounds<Rounds - 1>(high_word(from_c) ^ b ^ key_a, low_word(from_c),
-                                     high_word(from_a) ^ d ^ key_c, low_word(from_a),
-                                     key_a + key_step_a, key_c + key_step_c);
+    const word_product from_a = multiply_words(a, multiplier_a);
+    const word_product from_c = multiply_words(c, multiplier_c);
+    return philox_rounds<Rounds - 1>(from_c.high ^ b ^ key_a, from_c.low, from_a.high ^ d ^ key_c,
+                                     from_a.low, key_a + key_step_a, key_c + key_step_c);
   }
 }
 

@@ -1,6 +1,6 @@
 // Keeping a graph's draws in step with their generators.
 //
-// A captured draw adds a device word to its counter. The graph's last node moves that word on, so
+// A captured draw adds a device word to its position. The graph's last node moves that word on, so
 // the host writes it only if the generator has moved in some other way since the last replay.
 #pragma once
 
@@ -23,14 +23,15 @@ namespace weft::detail::sampling {
 struct graph_draws {
   std::shared_ptr<position> generator;
   position* word;
-  std::uint64_t captured_counter;
+  position captured;
   std::uint64_t count = 0;
   /// The generator's position for which the word is right.
   std::optional<position> expected = {};
 
   void begin_replay() {
     if (expected != *generator) {
-      update_on_device(word, {generator->seed, generator->counter - captured_counter}, false);
+      update_on_device(
+          word, {generator->seed - captured.seed, generator->counter - captured.counter}, false);
     }
     generator->counter += count;
     expected = *generator;
@@ -57,7 +58,7 @@ class step_draws {
   /// The origin of the next draw from a generator that is older than the step.
   draw_origin next(const std::shared_ptr<position>& generator) {
     graph_draws& draws = draws_from(generator);
-    return {{generator->seed, draws.captured_counter + draws.count++}, draws.word};
+    return {{draws.captured.seed, draws.captured.counter + draws.count++}, draws.word};
   }
 
  private:
@@ -66,7 +67,7 @@ class step_draws {
       if (draws.generator == generator) return draws;
     }
     auto* const word = static_cast<position*>(current_recording()->lasting(sizeof(position)));
-    return generators_.emplace_back(graph_draws{generator, word, generator->counter});
+    return generators_.emplace_back(graph_draws{generator, word, *generator});
   }
 
   void finish(bool outlived) {

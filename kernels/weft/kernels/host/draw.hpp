@@ -38,7 +38,7 @@ template <class T, class Part>
 WEFT_INLINE void sample_run(sampling::normal<T> normal, const std::uint32_t* words, Part* parts,
                             std::int64_t count) {
   const sampling::unfused times;
-  Part radii[chunk * sampling::block_words / normal.words];
+  Part radii[chunk * sampling::block_words / normal.words] = {};
   for (std::int64_t i = 0; i < count; ++i) {
     radii[i] = normal.squared_radius(words + i * normal.words, times);
   }
