@@ -46,6 +46,28 @@ const void* address_of(const Leaf& leaf) {
   }
 }
 
+/// Whether `Node` draws random numbers, of which neighbours share most of the work.
+template <class Node>
+inline constexpr bool shares_work = false;
+template <class T, class Op, class... Arguments>
+inline constexpr bool shares_work<call_node<T, Op, Arguments...>> =
+    (requires { requires Op::elements_a_block > 1; } || ... || shares_work<Arguments>);
+
+/// Whether a counter's pack is consecutive from a multiple of `Lanes`. If so it is rewritten in a
+/// form from which the compiler sees that, and computes a shared Philox block once.
+template <class Leaf, class T, int Lanes>
+__device__ __forceinline__ bool align_counter([[maybe_unused]] pack<T, Lanes>& values,
+                                              [[maybe_unused]] int stride) {
+  if constexpr (std::same_as<Leaf, counter_leaf>) {
+    const int64_t first = values.lanes[0];
+#pragma unroll
+    for (int lane = 0; lane < Lanes; ++lane) values.lanes[lane] = (first & -Lanes) | lane;
+    return stride == 1 && first % Lanes == 0;
+  } else {
+    return true;
+  }
+}
+
 /// Writes the pack whose tracks are `at`, or the `left` elements that end its row.
 template <int Lanes, class T, class Node, std::size_t... Is, class... Leaves>
 __device__ __forceinline__ void write_pack(
@@ -54,13 +76,22 @@ __device__ __forceinline__ void write_pack(
   if (left >= Lanes) {
     [[maybe_unused]] const tuple<pack<to_cuda_t<typename Leaves::value_type>, Lanes>...> inputs{
         {gpu::read_pack<Lanes>(item_at<Is>(work.leaves), at[Is + 1], strides[Is + 1])}...};
-    pack<to_cuda_t<T>, Lanes> result;
+    const auto write = [&]([[maybe_unused]] const auto& from) {
+      pack<to_cuda_t<T>, Lanes> result;
 #pragma unroll
-    for (int lane = 0; lane < Lanes; ++lane) {
-      result.lanes[lane] = work.compute(
-          tuple<to_cuda_t<typename Leaves::value_type>...>{{item_at<Is>(inputs).lanes[lane]}...});
+      for (int lane = 0; lane < Lanes; ++lane) {
+        result.lanes[lane] = work.compute(
+            tuple<to_cuda_t<typename Leaves::value_type>...>{{item_at<Is>(from).lanes[lane]}...});
+      }
+      *reinterpret_cast<decltype(result)*>(work.out + at[0]) = result;
+    };
+    if constexpr (Lanes > 1 && shares_work<Node>) {
+      auto aligned = inputs;
+      if ((align_counter<Leaves>(item_at<Is>(aligned), strides[Is + 1]) && ...)) {
+        return write(aligned);
+      }
     }
-    *reinterpret_cast<decltype(result)*>(work.out + at[0]) = result;
+    write(inputs);
   } else if constexpr (Lanes > 1) {
 #pragma unroll 1
     for (; left > 0; --left) {
