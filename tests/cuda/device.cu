@@ -85,7 +85,7 @@ TEST_CASE("an assignment is one kernel, with no copy or allocation") {
   CHECK(captured_nodes([&] { out(_, -1) = out(_, -2); }) == one_kernel);
   CHECK(captured_nodes([&] { deep = transpose(source); }) == one_kernel);
   CHECK(captured_nodes([&] { deep = roll(source, 1, 3); }) == one_kernel);
-  captured_nodes([&] { CHECK_THROWS_AS(deep = flip(deep), device_error); });
+  CHECK(captured_nodes([&] { deep = flip(deep); }).size() > 2);
 }
 
 TEST_CASE("arrays of more than 2^32 elements are computed whole" * doctest::test_suite("huge")) {
@@ -126,6 +126,27 @@ TEST_CASE("the pool keeps its memory across a synchronisation") {
   CHECK(pool_statistics().reserved >= sizeof(int) << 24);
 }
 
+TEST_CASE("kernels of a graph that start early still see all that the earlier ones wrote") {
+  constexpr int pairs = 8;
+  constexpr int replays = 20;
+  for (const std::int64_t size : {1'000, 70'000, 3'000'000}) {
+    array_of<std::int64_t, 1> a = arange(size);
+    auto b = zeros_like(a);
+    array_of<std::int64_t, 0> least(-1);
+    const graph step = capture([&] {
+      for (int pair = 0; pair < pairs; ++pair) {
+        b = flip(a) + 1;
+        min(b, into(least));
+        a = flip(b) + least % 7 + 2;
+      }
+    });
+    for (int replay = 0; replay < replays; ++replay) step.launch();
+    std::int64_t first = 0;
+    for (int pair = 0; pair < pairs * replays; ++pair) first += 1 + (first + 1) % 7 + 2;
+    CHECK(values(a) == values(arange(size) + first));
+  }
+}
+
 TEST_CASE("a view is passed by value into a user's kernel") {
   array_of<std::complex<float>, 2> z{{{1, 2}, {3, 4}}, {{5, 6}, {7, 8}}};
   const array_of<float> scale{10, 20};
@@ -158,9 +179,12 @@ TEST_CASE("kernels launch from a new thread, and after the GPU is reset") {
   array_of<int, 1> a{1, 2};
   std::thread([&] { a = a * 2; }).join();
   CHECK(values(a) == doubled());
+  a = array_of<int, 1>();
+  REQUIRE(cudaDeviceReset() == cudaSuccess);
+  CHECK(doubled() == list<int>{2, 4});
   {
     const stream_scope scope{stream()};
-    a = array_of<int, 1>();
+    CHECK(doubled() == list<int>{2, 4});
   }
   trim_pool();
   REQUIRE(cudaDeviceReset() == cudaSuccess);

@@ -10,6 +10,7 @@
 
 #include <cuda.h>
 
+#include <weft/kernels/cuda/early_start.cuh>
 #include <weft/memory/current_stream.hpp>
 
 namespace weft::detail::gpu {
@@ -18,6 +19,7 @@ namespace weft::detail::gpu {
 struct driver_calls {
   decltype(&cuCtxGetId) context_id;
   decltype(&cuLaunchKernel) launch;
+  decltype(&cuLaunchKernelEx) launch_with_attributes;
   decltype(&cuGetErrorString) error_string;
 };
 
@@ -33,6 +35,7 @@ Function driver_call(const char* name) {
 inline const driver_calls& driver() {
   static const driver_calls calls{driver_call<decltype(&cuCtxGetId)>("cuCtxGetId"),
                                   driver_call<decltype(&cuLaunchKernel)>("cuLaunchKernel"),
+                                  driver_call<decltype(&cuLaunchKernelEx)>("cuLaunchKernelEx"),
                                   driver_call<decltype(&cuGetErrorString)>("cuGetErrorString")};
   return calls;
 }
@@ -48,7 +51,8 @@ inline void check(CUresult status, const char* operation) {
 /// another GPU, or the same one after a reset, has the function looked up again.
 class function_cache {
  public:
-  void launch(const void* kernel, std::int64_t blocks, int threads, void** parameters) {
+  void launch(const void* kernel, std::int64_t blocks, int threads, void** parameters,
+              launch_time when) {
     const driver_calls& calls = driver();
     unsigned long long current = 0;
     if (function_ == nullptr || calls.context_id(nullptr, &current) != CUDA_SUCCESS ||
@@ -60,6 +64,9 @@ class function_cache {
       check(calls.context_id(nullptr, &context_), "launch");
       function_ = found;
     }
+    if (when == launch_time::early && current_recording() != nullptr && can_await(kernel)) {
+      return launch_early(blocks, threads, parameters);
+    }
     check(
         calls.launch(function_, static_cast<unsigned>(blocks), 1, 1, static_cast<unsigned>(threads),
                      1, 1, 0, current_stream(), parameters, nullptr),
@@ -67,12 +74,36 @@ class function_cache {
   }
 
  private:
+  /// Code for an older architecture also runs on a newer GPU, but does not wait there.
+  static bool can_await(const void* kernel) {
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, kernel), "launch");
+    return attributes.ptxVersion >= first_early_starter;
+  }
+
+  void launch_early(std::int64_t blocks, int threads, void** parameters) const {
+    CUlaunchAttribute early{};
+    early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    early.value.programmaticStreamSerializationAllowed = 1;
+    const CUlaunchConfig config{static_cast<unsigned>(blocks),
+                                1,
+                                1,
+                                static_cast<unsigned>(threads),
+                                1,
+                                1,
+                                0,
+                                current_stream(),
+                                &early,
+                                1};
+    check(driver().launch_with_attributes(&config, function_, parameters, nullptr), "launch");
+  }
+
   unsigned long long context_ = 0;
   cudaFunction_t function_ = nullptr;
 };
 
 /// Launches `Kernel(arguments...)` on the current stream. All metadata travels as a parameter.
-template <auto Kernel, class... Arguments>
+template <auto Kernel, launch_time When = launch_time::in_turn, class... Arguments>
 void launch_kernel(std::int64_t blocks, int threads, const Arguments&... arguments) {
   static_assert(std::is_same_v<decltype(Kernel), void (*)(Arguments...)>,
                 "the arguments must have exactly the types of the kernel's parameters");
@@ -81,7 +112,7 @@ void launch_kernel(std::int64_t blocks, int threads, const Arguments&... argumen
                 "weft: this expression is too large for one kernel; eval() a part of it");
   void* parameters[] = {const_cast<Arguments*>(&arguments)...};
   static thread_local function_cache function;
-  function.launch(reinterpret_cast<const void*>(Kernel), blocks, threads, parameters);
+  function.launch(reinterpret_cast<const void*>(Kernel), blocks, threads, parameters, When);
 }
 
 }  // namespace weft::detail::gpu

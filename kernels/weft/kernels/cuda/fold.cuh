@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <utility>
 
+#include <weft/kernels/cuda/early_start.cuh>
 #include <weft/kernels/cuda/fold_sinks.cuh>
 
 namespace weft::detail::gpu {
@@ -256,6 +257,7 @@ struct fold_traversal {
 template <class Pass>
 __global__ void __launch_bounds__(block_threads)
     fold_kernel(const __grid_constant__ fold_traversal<Pass> traversal) {
+  await_earlier_kernels();
   traversal.run();
 }
 

@@ -107,8 +107,9 @@ void run_pass(const iteration& whole, const Pass& work, bool is_empty) {
     moved.list_addresses(addresses);
     const bool in_packs =
         Pass::is_linear && folds_in_packs(planned, plan, bytes, addresses, Pass::lanes);
-    launch_kernel<fold_kernel<Pass>>(plan.tiles() * plan.splits, block_threads,
-                                     fold_traversal<Pass>(moved, planned, plan, in_packs));
+    launch_kernel<fold_kernel<Pass>, launch_time::early>(
+        plan.tiles() * plan.splits, block_threads,
+        fold_traversal<Pass>(moved, planned, plan, in_packs));
   };
   if (Pass::grain.folds && plan.splits > 1) {
     gpu::through_partials(space, work, plan.splits, launch);

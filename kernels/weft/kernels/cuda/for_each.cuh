@@ -19,9 +19,10 @@ void launch(int64_t count, const Traversal& traversal) {
   // Bulk adds a fifth to the time of a small launch. Where its kernel is known, skip the wrapper.
   using hub = cub::detail::for_each::policy_hub_t::MaxPolicy;
   using policy = hub::for_policy_t;
-  launch_kernel<cub::detail::for_each::static_kernel<hub, std::uint32_t, Traversal>>(
+  launch_kernel<cub::detail::for_each::static_kernel<hub, std::uint32_t, awaiting<Traversal>>,
+                launch_time::early>(
       divide_up(count, policy::block_threads * policy::items_per_thread), policy::block_threads,
-      items, traversal);
+      items, awaiting<Traversal>{traversal});
 #else
   check(cub::DeviceFor::Bulk(items, traversal, current_stream()), "launch");
 #endif
