@@ -63,6 +63,7 @@ TEST_CASE("sort and argsort agree with NumPy on rows of every length") {
                                {64, 65},
                                {3000, 3},
                                {2, 4096},
+                               {128, 2049},
                                {4097, 2},
                                {3, 8192},
                                {140'001}}) {

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
-#include <functional>
 #include <type_traits>
 #include <utility>
 
@@ -156,13 +155,9 @@ auto even_histogram(const samples<T, Space, Rank>& all, int64_t bins, Bound low,
     high += Bound{0.5};
   }
   const Bound width = (high - low) / static_cast<Bound>(bins);
-  const auto spacing = generate<edge>("histogram", spaced<edge, Bound>{{low, width}, bins, high}, 0,
-                                      shape_t<1>{bins + 1}, {1});
-  // The device computes its own copy: an upload could not be captured.
-  array<edge, 1, Space> edges(spacing);
-  const array<edge, 1> seen(spacing);
-  const edge* const end = seen.data() + seen.size();
-  if (std::adjacent_find(seen.data(), end, std::not_fn(std::less{})) != end) {
+  const spaced<edge, Bound> spacing{{low, width}, bins, high};
+  array<edge, 1, Space> edges(generate<edge>("histogram", spacing, 0, shape_t<1>{bins + 1}, {1}));
+  if (!cpu::edges_rise<edge>(spacing, bins)) {
     fail<value_error>("histogram: ", type_name<edge>(), " cannot tell ", bins,
                       " bins apart in the range from ", low, " to ", high);
   }

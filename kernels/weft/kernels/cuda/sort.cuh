@@ -22,11 +22,7 @@ __global__ void __launch_bounds__(merge_threads)
     merge_rows_kernel(sort_job<T> job, int tile_rows, fast_divisor row_length) {
   using key = math::wrapping_t<T>;
   constexpr int items = sort_tile / merge_threads;
-  __shared__ key room[sort_tile + sort_tile / warp_size];
-  // Without the padding, searches that halve a power of two would all probe one bank.
-  const auto tile = [](unsigned index) -> key& {
-    return room[index + index / unsigned{warp_size}];
-  };
+  __shared__ key tile[sort_tile];
   const int length = job.length;
   const int64_t first_row = int64_t{blockIdx.x} * tile_rows;
   const int64_t start = first_row * length;
@@ -49,7 +45,7 @@ __global__ void __launch_bounds__(merge_threads)
     keys[item] = detail::sort_key(job.in[start + index]);
   });
   for (int run = 1; run < length; run *= 2) {
-    each_item([&](int item, int) { tile(rows[item] + places[item]) = keys[item]; });
+    each_item([&](int item, int) { tile[rows[item] + places[item]] = keys[item]; });
     __syncthreads();
     each_item([&](int item, int) {
       const int other = (places[item] ^ run) & -run;
@@ -57,19 +53,19 @@ __global__ void __launch_bounds__(merge_threads)
       // Equal keys of the first run stay first. In the first run, nothing is below a key of 0.
       const key most = keys[item] - (is_second ? 0 : 1);
       const int size = is_second || keys[item] != 0 ? ::min(length - other, run) : 0;
-      const int last_before = rows[item] + other - 1;
+      const int others = rows[item] + other;
       int before = 0;
       for (int step = run; step > 0; step /= 2) {
-        if (before + step <= size && tile(last_before + before + step) <= most) before += step;
+        if (before + step <= size && tile[others + before + step - 1] <= most) before += step;
       }
       places[item] = (places[item] & ~run) + before;
     });
     __syncthreads();
   }
-  each_item([&](int item, int index) { tile(rows[item] + places[item]) = index - rows[item]; });
+  each_item([&](int item, int index) { tile[rows[item] + places[item]] = index - rows[item]; });
   __syncthreads();
   each_item([&](int item, int index) {
-    const auto origin = static_cast<int>(tile(index));
+    const auto origin = static_cast<int>(tile[index]);
     if (job.values != nullptr) job.values[start + index] = job.in[start + rows[item] + origin];
     if (job.order != nullptr) job.order[start + index] = origin;
   });
@@ -263,7 +259,13 @@ void radix_sort_rows(const char* operation, const sort_job<T>& job) {
 
 template <class T>
 void sort_rows(const char* operation, const sort_job<T>& job) {
-  if (job.length > sort_tile) return gpu::radix_sort_rows(operation, job);
+  // A merge is one launch, but where long rows keep the whole GPU busy, four digits are faster: on
+  // an H100, 0.6 ms against 1.5 for 2^24 floats.
+  constexpr int64_t many_rows = 128;
+  const bool prefers_digits = job.bits <= 4 * sort_digit_bits && job.rows >= many_rows;
+  if (job.length > (prefers_digits ? sort_tile / 2 : sort_tile)) {
+    return gpu::radix_sort_rows(operation, job);
+  }
   const auto tile_rows = static_cast<int>(sort_tile / job.length);
   launch_kernel<merge_rows_kernel<T>>(divide_up(job.rows, tile_rows), merge_threads, job, tile_rows,
                                       fast_divisor(job.length));

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <vector>
 
+#include <weft/kernels/host/loop_hints.hpp>
 #include <weft/kernels/host/threads.hpp>
 #include <weft/kernels/scatter_job.hpp>
 #include <weft/math/complex.hpp>
@@ -75,6 +76,15 @@ void scatter_lines(const scatter_job<T>& job) {
   } else {
     run(job.target, job.values);
   }
+}
+
+/// Whether each of `bins + 1` computed edges is above the last, rounded as an assignment would.
+template <class Edge, class EdgeAt>
+WEFT_HOST_LOOP bool edges_rise(const EdgeAt& edge_at, int64_t bins) {
+  for (int64_t k = 0; k < bins; ++k) {
+    if (!(static_cast<Edge>(edge_at(k)) < static_cast<Edge>(edge_at(k + 1)))) return false;
+  }
+  return true;
 }
 
 /// Adds 1 to the bin of each of `size` elements, unless that bin is `bins`.
