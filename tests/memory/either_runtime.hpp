@@ -51,22 +51,23 @@ __global__ void spin(Cycles cycles) {
   }
 }
 
-/// Keeps the current stream busy for about that long.
-inline void stall(std::int64_t milliseconds = 30) {
+/// Keeps a stream busy for about that long.
+inline void stall(std::int64_t milliseconds = 30,
+                  cudaStream_t on = weft::current_stream().handle()) {
   constexpr std::int64_t cycles_a_millisecond = 1'500'000;
-  spin<<<1, 1, 0, weft::current_stream().handle()>>>(milliseconds * cycles_a_millisecond);
+  spin<<<1, 1, 0, on>>>(milliseconds * cycles_a_millisecond);
 }
 
 /// A kernel whose threads all find `index` too large by two.
 inline void bad_take(int index) {
-  raise_everywhere<<<512, 256, 0, weft::current_stream().handle()>>>(
-      weft::detail::gpu::current_fault(), "take", index);
+  auto* const fault = weft::detail::gpu::current_fault();
+  raise_everywhere<<<32, 256, 0, weft::current_stream().handle()>>>(fault, "take", index);
 }
 #else
 inline constexpr int many_blocks = 1000;
 
-inline void stall(std::int64_t = 0) {
-  fake::enqueue(weft::current_stream().handle(), [] {});
+inline void stall(std::int64_t = 0, cudaStream_t on = weft::current_stream().handle()) {
+  fake::enqueue(on, [] {});
 }
 
 inline void bad_take(int index) {
@@ -85,6 +86,24 @@ inline device_ints filled(int value, int count = many_blocks) {
 inline bool is_all(const device_ints& a, int value) {
   const auto copy = weft::to<weft::host>(a);
   return std::count(copy.data(), copy.data() + copy.size(), value) == copy.size();
+}
+
+inline cudaStream_t raw_stream(unsigned flags = cudaStreamNonBlocking) {
+  cudaStream_t handle = nullptr;
+  REQUIRE(cudaStreamCreateWithFlags(&handle, flags) == cudaSuccess);
+  return handle;
+}
+
+/// Ends a capture that the test began with CUDA's own call, and runs its graph once.
+inline void replay_own_capture(cudaStream_t on) {
+  cudaGraph_t nodes = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  REQUIRE(cudaStreamEndCapture(on, &nodes) == cudaSuccess);
+  REQUIRE(cudaGraphInstantiate(&executable, nodes, 0) == cudaSuccess);
+  REQUIRE(cudaGraphLaunch(executable, on) == cudaSuccess);
+  REQUIRE(cudaStreamSynchronize(on) == cudaSuccess);
+  REQUIRE(cudaGraphExecDestroy(executable) == cudaSuccess);
+  REQUIRE(cudaGraphDestroy(nodes) == cudaSuccess);
 }
 
 /// Each test must free its memory and, on the stand-in, use everything on its own GPU, destroy its

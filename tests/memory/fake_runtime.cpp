@@ -18,6 +18,7 @@ struct CUgraphExec_st : CUgraph_st {};
 
 struct CUstream_st {
   int gpu = 0;
+  unsigned flags = cudaStreamDefault;
   bool destroyed = false;
   std::size_t done = 0;
   std::deque<std::function<void()>> work;
@@ -47,7 +48,8 @@ constexpr int most_gpus = 2;
 
 /// What the device holds, which a static array's destructor may still use.
 struct hardware {
-  /// The default streams come first. None is removed, so that a late use can be noted.
+  /// The legacy streams come first, then GPU 0's stream for a thread. None is removed, so that a
+  /// late use can be noted.
   std::deque<CUstream_st> streams;
   std::map<const void*, std::size_t> pinned;
   int pools[most_gpus] = {0, 1};
@@ -57,6 +59,7 @@ hardware& machine() {
   static auto* const only = [] {
     auto* const made = new hardware;
     for (int gpu = 0; gpu < most_gpus; ++gpu) made->streams.emplace_back().gpu = gpu;
+    made->streams.emplace_back();
     return made;
   }();
   return *only;
@@ -64,14 +67,26 @@ hardware& machine() {
 
 CUstream_st& named(cudaStream_t stream) {
   if (stream == cudaStreamLegacy) return machine().streams[std::size_t{state().current == 1}];
+  if (stream == cudaStreamPerThread) return machine().streams[most_gpus];
   state().misplaced_calls += int{stream->destroyed};
   return *stream;
 }
 
-/// A stream that is given work, whose GPU must be current.
+/// A stream that is given work, whose GPU must be current. Work on the legacy stream is a barrier
+/// for the blocking ones.
 CUstream_st& used(cudaStream_t stream) {
-  state().misplaced_calls += int{named(stream).gpu != state().current};
-  return named(stream);
+  CUstream_st& on = named(stream);
+  state().misplaced_calls += int{on.gpu != state().current};
+  if (on.flags == cudaStreamNonBlocking || on.capture.has_value()) return on;
+  for (CUstream_st& other : machine().streams) {
+    const bool is_ordered = stream == cudaStreamLegacy ? other.flags != cudaStreamNonBlocking
+                                                       : &other == &named(cudaStreamLegacy);
+    if (!is_ordered || &other == &on || other.gpu != on.gpu) continue;
+    state().misplaced_calls += int{other.capture.has_value()};
+    if (!other.work.empty())
+      on.work.emplace_back([&other, end = other.end()] { other.run_until(end); });
+  }
+  return on;
 }
 
 cudaError_t failed(cudaError_t status) {
@@ -143,9 +158,10 @@ cudaError_t cudaGetLastError() {
 const char* cudaGetErrorString(cudaError_t) { return "a failure"; }
 const char* cudaGetErrorName(cudaError_t) { return "cudaErrorFake"; }
 
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned) {
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
   ++state().live_streams;
   machine().streams.emplace_back().gpu = state().current;
+  machine().streams.back().flags = flags;
   return answer(stream, &machine().streams.back());
 }
 
@@ -159,8 +175,8 @@ cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* gpu) {
   return answer(gpu, named(stream).gpu);
 }
 
-cudaError_t cudaStreamGetFlags(cudaStream_t, unsigned* flags) {
-  return answer<unsigned>(flags, cudaStreamNonBlocking);
+cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
+  return answer(flags, named(stream).flags);
 }
 
 cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
@@ -208,6 +224,11 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode*) { return cudaSuccess; }
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
+  for (const CUstream_st& other : machine().streams) {
+    if (stream == cudaStreamLegacy && other.flags != cudaStreamNonBlocking && other.capture) {
+      return failed(cudaErrorStreamCaptureImplicit);
+    }
+  }
   return answer(status, named(stream).capture.has_value() ? cudaStreamCaptureStatusActive
                                                           : cudaStreamCaptureStatusNone);
 }
@@ -260,15 +281,19 @@ cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr, void* v
   return answer(static_cast<std::size_t*>(value), reserved);
 }
 
-cudaError_t cudaMallocFromPoolAsync(void** data, std::size_t size, cudaMemPool_t pool,
-                                    cudaStream_t stream) {
-  state().misplaced_calls += int{used(stream).capture.has_value()};
+cudaError_t cudaMallocAsync(void** data, std::size_t size, cudaStream_t stream) {
   if (size > state().largest_allocation) return failed(cudaErrorMemoryAllocation);
-  fake::allocation made{std::vector(size, std::byte{1}), *reinterpret_cast<int*>(pool)};
+  fake::allocation made{std::vector(size, std::byte{1}), used(stream).gpu};
   *data = made.bytes.data();
   state().allocations.emplace(*data, std::move(made));
-  state().note_use(*data);
   return cudaSuccess;
+}
+
+cudaError_t cudaMallocFromPoolAsync(void** data, std::size_t size, cudaMemPool_t pool,
+                                    cudaStream_t stream) {
+  const CUstream_st& on = named(stream);
+  state().misplaced_calls += int{on.capture.has_value() || on.gpu != *reinterpret_cast<int*>(pool)};
+  return cudaMallocAsync(data, size, stream);
 }
 
 cudaError_t cudaFreeAsync(void* data, cudaStream_t stream) {

@@ -70,6 +70,20 @@ TEST_CASE_FIXTURE(clean_runtime, "a graph owns its temporaries, and reuses them 
   CHECK(is_all(bystander, 9));
 }
 
+TEST_CASE_FIXTURE(clean_runtime, "a blocking stream is captured without touching the default one") {
+  cudaStream_t blocking = raw_stream(cudaStreamDefault);
+  device_ints a = filled(1);
+  for (cudaStream_t on : {blocking, cudaStreamPerThread}) {
+    // This leaves a block that only a fence in the default stream could show to be free.
+    trim_pool();
+    a = eval(a + a);
+    const stream_scope scope(on);
+    capture([&] { a = eval(a + a); }).launch();
+  }
+  CHECK(is_all(a, 16));
+  REQUIRE(cudaStreamDestroy(blocking) == cudaSuccess);
+}
+
 TEST_CASE_FIXTURE(clean_runtime, "replays on two streams follow each other") {
   device_ints a = filled(1);
   const graph step = capture([&] {
@@ -174,6 +188,8 @@ TEST_CASE_FIXTURE(clean_runtime, "what a replay cannot repeat throws, and change
       {"makes a host array (empty_pinned)", [] { (void)empty_pinned<int>({1}); }},
       {"computes on host arrays", [&] { h = 0; }},
       {"computes on host arrays", [&] { h += 1; }},
+      {"computes on host arrays", [&] { max(g, keepdims, into(h(slice(1)))); }},
+      {"computes on host arrays", [&] { fuse(store(h, g)); }},
       {frees, [&] { a = c; }},
       {frees, [&] { a = eval(c + c); }},
       {frees, [&] { a = std::move(b); }},

@@ -13,12 +13,6 @@ using namespace weft;
 
 constexpr auto bad_seven = "take: index 7 is out of range for extent 5";
 
-cudaStream_t raw_stream() {
-  cudaStream_t handle = nullptr;
-  REQUIRE(cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking) == cudaSuccess);
-  return handle;
-}
-
 TEST_CASE_FIXTURE(clean_runtime, "scopes nest, and end in any order") {
   const stream a;
   const stream b;
@@ -123,6 +117,44 @@ TEST_CASE_FIXTURE(clean_runtime, "an array outlives its stream, own or borrowed"
     CHECK(is_all(filled(5), 5));
   }
   CHECK(is_all(seen, 4));
+}
+
+TEST_CASE_FIXTURE(clean_runtime, "the user's blocking streams need no scope") {
+  cudaStream_t reader = raw_stream(cudaStreamDefault);
+  cudaStream_t writer = raw_stream(cudaStreamDefault);
+  constexpr std::size_t bytes = sizeof(int) * many_blocks;
+  device_ints seen = filled(0);
+  for (const bool is_like : {false, true}) {
+    {
+      const device_ints x = filled(7);
+      stall(10, reader);
+      REQUIRE(cudaMemcpyAsync(seen.data(), x.data(), bytes, cudaMemcpyDeviceToDevice, reader) ==
+              cudaSuccess);
+    }
+    device_ints y = is_like ? empty_like(seen) : empty<int, device>({many_blocks});
+    REQUIRE(cudaMemsetAsync(y.data(), 0, bytes, writer) == cudaSuccess);
+    REQUIRE(cudaStreamSynchronize(writer) == cudaSuccess);
+    CHECK(is_all(seen, 7));
+  }
+  REQUIRE(cudaStreamDestroy(reader) == cudaSuccess);
+  REQUIRE(cudaStreamDestroy(writer) == cudaSuccess);
+}
+
+TEST_CASE_FIXTURE(clean_runtime, "a capture of the user's own takes kernels and temporaries") {
+  device_ints a{1, 2};
+  synchronize();
+  cudaStream_t handle = raw_stream();
+  REQUIRE(cudaStreamBeginCapture(handle, cudaStreamCaptureModeGlobal) == cudaSuccess);
+  {
+    const stream_scope scope(handle);
+    a += 1;
+    a = flip(a);
+    CHECK_THROWS_AS(bad_take(7), device_error);
+    CHECK_THROWS_AS((void)capture([] {}), device_error);
+  }
+  replay_own_capture(handle);
+  CHECK(values(a) == list<int>{3, 2});
+  REQUIRE(cudaStreamDestroy(handle) == cudaSuccess);
 }
 
 TEST_CASE_FIXTURE(clean_runtime, "the pool counts, reuses and gives back its memory") {
@@ -302,7 +334,8 @@ TEST_CASE_FIXTURE(clean_runtime, "pinned memory is not freed under a copy") {
   CHECK(is_all(a, 3));
 }
 
-// The sanitizer runs one kernel at a time, and leaves out this suite.
+// These two need work to overlap, and the sanitizer runs one kernel at a time: skip their suite
+// there.
 TEST_CASE_FIXTURE(clean_runtime, "a busy stream holds up neither the host nor another stream" *
                                      doctest::test_suite("huge")) {
   const stream slow;
@@ -329,7 +362,8 @@ TEST_CASE_FIXTURE(clean_runtime, "a busy stream holds up neither the host nor an
 }
 
 #ifdef __CUDACC__
-TEST_CASE_FIXTURE(clean_runtime, "threads drive, capture and fail on their own streams") {
+TEST_CASE_FIXTURE(clean_runtime, "threads drive, capture and fail on their own streams" *
+                                     doctest::test_suite("huge")) {
   constexpr int count = 1 << 17;
   constexpr int steps = 24;
   const device_ints one = filled(1, count);
@@ -362,26 +396,6 @@ TEST_CASE_FIXTURE(clean_runtime, "threads drive, capture and fail on their own s
   for (int thread = 0; thread < 6; ++thread) threads.emplace_back(work, thread);
   for (std::thread& each : threads) each.join();
   CHECK(right == 6);
-}
-
-TEST_CASE_FIXTURE(clean_runtime, "a capture of the user's own takes kernels, but no temporaries") {
-  device_ints a = filled(1);
-  synchronize();
-  cudaStream_t handle = raw_stream();
-  REQUIRE(cudaStreamBeginCapture(handle, cudaStreamCaptureModeGlobal) == cudaSuccess);
-  {
-    const stream_scope scope(handle);
-    a += 1;
-    CHECK_THROWS_AS((void)eval(a + a), device_error);
-    CHECK_THROWS_AS((void)capture([] {}), device_error);
-  }
-  cudaGraph_t nodes = nullptr;
-  REQUIRE(cudaStreamEndCapture(handle, &nodes) == cudaSuccess);
-  std::size_t count = 0;
-  REQUIRE(cudaGraphGetNodes(nodes, nullptr, &count) == cudaSuccess);
-  CHECK(count == 1);
-  REQUIRE(cudaGraphDestroy(nodes) == cudaSuccess);
-  REQUIRE(cudaStreamDestroy(handle) == cudaSuccess);
 }
 
 // They are destroyed after main, when the runtime may be gone.

@@ -153,4 +153,15 @@ TEST_CASE_FIXTURE(clean_runtime, "memory that waits for a stalled stream is boun
   CHECK(pool_statistics().reserved <= sizeof(int) * (4 * count + 1));
 }
 
+TEST_CASE_FIXTURE(clean_runtime, "blocks of sizes that never come again are not hoarded") {
+  constexpr int bytes = 1'000'000;
+  std::size_t most = 0;
+  for (int round = 0; round < 40; ++round) {
+    (void)empty<std::int8_t, device>({bytes + round});
+    synchronize();
+    most = std::max(most, pool_statistics().reserved);
+  }
+  CHECK(most < 20 * bytes);
+}
+
 }  // namespace two_gpus

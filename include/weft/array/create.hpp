@@ -14,6 +14,14 @@ array<T, Rank, Space> make_empty(const char* operation, const shape_t<Rank>& sha
   return {internal_t{}, allocate<T, Space>(operation, shape, gpu)};
 }
 
+/// As `make_empty`, for an array that the user fills.
+template <class T, class Space, int Rank>
+array<T, Rank, Space> make_unset(const char* operation, const shape_t<Rank>& shape, int gpu) {
+  auto result = make_empty<T, Space>(operation, shape, gpu);
+  if (result.size() > 0) memory<Space>::hand_over(operation, access::layout_of(result).gpu);
+  return result;
+}
+
 template <class T, class Space, int Rank>
 array<T, Rank, Space> make_zeros(const char* operation, const shape_t<Rank>& shape, int gpu) {
   auto result = make_empty<T, Space>(operation, shape, gpu);
@@ -42,7 +50,7 @@ using type_or_t = std::conditional_t<std::is_void_v<T>, Otherwise, T>;
 template <detail::element T, detail::memory_space Space = host,
           detail::shape_like Shape = shape_t<0>>
 [[nodiscard]] auto empty(const Shape& shape) {
-  return detail::make_empty<T, Space>("empty", detail::to_shape(shape), detail::no_gpu);
+  return detail::make_unset<T, Space>("empty", detail::to_shape(shape), detail::no_gpu);
 }
 template <detail::element T, detail::memory_space Space = host, std::size_t N>
 [[nodiscard]] auto empty(const detail::braced<N>& shape) {
@@ -86,7 +94,7 @@ template <detail::element T, detail::memory_space Space = host, std::size_t N, d
 
 template <class T = void, array_like E>
 [[nodiscard]] auto empty_like(const E& e) {
-  return detail::make_empty<detail::type_or_t<T, value_t<E>>, space_t<E>>("empty_like", e.shape(),
+  return detail::make_unset<detail::type_or_t<T, value_t<E>>, space_t<E>>("empty_like", e.shape(),
                                                                           detail::gpu_of(e));
 }
 

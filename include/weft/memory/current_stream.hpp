@@ -54,7 +54,14 @@ inline const std::shared_ptr<stream_state>& current_state() {
   const int ordinal = current_device();
   stream_frame::check_recordable(ordinal);
   const auto& current = stream_frame::state_on(ordinal);
-  traffic_of(ordinal).prepare(*current);
+  traffic& all = traffic_of(ordinal);
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+  // With nvcc's `--default-stream per-thread`, the user can capture the default stream.
+  if (current == all.default_state() && is_capturing(cudaStreamPerThread)) {
+    return all.per_thread_state();
+  }
+#endif
+  all.prepare(*current);
   return current;
 }
 
@@ -67,20 +74,14 @@ inline cudaPointerAttributes attributes_of(const char* operation, const void* po
   return attributes;
 }
 
-/// Throws during a capture that is not weft's, whose graph could not own what `operation` needs.
-inline void refuse_foreign_capture(const stream_state& on, const char* operation) {
-  if (!is_capturing(on.handle)) return;
-  fail<device_error>(operation,
-                     ": this needs memory of its own, and the stream is being captured; only "
-                     "weft::capture can record it");
-}
-
 /// Where the kernels now being launched report an index out of range.
 inline index_fault* current_fault() {
   constexpr auto operation = "index";
   stream_state& on = *current_state();
   recording* const active = current_recording();
-  if (active == nullptr) refuse_foreign_capture(on, operation);
+  if (active == nullptr && is_capturing(on.handle)) {
+    fail<device_error>(operation, ": only weft::capture can record work that checks indices");
+  }
   const auto held = traffic_of(on.gpu).lock();
   std::shared_ptr<fault_page>& page = active != nullptr ? active->fault() : on.fault;
   if (page == nullptr) page = new_fault_page();

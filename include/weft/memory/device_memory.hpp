@@ -19,13 +19,34 @@ struct memory<device> {
     const device_scope scope(ordinal);
     if (recording* const active = current_recording()) return active->lend(operation, bytes);
     gpu::stream_state& on = *gpu::current_state();
-    gpu::refuse_foreign_capture(on, operation);
-    return gpu::pool_of(ordinal).allocate(operation, bytes, on);
+    if (!gpu::is_capturing(on.handle)) return gpu::pool_of(ordinal).allocate(operation, bytes, on);
+    // The capture is the user's own, and its graph gets nodes that allocate and free.
+    void* data = nullptr;
+    gpu::check(cudaMallocAsync(&data, bytes, on.handle), operation);
+    return data;
   }
 
   static void release(void* data, int ordinal) noexcept {
     recording* const active = current_recording();
-    if (active == nullptr || !active->take_back(data)) gpu::pool_of(ordinal).release(data);
+    if (active != nullptr && active->take_back(data)) return;
+    if (gpu::pool_of(ordinal).release(data)) return;
+    try {
+      const device_scope scope(ordinal);
+      gpu::check(cudaFreeAsync(data, gpu::current_stream()), "free");
+    } catch (const error&) {
+      // The user's graph has not run, or the runtime has ended: there is nothing to free.
+      return;
+    }
+  }
+
+  /// Call before the user is given memory that no work has filled. Their blocking streams are
+  /// ordered only by work on the default one, and one of them may still use the block.
+  static void hand_over(const char* operation, int ordinal) {
+    const device_scope scope(ordinal);
+    cudaStream_t on = gpu::current_stream();
+    if (on != gpu::default_handle()) return;
+    // A kept event would not survive a reset of the GPU.
+    gpu::check(cudaEventRecord(gpu::new_event(operation).get(), on), operation);
   }
 
   static void clear(void* data, std::size_t bytes, int ordinal) {

@@ -45,6 +45,8 @@ struct memory<host> {
     ::operator delete(data, std::align_val_t{alignment});
   }
 
+  static void hand_over(const char* /*operation*/, int /*gpu*/) {}
+
   static void clear(void* data, std::size_t bytes, int /*gpu*/) { std::memset(data, 0, bytes); }
 
   static void copy(void* to, const void* from, std::size_t bytes, int /*gpu*/) {

@@ -56,14 +56,18 @@ class block_pool {
     fail<memory_error>(operation, ": out of memory on GPU ", ordinal_, " for ", bytes, " bytes");
   }
 
-  void release(void* data) noexcept {
+  /// False if the memory is not the pool's.
+  bool release(void* data) noexcept {
     // The user's own kernels may have been launched on it since weft last saw it.
     traffic_.note_use(*stream_frame::state_on(ordinal_));
     const auto held = traffic_.lock();
-    block& freed = blocks_[data];
+    const auto found = blocks_.find(data);
+    if (found == blocks_.end()) return false;
+    block& freed = found->second;
     freed.freed = traffic_.advance();
     in_use_ -= freed.bytes;
     spare_[freed.bytes].push_back(&freed);
+    return true;
   }
 
   /// Waits for every stream, and gives the driver all that is not in use.
@@ -105,7 +109,9 @@ class block_pool {
   static constexpr std::size_t granule = 512;
   /// Queues that hold this much go back to the pool before it grows, since it can split and join.
   static constexpr std::size_t worth_shedding = std::size_t{1} << 20;
+  /// So do all of them, once sizes that never come again have left this many, or this much.
   static constexpr std::size_t most_queues = 256;
+  static constexpr std::size_t most_kept = std::size_t{16} << 20;
   /// With this much of one size waiting for other streams, a stream waits for them, on the device.
   static constexpr std::size_t most_held_back = std::size_t{64} << 20;
 
@@ -163,7 +169,8 @@ class block_pool {
       }
     }
     if (pool_ == nullptr) pool_ = make_pool();
-    shed(operation, on, spare_.size() > most_queues ? 0 : worth_shedding);
+    const std::size_t kept = shed(operation, on, worth_shedding);
+    if (kept > most_kept || spare_.size() > most_queues) shed(operation, on, 0);
     void* data = nullptr;
     const cudaError_t status = cudaMallocFromPoolAsync(&data, bytes, pool_, on.handle);
     if (status == cudaErrorMemoryAllocation) {
@@ -174,11 +181,14 @@ class block_pool {
     return &(blocks_[data] = {data, bytes});
   }
 
-  /// Returns to the pool what is free in each queue of at least `least` bytes.
-  void shed(const char* operation, const stream_state& on, std::size_t least) {
+  /// Returns to the pool what is free in each queue of at least `least` bytes, and gives the bytes
+  /// of the smaller queues.
+  std::size_t shed(const char* operation, const stream_state& on, std::size_t least) {
+    std::size_t kept = 0;
     for (auto each = spare_.begin(); each != spare_.end();) {
       queue& same = each->second;
       const bool is_worth_it = footprint(same) >= least;
+      if (!is_worth_it) kept += footprint(same);
       while (is_worth_it && !same.empty() && has_become_free_for(on, *same.front())) {
         void* const data = same.front()->data;
         check(cudaFreeAsync(data, on.handle), operation);
@@ -187,6 +197,7 @@ class block_pool {
       }
       each = same.empty() ? spare_.erase(each) : std::next(each);
     }
+    return kept;
   }
 
   /// weft's own, so that the settings of the user's pools stay theirs.

@@ -43,11 +43,20 @@ inline bool has_happened(const shared_event& event, const char* operation) {
 /// The default stream, whatever nvcc's `--default-stream` makes of a null handle.
 inline cudaStream_t default_handle() { return cudaStreamLegacy; }
 
-inline bool is_capturing(cudaStream_t handle) {
-  if (handle == default_handle()) return false;
+/// False while a stream is captured; for the default one, while any blocking stream is.
+inline bool takes_fences(cudaStream_t handle) {
   cudaStreamCaptureStatus status{};
-  check(cudaStreamIsCapturing(handle, &status), "stream");
-  return status != cudaStreamCaptureStatusNone;
+  const cudaError_t answer = cudaStreamIsCapturing(handle, &status);
+  if (answer == cudaErrorStreamCaptureImplicit) {
+    forget_failure();
+    return false;
+  }
+  check(answer, "stream");
+  return status == cudaStreamCaptureStatusNone;
+}
+
+inline bool is_capturing(cudaStream_t handle) {
+  return handle != default_handle() && !takes_fences(handle);
 }
 
 /// Allows, during a capture, the calls that manage memory and that no graph should hold.
@@ -88,7 +97,8 @@ struct stream_state {
   tick passed = 0;
   /// Whether the default stream has yet to be put after `fence`.
   bool unfollowed = false;
-  std::thread::id left_by;
+  /// The thread that last began or ended a scope.
+  std::thread::id thread;
   /// The page of its own kernels, and those of graphs and streams whose work is ahead of it.
   std::shared_ptr<fault_page> fault;
   fault_pages watched;
@@ -121,12 +131,15 @@ struct stream_state {
 class traffic {
  public:
   explicit traffic(int ordinal) : ordinal_(ordinal) {
-    default_->gpu = ordinal;
+    default_->gpu = per_thread_->gpu = ordinal;
+    per_thread_->handle = cudaStreamPerThread;
     default_->scopes = 1;
   }
 
   [[nodiscard]] std::unique_lock<std::mutex> lock() { return std::unique_lock(mutex_); }
   const std::shared_ptr<stream_state>& default_state() const { return default_; }
+  /// Stands in for it while the user captures CUDA's stream for a thread. It is never fenced.
+  const std::shared_ptr<stream_state>& per_thread_state() const { return per_thread_; }
 
   bool was_used() {
     const auto held = lock();
@@ -161,6 +174,7 @@ class traffic {
     std::shared_ptr<CUstream_st> owned(
         handle, [](cudaStream_t unused) { ignore(cudaStreamDestroy(unused)); });
     auto made = find(handle);
+    const auto held = lock();
     made->owned = std::move(owned);
     return made;
   }
@@ -190,8 +204,16 @@ class traffic {
     }
     const auto held = lock();
     // CUDA orders a blocking stream itself.
-    if ((flags & cudaStreamNonBlocking) != 0 && mark(*default_)) put_after(on, *default_);
+    if ((flags & cudaStreamNonBlocking) != 0) {
+      if (!mark(*default_)) {
+        fail<device_error>(
+            "stream_scope: the default stream cannot be followed while a blocking stream is being "
+            "captured");
+      }
+      put_after(on, *default_);
+    }
     ++on.scopes;
+    on.thread = std::this_thread::get_id();
   }
 
   /// Ends a scope.
@@ -199,7 +221,7 @@ class traffic {
     note_use(on);
     const auto held = lock();
     --on.scopes;
-    on.left_by = std::this_thread::get_id();
+    on.thread = std::this_thread::get_id();
     if (&on != default_.get() && mark(on)) any_unfollowed_ = on.unfollowed = true;
   }
 
@@ -241,7 +263,7 @@ class traffic {
   bool answers_for(const stream_state& on, const std::shared_ptr<stream_state>& other) const {
     if (&on == other.get()) return true;
     if (&on != default_.get() || other->scopes > 0) return false;
-    return other->left_by == std::this_thread::get_id() ||
+    return other->thread == std::this_thread::get_id() ||
            (other.use_count() == 1 && other->owned != nullptr);
   }
 
@@ -258,9 +280,10 @@ class traffic {
   /// Records the fence of a stream whose handle is valid. It is false during a capture.
   bool mark(stream_state& on) {
     // That handle names another stream on each thread, but the default stream waits for them all.
-    const bool is_elsewhere = on.handle == cudaStreamPerThread && on.scopes > 0;
+    const bool is_elsewhere =
+        on.handle == cudaStreamPerThread && on.thread != std::this_thread::get_id();
     cudaStream_t handle = is_elsewhere ? default_handle() : on.handle;
-    if (is_capturing(handle)) return false;
+    if (!takes_fences(handle)) return false;
     if (on.passed < on.marked && on.probed <= on.passed) {
       std::swap(on.fence, on.probe);
       on.probed = on.marked;
@@ -297,6 +320,7 @@ class traffic {
   std::atomic<tick> clock_ = 1;
   std::atomic<bool> any_unfollowed_ = false;
   std::shared_ptr<stream_state> default_ = std::make_shared<stream_state>();
+  std::shared_ptr<stream_state> per_thread_ = std::make_shared<stream_state>();
   std::vector<std::shared_ptr<stream_state>> streams_{default_};
 };
 
