@@ -175,6 +175,8 @@ TEST_CASE("wrap refuses what the GPU cannot read") {
 }
 
 TEST_CASE("kernels launch from a new thread, and after the GPU is reset") {
+  // Ends the streams of earlier tests. The first reset then finds only spare blocks in the pool.
+  trim_pool();
   const auto doubled = [] { return values(array_of<int, 1>{1, 2} * 2); };
   array_of<int, 1> a{1, 2};
   std::thread([&] { a = a * 2; }).join();
