@@ -18,6 +18,9 @@
 
 namespace weft::detail::gpu {
 
+__device__ __forceinline__ int thread_index() { return static_cast<int>(threadIdx.x); }
+__device__ __forceinline__ int threads_in_block() { return static_cast<int>(blockDim.x); }
+
 /// Hands a value to other blocks. Each word carries its own flag, so no fence is needed.
 template <class State>
 struct mailbox {
@@ -60,8 +63,9 @@ struct scan_work {
   static constexpr int items = scan_items<value_type>;
 
   /// One spare element after each thread's keeps them on different banks.
-  static __device__ __forceinline__ unsigned padded(unsigned index) {
-    return index + index / items;
+  static __device__ __forceinline__ unsigned padded(int index) {
+    const auto place = static_cast<unsigned>(index);
+    return place + place / items;
   }
 
   /// Evaluates `count` elements, `step` apart. A batch is loaded before any of it is stored.
@@ -81,7 +85,8 @@ struct scan_work {
       }
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
-        if (first + k < count) tile[padded(threadIdx.x + (first + k) * blockDim.x)] = values[k];
+        if (first + k < count)
+          tile[padded(thread_index() + (first + k) * threads_in_block())] = values[k];
       }
     }
   }
@@ -89,14 +94,14 @@ struct scan_work {
   /// The total of the earlier parts of this thread's line. `totals` is left with those up to each.
   __device__ __forceinline__ state before_part(state* totals, state total, int part) const {
     for (int step = 1; step < tiles.parts; step *= 2) {
-      totals[threadIdx.x] = total;
+      totals[thread_index()] = total;
       __syncthreads();
-      if (part >= step) total = Rule::join(totals[threadIdx.x - step * tiles.width], total);
+      if (part >= step) total = Rule::join(totals[thread_index() - step * tiles.width], total);
       __syncthreads();
     }
-    totals[threadIdx.x] = total;
+    totals[thread_index()] = total;
     __syncthreads();
-    return part > 0 ? totals[threadIdx.x - tiles.width] : Rule::neutral();
+    return part > 0 ? totals[thread_index() - tiles.width] : Rule::neutral();
   }
 
   /// The total of the earlier tiles of this thread's line, after posting the nodes that end here.
@@ -104,7 +109,7 @@ struct scan_work {
                                                int group, int column) const {
     const unsigned last_digit = (1U << tiles.radix_bits) - 1;
     mailbox<state>* level = tree + chain * tiles.nodes * tiles.width + column;
-    state own = totals[blockDim.x - tiles.width + column];
+    state own = totals[threads_in_block() - tiles.width + column];
     state before = Rule::neutral();
     bool ends_node = true;
     for (unsigned nodes = tiles.links.divisor();; nodes >>= tiles.radix_bits) {
@@ -113,7 +118,7 @@ struct scan_work {
       if (index == 0) break;
       const int digit = static_cast<int>(index & last_digit);
       if (group < digit) {
-        totals[threadIdx.x] = level[int64_t{index - digit + group} * tiles.width].await();
+        totals[thread_index()] = level[(int64_t{index} - digit + group) * tiles.width].await();
       }
       __syncthreads();
       if (group == 0) {
@@ -133,15 +138,16 @@ struct scan_work {
 
   __device__ __forceinline__ void run(plain* tile, state* totals) const {
     const line_extents& lines = tiles.lines;
-    const int group = threadIdx.x / tiles.width;
-    const int column = threadIdx.x % tiles.width;
+    const int group = thread_index() / tiles.width;
+    const int column = thread_index() % tiles.width;
     std::uint32_t chain_row = blockIdx.x;
     const int64_t column_tile = tiles.column_tiles.take_digit(chain_row);
     const unsigned link = tiles.links.take_digit(chain_row);
     const int64_t first_row = chain_row * tiles.chain_rows + int64_t{link} * tiles.tile_rows;
     const int64_t last_row = ::min((chain_row + 1) * tiles.chain_rows, tiles.rows);
     const int64_t line = column_tile * tiles.width + column;
-    const int rows = line < lines.inner ? ::min(last_row - first_row, int64_t{tiles.tile_rows}) : 0;
+    const auto rows = static_cast<int>(
+        line < lines.inner ? ::min(last_row - first_row, int64_t{tiles.tile_rows}) : 0);
 
     // In memory a thread takes every `groups`th row, and in the tile a run of them.
     const int64_t position = (first_row + group) * lines.inner + line;
@@ -172,7 +178,7 @@ struct scan_work {
       const int64_t chain = int64_t{chain_row} * tiles.column_tiles.divisor() + column_tile;
       before = Rule::join(before_tile(totals, chain, link, group, column), before);
     }
-    const int period = tiles.parts > 1 ? run_length : lines.length;
+    const int period = tiles.parts > 1 ? run_length : static_cast<int>(lines.length);
     for (int start = 0; start < run_length; start += period) {
       state total = Rule::neutral();
 #pragma unroll 4
@@ -186,7 +192,7 @@ struct scan_work {
 #pragma unroll 4
     for (int k = 0; k < count; ++k) {
       out[position + k * step] =
-          convert<to_cuda_t<value_type>>(tile[padded(threadIdx.x + k * blockDim.x)]);
+          convert<to_cuda_t<value_type>>(tile[padded(thread_index() + k * threads_in_block())]);
     }
   }
 

@@ -199,8 +199,8 @@ __global__ void __launch_bounds__(block_threads)
     count_bins_kernel(int64_t size, int64_t share, BinOf bin_of, unsigned long long* counts,
                       int64_t bins) {
   __shared__ unsigned own[shared_bins];
-  const int kept = bins <= shared_bins ? bins : 0;
-  for (int bin = threadIdx.x; bin < kept; bin += block_threads) own[bin] = 0;
+  const int kept = bins <= shared_bins ? static_cast<int>(bins) : 0;
+  for (int bin = thread_index(); bin < kept; bin += block_threads) own[bin] = 0;
   __syncthreads();
   constexpr int batch = 4;
   const int64_t end = ::min((blockIdx.x + int64_t{1}) * share, size);
@@ -219,7 +219,7 @@ __global__ void __launch_bounds__(block_threads)
     }
   }
   __syncthreads();
-  for (int bin = threadIdx.x; bin < kept; bin += block_threads) {
+  for (int bin = thread_index(); bin < kept; bin += block_threads) {
     if (own[bin] != 0) atomicAdd(counts + bin, static_cast<unsigned long long>(own[bin]));
   }
 }

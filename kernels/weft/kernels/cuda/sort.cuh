@@ -23,10 +23,10 @@ __global__ void __launch_bounds__(merge_threads)
   using key = math::wrapping_t<T>;
   constexpr int items = sort_tile / merge_threads;
   __shared__ key tile[sort_tile];
-  const int length = job.length;
+  const auto length = static_cast<int>(job.length);
   const int64_t first_row = int64_t{blockIdx.x} * tile_rows;
   const int64_t start = first_row * length;
-  const int count = ::min(job.rows - first_row, int64_t{tile_rows}) * length;
+  const int count = static_cast<int>(::min(job.rows - first_row, int64_t{tile_rows})) * length;
 
   key keys[items];
   int rows[items];
@@ -34,13 +34,13 @@ __global__ void __launch_bounds__(merge_threads)
   const auto each_item = [&](const auto& work) {
 #pragma unroll
     for (int item = 0; item < items; ++item) {
-      const int index = threadIdx.x + item * merge_threads;
+      const int index = thread_index() + item * merge_threads;
       if (index < count) work(item, index);
     }
   };
   each_item([&](int item, int index) {
-    std::uint32_t row = index;
-    places[item] = row_length.take_digit(row);
+    auto row = static_cast<std::uint32_t>(index);
+    places[item] = static_cast<int>(row_length.take_digit(row));
     rows[item] = index - places[item];
     keys[item] = detail::sort_key(job.in[start + index]);
   });
@@ -62,7 +62,9 @@ __global__ void __launch_bounds__(merge_threads)
     });
     __syncthreads();
   }
-  each_item([&](int item, int index) { tile[rows[item] + places[item]] = index - rows[item]; });
+  each_item([&](int item, int index) {
+    tile[rows[item] + places[item]] = static_cast<key>(index - rows[item]);
+  });
   __syncthreads();
   each_item([&](int item, int index) {
     const auto origin = static_cast<int>(tile[index]);
@@ -80,7 +82,7 @@ struct row_tile {
     index = tiles.take_digit(row);
     row_start = row * length;
     first = int64_t{index} * sort_tile;
-    count = ::min(length - first, int64_t{sort_tile});
+    count = static_cast<int>(::min(length - first, int64_t{sort_tile}));
   }
 
   unsigned index;
@@ -97,12 +99,12 @@ __global__ void __launch_bounds__(sort_radix)
   counters[threadIdx.x] = 0;
   T values[row_tile::items];
 #pragma unroll
-  for (int item = 0, k = threadIdx.x; item < row_tile::items; ++item, k += sort_radix) {
+  for (int item = 0, k = thread_index(); item < row_tile::items; ++item, k += sort_radix) {
     if (k < tile.count) values[item] = pass.from[tile.row_start + tile.first + k];
   }
   __syncthreads();
 #pragma unroll
-  for (int item = 0, k = threadIdx.x; item < row_tile::items; ++item, k += sort_radix) {
+  for (int item = 0, k = thread_index(); item < row_tile::items; ++item, k += sort_radix) {
     if (k < tile.count) atomicAdd(&counters[detail::sort_digit(values[item], pass.shift)], 1U);
   }
   __syncthreads();
@@ -178,10 +180,10 @@ __global__ void __launch_bounds__(sort_radix, 3)
     const unsigned value =
         k < tile.count ? detail::sort_digit(values[item], pass.shift) : sort_radix - 1;
     const unsigned peers = lanes_with_digit(value);
-    const unsigned earlier = __popc(peers & ((1U << lane) - 1));
+    const auto earlier = static_cast<unsigned>(__popc(peers & ((1U << lane) - 1)));
     places[item] = starts[warp][value] + earlier;
     __syncwarp();
-    if (earlier == 0) starts[warp][value] = places[item] + __popc(peers);
+    if (earlier == 0) starts[warp][value] = places[item] + static_cast<unsigned>(__popc(peers));
     __syncwarp();
   }
   __syncthreads();
@@ -207,7 +209,7 @@ __global__ void __launch_bounds__(sort_radix, 3)
   __syncthreads();
   unsigned digits[items];
 #pragma unroll
-  for (int item = 0, k = threadIdx.x; item < items; ++item, k += sort_radix) {
+  for (int item = 0, k = thread_index(); item < items; ++item, k += sort_radix) {
     if (k >= tile.count) break;
     digits[item] = detail::sort_digit(staged.values[k], pass.shift);
     if (pass.to != nullptr) pass.to[moves[digits[item]] + k] = staged.values[k];
@@ -224,7 +226,7 @@ __global__ void __launch_bounds__(sort_radix, 3)
   }
   __syncthreads();
 #pragma unroll
-  for (int item = 0, k = threadIdx.x; item < items; ++item, k += sort_radix) {
+  for (int item = 0, k = thread_index(); item < items; ++item, k += sort_radix) {
     if (k < tile.count) pass.to_order[moves[digits[item]] + k] = staged.order[k];
   }
 }
