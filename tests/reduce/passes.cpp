@@ -103,6 +103,32 @@ TEST_CASE("transposed, broadcast, rolled and reshaped operands are fused") {
   }
 }
 
+TEST_CASE("gathered, padded, joined, differenced and drawn operands are fused") {
+  for (unsigned seed = 0; seed < seeds / 8; ++seed) {
+    CAPTURE(seed);
+    scrambler random(seed);
+    const indices shape = random.shape(2, size_for(seed));
+    array_of<std::int64_t, 2> a = array_from<std::int64_t>(random_model(random, shape));
+    random_generator rng(seed);
+    const array_of<int, 1> rows = rng.integers<int>(-shape[0], shape[0], {shape[0]});
+    const auto e = take(a, rows, 0) * rng.integers(-9, 9, {shape[0], shape[1]}) +
+                   diff(pad(a, {{0, 0}, {1, 0}}, pad_mode::wrap)) +
+                   concatenate(a(slice(1, _)), a(slice(1)));
+    const model m{shape, values(e)};
+    check_reductions(random, e, m);
+    auto total = zeros<std::int64_t, space>({});
+    const indices old = values(a);
+    fuse(store(a, e), store_sum(total, a));
+    REQUIRE(values(a) == m.elements);
+    REQUIRE(item(total) == std::accumulate(old.begin(), old.end(), std::int64_t{0}));
+  }
+}
+
+TEST_CASE("an index out of range in a reduced operand is an error") {
+  const auto a = ones<int, space>({3});
+  CHECK_THROWS_AS((void)item(sum(take(a, array_of<int, 1>{0, 3}, 0))), index_error);
+}
+
 TEST_CASE("long float sums are as accurate as pairwise ones along every axis") {
   CHECK(item(sum(ones<float, space>({20'000'000}))) == 2e7F);
   // Added in turn, these would be off by a percent.
@@ -115,6 +141,15 @@ TEST_CASE("long float sums are as accurate as pairwise ones along every axis") {
       REQUIRE(std::abs(total - exact) < 8 * std::numeric_limits<float>::epsilon() * exact);
     }
   }
+}
+
+TEST_CASE("short rows beside a transposed operand are added in short runs too") {
+  constexpr float term = 0.3F;
+  const auto wide = full<float, space>({400, 1000}, term);
+  const auto turned = zeros<float, space>({20, 400});
+  const double exact = 8000 * double{term};
+  CHECK(std::abs(item(sum(wide(_, slice(20)) + transpose(turned))) - exact) <
+        8 * std::numeric_limits<float>::epsilon() * exact);
 }
 
 TEST_CASE("a sum has the same bits at any alignment, in every run, and on any number of threads") {

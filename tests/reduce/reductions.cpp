@@ -88,6 +88,14 @@ TEST_CASE("the ranks of results are static where those of the arguments are") {
   CHECK(numpy.agrees());
 }
 
+TEST_CASE("braces are axes beside std::min and std::max too") {
+  using std::max;
+  using std::min;
+  const auto a = from_values<double>({1, 2, 3, 4}, axes{2, 2});
+  CHECK(values(max(a, {0})) == list<double>{3, 4});
+  CHECK(min(a, {0, 1}, keepdims).shape() == axes{1, 1});
+}
+
 TEST_CASE("reductions give the values that other libraries have got wrong") {
   const auto none = zeros<double, space>({0, 2});
   CHECK(mean(none, 1).shape() == axes{0});

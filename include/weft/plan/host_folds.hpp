@@ -12,6 +12,12 @@ namespace weft::detail {
 /// A long row is added to this many bytes of lanes, and the lanes to its state.
 inline constexpr int64_t fold_lane_bytes = 2048;
 
+/// Up to this many bytes, a row of computed values is added up faster from a tile.
+inline constexpr int64_t longest_tiled_row = 2 * fold_lane_bytes;
+
+/// The most bytes that go straight to the 256 bytes of lanes in registers: 64 terms for each.
+inline constexpr int64_t longest_fold_run = 16 << 10;
+
 /// What the plan must know of the folds.
 struct fold_needs {
   /// The size of the widest value.
@@ -65,7 +71,7 @@ host_fold_plan plan_host_folds(iteration& space, track_bytes bytes, fold_needs n
   plan.replicates_rows = plan.keeps_columns && !plan.keeps_rows && blocks.as_one_run;
   plan.tiles_values =
       needs.seeks_positions ||
-      (!plan.keeps_columns && blocks.columns * needs.value_bytes < 2 * fold_lane_bytes);
+      (!plan.keeps_columns && blocks.columns * needs.value_bytes < longest_tiled_row);
   if (!plan.tiles_values && !blocks.as_one_run && staged_bytes(false) == 0) {
     // Without tiles, a block can be as large as its rounding error allows.
     if (!plan.keeps_columns) {
@@ -75,6 +81,9 @@ host_fold_plan plan_host_folds(iteration& space, track_bytes bytes, fold_needs n
     }
   }
   if (!plan.keeps_rows && !blocks.as_one_run) blocks.rows = std::min(blocks.rows, most_rows);
+  if (blocks.as_one_run && !plan.keeps_columns && needs.value_bytes > 0) {
+    blocks.rows = std::min(blocks.rows, longest_fold_run / needs.value_bytes / blocks.columns);
+  }
   plan.panel_columns = plan.keeps_columns ? blocks.columns : 1;
   plan.panel_rows = plan.keeps_rows || plan.replicates_rows ? blocks.rows : 1;
   plan.groups = plan.blocks_a_group = 1;

@@ -1,6 +1,7 @@
 // Sums, products, extremes and truth values along axes, and a user's own reduction.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -106,6 +107,17 @@ WEFT_REDUCTION(all, false)
 
 /// How many elements are not zero.
 WEFT_REDUCTION(count_nonzero, false)
+
+// Beside `std::min` and `std::max`, to which `{0, 1}` is a second array, braces must match exactly.
+template <array_like E, detail::integer Axis, std::size_t N, detail::reduction_option... Options>
+auto min(const E& e, const Axis (&axes)[N], const Options&... options) {
+  return weft::min(e, shape_t<int{N}>(std::to_array(axes)), options...);
+}
+
+template <array_like E, detail::integer Axis, std::size_t N, detail::reduction_option... Options>
+auto max(const E& e, const Axis (&axes)[N], const Options&... options) {
+  return weft::max(e, shape_t<int{N}>(std::to_array(axes)), options...);
+}
 
 template <array_like E, detail::not_an_axis X>
 void min(const E& /*e*/, const X& /*x*/) {

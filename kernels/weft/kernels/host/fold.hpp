@@ -33,6 +33,40 @@ struct pass {
   int repeats;
 };
 
+/// The shortcut for small arrays, whose time would otherwise go to planning: one result from one
+/// short run of contiguous operands.
+inline bool fold_flat(const iteration& space, const fold_port& port,
+                      std::span<const input_port> inputs) {
+  const fold_functions& functions = *port.functions;
+  if (space.rank() != 1 || !is_reduced(space, 0) || functions.positional) return false;
+  const int64_t count = space.extent(0);
+  if (count > (port.is_direct ? longest_fold_run : longest_tiled_row) / functions.value_size) {
+    return false;
+  }
+  const auto run_of = [&](int track) {
+    return block{space.starts() + track, space.strides(0) + track, space.strides(0) + track, count,
+                 1};
+  };
+  alignas(line_bytes) std::byte states[fold_lane_bytes];
+  input_rows rows[max_tracks];
+  input_rows* next = rows;
+  *next++ = {{states, 0}, 0};
+  for (const input_port& input : inputs) {
+    if (needs_tile(space, input, false)) return false;
+    *next++ = input.stage(input.leaf, run_of(input.track), {nullptr, false, 0});
+  }
+  functions.clear(port.fold, states, port.is_direct ? 1 : line_bytes);
+  alignas(line_bytes) std::byte tile[longest_tiled_row];
+  // Beside the identity the loop gives the values themselves.
+  if (!port.is_direct) port.once.run(port.once.node, rows, {tile, 0, 1, count, false});
+  functions.absorb(port.fold, states,
+                   {port.is_direct ? rows[1].first.data : tile, 0, 1, count, false, 0, 0, 0, 0});
+  block result = run_of(0);
+  result.columns = 1;
+  functions.finish(port.fold, states, 1, port.out, result);
+  return true;
+}
+
 class fold_traversal {
  public:
   fold_traversal(iteration& space, track_bytes bytes, const pass& work, bool is_empty)

@@ -31,7 +31,7 @@ class fold_feeder {
       return add_to_columns(port, own, states, rows.states_down * size);
     }
     // Values that lie in memory need no loop of their own, unless they are enough for two streams.
-    const bool is_long = !plan_.tiles_values && b.columns * size > longest_direct_row;
+    const bool is_long = !plan_.tiles_values && b.columns * size > longest_fold_run;
     if (port.is_direct && own->first.step != 0 && !is_long) {
       rows.values = own->first.data;
       rows.pitch = own->pitch;
@@ -51,8 +51,6 @@ class fold_feeder {
   }
 
  private:
-  static constexpr int64_t longest_direct_row = 16 << 10;
-
   /// Writes `so_far` combined with the rows of `own`. Rows that share their output go two at a
   /// time, far apart: one core reads memory faster in more streams.
   void add(const fold_port& port, input_rows so_far, const input_rows* own, output_rows out) {

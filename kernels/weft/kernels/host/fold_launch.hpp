@@ -102,6 +102,9 @@ struct fold_backend<host> {
                                sink_track<Ss, Leaves, Sinks...>),
      ...);
     const auto inputs = cpu::ports_of(leaves);
+    if constexpr (folds == 1 && sizeof...(Sinks) == 1) {
+      if (!is_empty && cpu::fold_flat(space, ports.folds[0], inputs)) return;
+    }
     const cpu::pass work{inputs, ports.folds, ports.stores, ports.repeats};
     cpu::fold_traversal(space, bytes_of_pass<tuple<Sinks...>, Leaves>.of, work, is_empty).run();
   }
