@@ -25,17 +25,17 @@ constexpr std::pair<pad_mode, const char*> modes[] = {{pad_mode::constant, "'con
                                                       {pad_mode::wrap, "'wrap'"},
                                                       {pad_mode::reflect, "'reflect'"}};
 
-/// Seeded choices, and the oracle that hears of them.
+/// Seeded choices, and the oracle that hears of them. Inlining these only slows the build.
 struct trial {
   numpy_check numpy;
   std::mt19937 random{2024};
 
-  int between(int low, int64_t high) {
+  [[gnu::noinline]] int between(int low, int64_t high) {
     return std::uniform_int_distribution<int>(low, static_cast<int>(high))(random);
   }
 
   /// Mostly small extents, and often one that spans several blocks.
-  extents shape(int least = 1) {
+  [[gnu::noinline]] extents shape(int least = 1) {
     extents result(static_cast<std::size_t>(between(1, 3)));
     for (int64_t& extent : result) extent = between(least, 6);
     const int64_t longest[] = {6, 40, 300, 2500};
@@ -50,16 +50,22 @@ struct trial {
   int axis(int64_t rank) { return between(static_cast<int>(-rank), rank - 1); }
 
   template <class T>
-  array_of<T> let(const std::string& name, const extents& shape, int low = -99, int64_t high = 99) {
+  [[gnu::noinline]] array_of<T> let(const std::string& name, const extents& shape, int low = -99,
+                                    int64_t high = 99) {
     auto result = seeded<T>(shape, static_cast<unsigned>(random()), low, static_cast<int>(high));
     numpy.let(name, result);
     return result;
   }
 
-  /// `e` with its axes shuffled and the first of them sliced. It keeps its type at `dyn` rank.
-  template <class E>
-  auto shuffled(std::string& code, const E& e) {
-    extents order(e.shape().size());
+  struct rearrangement {
+    extents order;
+    int start;
+    int step;
+  };
+
+  /// An order of the axes and a slice of the first, which are appended to `code`.
+  [[gnu::noinline]] rearrangement shuffle(std::string& code, int rank) {
+    extents order(static_cast<std::size_t>(rank));
     std::iota(order.begin(), order.end(), 0);
     std::shuffle(order.begin(), order.end(), random);
     const int steps[] = {1, 1, -1, 2, -3};
@@ -67,11 +73,18 @@ struct trial {
     const int start = step > 0 ? between(0, 1) : -between(1, 2);
     code +=
         ".transpose" + python_tuple(order) + "[" + to_string(start) + "::" + to_string(step) + "]";
+    return {order, start, step};
+  }
+
+  /// A rearranged `e` keeps its type at `dyn` rank.
+  template <class E>
+  [[gnu::noinline]] auto shuffled(std::string& code, const E& e) {
+    const auto [order, start, step] = shuffle(code, e.rank());
     return transpose(e, order)(slice(start, _, step));
   }
 
   template <class E>
-  void expect(std::string code, const E& e) {
+  [[gnu::noinline]] void expect(std::string code, const E& e) {
     numpy.expect(code, e);
     if (e.rank() == 0) return;
     const auto once = shuffled(code, e);
@@ -132,6 +145,10 @@ TEST_CASE("pad matches NumPy at any width") {
   t.expect("none", pad(none, 1));
   CHECK(t.numpy.agrees());
 }
+
+template <class E>
+concept takes_nested_single_widths = requires(const E& e) { pad(e, {{1}, {2}}); };
+static_assert(!takes_nested_single_widths<array_of<float>>, "NumPy does not read these as a pair");
 
 TEST_CASE("concatenate and stack match NumPy") {
   trial t;
@@ -358,6 +375,22 @@ TEST_CASE("an index out of range is an error") {
   CHECK_THROWS_AS((void)take(a(slice(0)), i), index_error);
   i = {-3, 2};
   CHECK(run(take(a, i)) == list<int>{10, 30});
+}
+
+TEST_CASE("a replayed graph reads the indices afresh, and reports a bad one by the next wait") {
+  const array_of<int, 1> a{10, 20, 30};
+  array_of<int, 1> out{1, 1};
+  array_of<int, 1> i{7, 7};
+  const graph step = capture<space>([&] { out = take(a, i); });
+  const auto replay_with = [&](const array<int, 1>& indices) {
+    copy_into(i, indices);
+    step.launch();
+    return values(out);
+  };
+  CHECK(replay_with({2, 0}) == list<int>{30, 10});
+  CHECK_THROWS_WITH_AS(replay_with({1, 3}), "take: index 3 is out of range for extent 3",
+                       index_error);
+  CHECK(replay_with({-2, 2}) == list<int>{20, 30});
 }
 
 TEST_CASE("bad shapes and arguments are refused at once") {

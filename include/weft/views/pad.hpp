@@ -34,7 +34,9 @@ class pad_widths {
 
   template <integer I>
   pad_widths(I both) : pad_widths(both, both) {}
-  pad_widths(any_integer before, any_integer after) : before_{before}, after_{after} {}
+  // Deduced, so that `{{1}, {2}}`, which in NumPy is a width for each axis, is not read as a pair.
+  template <integer I, integer J>
+  pad_widths(I before, J after) : before_{before}, after_{after} {}
   pad_widths(std::initializer_list<ends> axes) { read(axes); }
   template <pair_list List>
   pad_widths(const List& axes) {

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 
 #include <weft/expr/piece_leaves.hpp>
 #include <weft/kernels/host/stage_points.hpp>
@@ -34,9 +35,17 @@ auto with_mapped(const Inner& inner, const block& b, const Map& map, const Visit
 template <class Leaf>
 concept redirecting = requires(const Leaf& leaf) { leaf.inner; };
 
-template <redirecting Leaf, class Visit>
-auto with_piece(const Leaf& leaf, const block& b, const Visit& visit) {
-  return cpu::with_mapped<Leaf>(
+/// A roll only shifts the inner tracks, so their steps need not be worked out.
+template <class Inner, class Visit>
+auto with_piece(const rolled_leaf<Inner>& leaf, const block& b, const Visit& visit) {
+  int64_t at[room_for(Inner::tracks)];
+  leaf.inner_tracks(b.at, at);
+  return visit(leaf.inner, block{at, b.across + 1, b.down + 1, b.columns, b.rows});
+}
+
+template <class Inner, int Digits, class Visit>
+auto with_piece(const remapped_leaf<Inner, Digits>& leaf, const block& b, const Visit& visit) {
+  return cpu::with_mapped<remapped_leaf<Inner, Digits>>(
       leaf.inner, b, [&](const int64_t* at, int64_t* to) { leaf.inner_tracks(at, to); }, visit);
 }
 
@@ -49,7 +58,8 @@ void pick(const Leaf& leaf, const points& p, T* out) {
 inline constexpr auto track_itself = [](int64_t track) { return track; };
 
 template <class Inner, class Visit>
-void each_coordinate(const rolled_leaf<Inner>& leaf, const block& b, const Visit& visit) {
+WEFT_INLINE void each_coordinate(const rolled_leaf<Inner>& leaf, const block& b,
+                                 const Visit& visit) {
   reach all{b.at[0], b.at[0]};
   all.extend(b.columns, b.across[0]);
   all.extend(b.rows, b.down[0]);
@@ -139,26 +149,35 @@ concept piecewise =
 /// How many of `count` steps from `index` stay in `cell`.
 inline int64_t steps_within(reach cell, int64_t index, int64_t step, int64_t count) {
   if (step == 0) return count;
-  return std::min(count - 1, (step > 0 ? cell.high - index : cell.low - index) / step) + 1;
+  const int64_t room = step > 0 ? cell.high - index : index - cell.low;
+  // Most steps are single, and a division costs as much as copying a short row.
+  return std::min(count - 1, std::abs(step) > 1 ? room / std::abs(step) : room) + 1;
 }
+
+struct rectangle {
+  int64_t columns;
+  int64_t rows;
+};
 
 /// A rectangle at the start of `b` in which the leaf is linear: all four corners are in each cell.
 template <class Leaf>
-block first_piece(const Leaf& leaf, const block& b) {
-  block piece = b;
+WEFT_INLINE rectangle first_piece(const Leaf& leaf, const block& b) {
+  rectangle piece{b.columns, b.rows};
   cpu::each_coordinate(leaf, b, [&](const auto& coordinate, reach cell) {
     const int64_t first = coordinate(b.at[0]);
     const int64_t across = piece.columns > 1 ? coordinate(b.at[0] + b.across[0]) - first : 0;
     const int64_t down = piece.rows > 1 ? coordinate(b.at[0] + b.down[0]) - first : 0;
     piece.columns = steps_within(cell, first, across, piece.columns);
+    if (down == 0) return;
     piece.rows = steps_within(cell, first, down, piece.rows);
     piece.rows = steps_within(cell, first + (piece.columns - 1) * across, down, piece.rows);
   });
   return piece;
 }
 
+/// Out of line, or compilers would copy each leaf's code into all the leaves around it.
 template <piecewise Leaf, class T>
-void gather(const Leaf& leaf, const block& b, T* tile, int64_t pitch) {
+[[gnu::noinline]] void gather(const Leaf& leaf, const block& b, T* tile, int64_t pitch) {
   // Finding a piece takes as long as picking this many elements. The corners of a padded block are
   // small, so the first few pieces are free.
   constexpr int64_t piece_cost = 16;
@@ -173,10 +192,10 @@ void gather(const Leaf& leaf, const block& b, T* tile, int64_t pitch) {
         cpu::gather_by_points(leaf, corner.part_of(b, b.columns - c, band), to, pitch);
         break;
       }
-      const block piece = cpu::first_piece(leaf, corner.part_of(b, b.columns - c, band));
-      cpu::with_piece(leaf, piece, [&](const auto& inner, const block& inside) {
-        gather(inner, inside, to, pitch);
-      });
+      const rectangle piece = cpu::first_piece(leaf, corner.part_of(b, b.columns - c, band));
+      cpu::with_piece(
+          leaf, corner.part_of(b, piece.columns, piece.rows),
+          [&](const auto& inner, const block& inside) { gather(inner, inside, to, pitch); });
       if (c == 0) band = piece.rows;
       if (piece.rows < band) {
         gather(leaf, place<Leaf>(b, r + piece.rows, c).part_of(b, piece.columns, band - piece.rows),
@@ -191,7 +210,7 @@ void gather(const Leaf& leaf, const block& b, T* tile, int64_t pitch) {
 /// A block that is one piece may be read where it lies.
 template <piecewise Leaf>
 input_rows staged(const Leaf& leaf, const block& b, const staging& how) {
-  const block piece = cpu::first_piece(leaf, b);
+  const rectangle piece = cpu::first_piece(leaf, b);
   if (piece.columns == b.columns && piece.rows == b.rows) {
     return cpu::with_piece(leaf, b, [&](const auto& inner, const block& inside) {
       return staged(inner, inside, how);

@@ -104,7 +104,7 @@ void pick_some(const Inner& inner, int64_t count, typename Inner::value_type* ou
 
 /// A `gather` for any leaf that can be picked.
 template <class Leaf, class T>
-void gather_by_points(const Leaf& leaf, const block& b, T* tile, int64_t pitch) {
+[[gnu::noinline]] void gather_by_points(const Leaf& leaf, const block& b, T* tile, int64_t pitch) {
   for_each_chunk<Leaf>(b, pitch, [&](const block& part, int64_t offset) {
     point_list<Leaf> list;
     const int64_t columns = part.columns;
