@@ -20,7 +20,7 @@ WEFT_HD bool are_both_nan(A a, B b) {
 struct is_same_value : op::equal {
   bool equal_nan;
   WEFT_HD bool operator()(auto a, auto b) const {
-    return op::equal{}(a, b) | (equal_nan & are_both_nan(a, b));
+    return op::equal{}(a, b) || (equal_nan && are_both_nan(a, b));
   }
 };
 
@@ -41,7 +41,7 @@ struct is_close : giving_bool<promoting> {
     const real size = op::abs{}(b);
     const real allowed =
         static_cast<real>(absolute) + math::multiply(static_cast<real>(relative), size);
-    return ((op::abs{}(math::subtract(a, b)) <= allowed) & (size < infinity<real>)) |
+    return (op::abs{}(math::subtract(a, b)) <= allowed && size < infinity<real>) ||
            is_same_value{{}, equal_nan}(a, b);
   }
 };

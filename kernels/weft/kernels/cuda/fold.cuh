@@ -192,7 +192,7 @@ struct fold_traversal {
 #pragma unroll
     for (int item = 0; item < Pass::packs; ++item) {
       // A pack past the end repeats the first one's loads.
-      const std::uint32_t wanted = first + item * members.divisor();
+      const std::uint32_t wanted = first + static_cast<std::uint32_t>(item) * members.divisor();
       std::uint32_t index = wanted < end ? wanted : first;
 #pragma unroll
       for (int track = 0; track < tracks; ++track) at[item][track] = base[track];
