@@ -56,6 +56,11 @@ TEST_CASE("each replay advances the generators, and follows what happens to them
   CHECK(checkpoint.counter() == 17);
   rng = random_generator(6, ~std::uint64_t{0});
   check_replay(6, ~std::uint64_t{0});
+  // Its graph has ended, so it has none to bring along.
+  random_generator warm(7);
+  capture<space>([&] { a = draw(warm); }).launch();
+  rng = std::move(warm);
+  check_replay(7, 1);
 }
 
 TEST_CASE("two graphs share a generator, however far the host runs ahead") {

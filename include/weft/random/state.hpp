@@ -36,10 +36,10 @@ class generator_state {
   generator_state& operator=(generator_state&& other) noexcept(false) {
     other.own_ = other.read("move");
     position& ours = write("assignment");
-    if (other.shared_ == nullptr) {
-      ours = other.own_;
-    } else {
+    if (other.has_graphs()) {
       shared_ = std::exchange(other.shared_, nullptr);
+    } else {
+      ours = other.own_;
     }
     return *this;
   }
@@ -71,6 +71,8 @@ class generator_state {
 
  private:
   const position& now() const { return shared_ ? *shared_ : own_; }
+
+  bool has_graphs() const { return shared_.use_count() > 1; }
 
   /// Inside a step, a generator that is older than it stands somewhere else in each replay.
   void check_settled(const char* operation) const {
