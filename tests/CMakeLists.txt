@@ -46,10 +46,6 @@ set(device_only
 set(always_optimised
   reduce/passes.cpp
   eval/properties.cpp
-  reduce/scan.cpp
-  reduce/sort.cpp
-  index/scatter.cpp
-  index/masks.cpp
 )
 
 include(programs.cmake)

@@ -201,6 +201,7 @@ TEST_CASE("histogram refuses bins that cannot be made") {
   const array_of<float, 1> a{1, NAN};
   CHECK_THROWS_AS((void)histogram(a), value_error);
   CHECK_THROWS_AS((void)histogram(a, 0, {0, 1}), value_error);
+  CHECK_THROWS_WITH((void)histogram(a, 1LL << 62, {0, 1}), doctest::Contains("histogram: "));
   CHECK_THROWS_WITH_AS((void)histogram(a, 2, {1, 0}),
                        "histogram: the range from 1 to 0 is not finite and rising", value_error);
   CHECK_THROWS_AS((void)histogram(a, 100, {1, 1.000001}), value_error);

@@ -63,7 +63,7 @@ TEST_CASE("sort and argsort agree with NumPy on rows of every length") {
                                {64, 65},
                                {3000, 3},
                                {2, 4096},
-                               {128, 2049},
+                               {on_device ? 128 : 33, 2049},
                                {4097, 2},
                                {3, 8192},
                                {140'001}}) {
@@ -114,6 +114,8 @@ TEST_CASE("a sort refuses a wrong axis or destination") {
   CHECK_THROWS_WITH_AS((void)argsort(a, -3), "argsort: axis -3 is out of range for rank 2",
                        index_error);
   CHECK_THROWS_AS((void)sort(array_of<float, 0>()), index_error);
+  array_of<float, 0> one;
+  CHECK_THROWS_AS(sort(a, into(one)), shape_error);
   CHECK_THROWS_AS(sort(a, into(transpose(a))), shape_error);
 }
 

@@ -109,8 +109,9 @@ auto count_values(const E& e, int64_t least_length, const Weights&... weights) {
   int64_t bins = least_length;
   if (all.size() > 0) {
     const auto [least, greatest] = all.bounds();
-    if (math::is_negative(least))
+    if (math::is_negative(least)) {
       fail<value_error>("bincount: the element ", +least, " is negative");
+    }
     if (std::cmp_greater_equal(+greatest, highest<int64_t>)) {
       fail<value_error>("bincount: the element ", +greatest, " is too large to count up to");
     }
@@ -156,7 +157,8 @@ auto even_histogram(const samples<T, Space, Rank>& all, int64_t bins, Bound low,
   }
   const Bound width = (high - low) / static_cast<Bound>(bins);
   const spaced<edge, Bound> spacing{{low, width}, bins, high};
-  array<edge, 1, Space> edges(generate<edge>("histogram", spacing, 0, shape_t<1>{bins + 1}, {1}));
+  auto edges = make_empty<edge, Space>("histogram", shape_t<1>{bins + 1}, all.gpu());
+  weft::assign(edges, generate<edge>("histogram", spacing, 0, edges.shape(), {1}));
   if (!cpu::edges_rise<edge>(spacing, bins)) {
     fail<value_error>("histogram: ", type_name<edge>(), " cannot tell ", bins,
                       " bins apart in the range from ", low, " to ", high);

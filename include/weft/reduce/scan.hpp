@@ -4,6 +4,7 @@
 #include <weft/array/create.hpp>
 #include <weft/eval/scan.hpp>
 #include <weft/reduce/options.hpp>
+#include <weft/reduce/request.hpp>
 
 namespace weft {
 namespace detail {
@@ -28,7 +29,7 @@ scan_course<static_rank_v<E>> course_along(const char* operation, const E& e, an
 
 template <template <class> class Rule, class E, int Rank, class View>
 View scan_into(const E& e, const scan_course<Rank>& course, const View& out) {
-  using type = sum_t<value_t<E>>;
+  using type = widened_t<sum_t<value_t<E>>, value_t<View>>;
   using space = common_space_t<space_t<View>, operand_space_t<E>>;
   const char* const operation = course.operation;
   detail::check_into(operation, out.shape(), course.shape);

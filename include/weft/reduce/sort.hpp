@@ -22,7 +22,7 @@ void sort_into(const E& e, any_integer axis, const Out& out) {
   common_gpu(sort_name<Order>, detail::gpu_of(out), detail::gpu_of(e));
   if constexpr (complex_number<value_t<E>>) {
     static_assert(never<E>, "weft: sort and argsort are not defined for complex numbers");
-  } else if constexpr (static_rank_v<E> != 0) {
+  } else if constexpr (static_rank_v<E> != 0 && static_rank_v<Out> != 0) {
     detail::sort_along<Order, space>(sort_name<Order>, access::layout_of(out), access::form_of(e),
                                      along);
   }
