@@ -64,7 +64,7 @@ class function_cache {
       check(calls.context_id(nullptr, &context_), "launch");
       function_ = found;
     }
-    if (when == launch_time::early && current_recording() != nullptr && can_await(kernel)) {
+    if (when == launch_time::early && starts_early(blocks) && can_await(kernel)) {
       return launch_early(blocks, threads, parameters);
     }
     check(

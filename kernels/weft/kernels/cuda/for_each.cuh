@@ -19,10 +19,10 @@ void launch(int64_t count, const Traversal& traversal) {
   // Bulk adds a fifth to the time of a small launch. Where its kernel is known, skip the wrapper.
   using hub = cub::detail::for_each::policy_hub_t::MaxPolicy;
   using policy = hub::for_policy_t;
+  const int64_t blocks = divide_up(count, policy::block_threads * policy::items_per_thread);
   launch_kernel<cub::detail::for_each::static_kernel<hub, std::uint32_t, awaiting<Traversal>>,
-                launch_time::early>(
-      divide_up(count, policy::block_threads * policy::items_per_thread), policy::block_threads,
-      items, awaiting<Traversal>{traversal});
+                launch_time::early>(blocks, policy::block_threads, items,
+                                    awaiting<Traversal>{traversal, starts_early(blocks)});
 #else
   check(cub::DeviceFor::Bulk(items, traversal, current_stream()), "launch");
 #endif
