@@ -25,13 +25,13 @@
 #include <weft/ops/parts.hpp>
 #include <weft/ops/select.hpp>
 #include <weft/random/generator.hpp>
-#include <weft/reduce/scan.hpp>
-#include <weft/reduce/sort.hpp>
-#include <weft/views/diff.hpp>
 #include <weft/reduce/basic.hpp>
 #include <weft/reduce/close.hpp>
 #include <weft/reduce/fuse.hpp>
 #include <weft/reduce/moments.hpp>
+#include <weft/reduce/scan.hpp>
+#include <weft/reduce/sort.hpp>
+#include <weft/views/diff.hpp>
 #include <weft/views/generators.hpp>
 #include <weft/views/join.hpp>
 #include <weft/views/kron.hpp>

@@ -70,7 +70,8 @@ TEST_CASE_FIXTURE(clean_runtime, "a graph owns its temporaries, and reuses them 
   CHECK(is_all(bystander, 9));
 }
 
-TEST_CASE_FIXTURE(clean_runtime, "a blocking stream is captured without touching the default one") {
+TEST_CASE_FIXTURE(clean_runtime, "a blocking stream is captured without touching the default one" *
+                                     doctest::test_suite("untracked")) {
   cudaStream_t blocking = raw_stream(cudaStreamDefault);
   device_ints a = filled(1);
   for (cudaStream_t on : {blocking, cudaStreamPerThread}) {

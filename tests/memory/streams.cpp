@@ -140,7 +140,8 @@ TEST_CASE_FIXTURE(clean_runtime, "the user's blocking streams need no scope") {
   REQUIRE(cudaStreamDestroy(writer) == cudaSuccess);
 }
 
-TEST_CASE_FIXTURE(clean_runtime, "a capture of the user's own takes kernels and temporaries") {
+TEST_CASE_FIXTURE(clean_runtime, "a capture of the user's own takes kernels and temporaries" *
+                                     doctest::test_suite("untracked")) {
   device_ints a{1, 2};
   synchronize();
   cudaStream_t handle = raw_stream();

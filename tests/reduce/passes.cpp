@@ -159,7 +159,7 @@ TEST_CASE("a sum has the same bits at any alignment, in every run, and on any nu
     padded(slice(1, _)) = noise;
     for (const indices& axes : {indices{0}, {1}, {0, 1}}) {
       const auto expected = values(sum(reshape(noise, shape), axes));
-      for (const int threads : {1, 3, 7}) {
+      for (const int threads : {1, 2, 3}) {
         CAPTURE(threads);
 #ifdef _OPENMP
         const int usual = omp_get_max_threads();

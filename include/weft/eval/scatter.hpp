@@ -6,6 +6,7 @@
 
 #include <weft/eval/dense.hpp>
 #include <weft/eval/pass.hpp>
+#include <weft/expr/combine.hpp>
 #include <weft/kernels/host/scatter.hpp>
 
 #ifdef __CUDACC__
@@ -67,10 +68,14 @@ shape_t<To> with_axes_replaced(const char* operation, const shape_t<Rank>& shape
                                const shape_t<Inserted>& inserted) {
   shape_t<To> result(internal_t{}, operation,
                      shape.rank() - (along.last - along.first) + inserted.rank());
-  int to = 0;
-  for (int axis = 0; axis < along.first; ++axis) result[to++] = shape[axis];
-  for (const int64_t extent : inserted) result[to++] = extent;
-  for (int axis = along.last; axis < shape.rank(); ++axis) result[to++] = shape[axis];
+  for (int to = 0; to < result.rank(); ++to) {
+    const int within = to - along.first;
+    if (within >= 0 && within < inserted.rank()) {
+      result[to] = inserted[within];
+    } else {
+      result[to] = extent_from_end(shape, within < 0 ? shape.rank() - to : result.rank() - to);
+    }
+  }
   checked_count(operation, result);
   return result;
 }
