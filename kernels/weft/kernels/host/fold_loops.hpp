@@ -71,7 +71,7 @@ class fold_loops {
     for (; i < count; ++i) put(into, i, combine(fold, get(into, i), get(from, i)));
   }
 
-  [[gnu::noinline]] static void absorb(const void* erased, void* states, const fold_rows& block) {
+  static void absorb(const void* erased, void* states, const fold_rows& block) {
     const Fold& fold = of(erased);
     auto* const first = static_cast<state*>(states);
     if constexpr (Fold::positional) {
@@ -84,12 +84,14 @@ class fold_loops {
         absorb_run(fold, first[row * block.states_down], block.values + row * block.pitch,
                    block.columns);
       }
-    } else if (block.columns % 2 == 0 && block.pitch == block.columns * size) {
-      absorb_pairs(fold, first, block);
-    } else if (block.columns == 1 && block.pitch == size && block.states_down == 1) {
-      merge(erased, states, block.values, block.rows);
     } else {
-      absorb_short_rows(fold, first, block);
+      switch (block.columns) {
+        case 2: return absorb_rows_of<2>(fold, first, block);
+        case 3: return absorb_rows_of<3>(fold, first, block);
+        case 4: return absorb_rows_of<4>(fold, first, block);
+        case 8: return absorb_rows_of<8>(fold, first, block);
+        default: return absorb_short_rows(fold, first, block);
+      }
     }
   }
 
@@ -164,27 +166,33 @@ class fold_loops {
     }
   }
 
-  /// Short rows of even length that follow each other are halved as one run, which vectorises.
-  static WEFT_HOST_LOOP void absorb_pairs(const Fold& fold, state* states, fold_rows block) {
-    constexpr int64_t room = 4096 / size;
-    alignas(line_bytes) state halves[std::size_t{room}];
-    const int64_t columns = block.columns / 2;
-    const int64_t rows = block.rows;
-    const std::byte* const values = block.values;
-    block.values = reinterpret_cast<const std::byte*>(halves);
-    block.columns = columns;
-    block.pitch = columns * size;
-    for (int64_t done = 0; done < rows; done += block.rows) {
-      block.rows = std::min(room / columns, rows - done);
-      const std::byte* const from = values + 2 * done * block.pitch;
-      for (int64_t i = 0; i < block.rows * columns; ++i) {
-        put(halves, i, combine(fold, get(from, 2 * i), get(from, 2 * i + 1)));
-      }
-      absorb(&fold, states + done * block.states_down, block);
+  /// The usual lengths of a vector's or a spinor's components, with no loop along the row.
+  template <int Columns>
+  static WEFT_HOST_LOOP void absorb_rows_of(const Fold& fold, state* states, fold_rows block) {
+    for (int64_t row = 0; row < block.rows; ++row) {
+      state& own = states[row * block.states_down];
+      own = combine(fold, own, total_of<Columns>(fold, block.values + row * block.pitch));
     }
   }
 
-  /// Rows too short for vectors. Several at a time keep the processor busy.
+  template <int Count>
+  static WEFT_INLINE state total_of(const Fold& fold, const void* values) {
+    if constexpr (Count == 1) {
+      return get(values, 0);
+    } else {
+      constexpr int half = (Count + 1) / 2;
+      state halves[room_for(half)];
+      if constexpr (Count % 2 != 0) put(halves, half - 1, get(values, half - 1));
+      // Kept a loop, which GCC vectorises; unrolled, it stays scalar.
+      WEFT_UNROLL(1)
+      for (int i = 0; i < Count / 2; ++i) {
+        put(halves, i, combine(fold, get(values, i), get(values, i + half)));
+      }
+      return total_of<half>(fold, halves);
+    }
+  }
+
+  /// Other rows too short for vectors. Several at a time keep the processor busy.
   static WEFT_HOST_LOOP void absorb_short_rows(const Fold& fold, state* states, fold_rows block) {
     constexpr int64_t together = 4;
     for (int64_t first = 0; first < block.rows; first += together) {
