@@ -24,6 +24,9 @@ template <class Leaf>
 struct point_list {
   int64_t at[chunk][room_for(Leaf::tracks)];
 
+  /// GCC 13 warns of a list that is passed on with no points and nothing set.
+  point_list() { at[0][0] = 0; }
+
   points first(int64_t count) const {
     return {reinterpret_cast<const int64_t*>(at), Leaf::tracks, count};
   }
