@@ -2,29 +2,18 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <random>
 #include <string>
 #include <vector>
 
+#include "support/record_file.hpp"
 #include "support/support.hpp"
 
 namespace testing {
 
 /// `numpy.let("a", a); numpy.expect("a.sum(0)", sum(a, 0)); CHECK(numpy.agrees());`
-class numpy_check {
+class numpy_check : record_file {
  public:
-  numpy_check()
-      : path_(std::filesystem::temp_directory_path() /
-              ("weft-numpy-" + std::to_string(std::random_device{}()))),
-        file_(path_, std::ios::binary) {}
-  ~numpy_check() {
-    std::error_code ignored;
-    std::filesystem::remove(path_, ignored);
-  }
-
   /// Gives NumPy the elements of `e` under `name`, until that is given again.
   template <weft::array_like E>
   void let(const std::string& name, const E& e) {
@@ -39,26 +28,17 @@ class numpy_check {
   }
 
   /// Whether NumPy agrees with every expectation. The script prints those where it does not.
-  bool agrees() {
-    file_.close();
-    const std::string command = "\"" WEFT_TEST_PYTHON "\" \"" WEFT_TESTS_DIR
-                                "/support/numpy_check.py\" \"" +
-                                path_.string() + '"';
-    return file_.good() && std::system(command.c_str()) == 0;
-  }
+  bool agrees() { return passes("numpy_check.py"); }
 
  private:
   template <class T, int Rank>
   void record(const char* verb, const std::string& text, const weft::array<T, Rank>& a,
               double ulps) {
-    file_ << verb << ' ' << weft::detail::type_name<T>() << ' ' << ulps;
-    for (const std::int64_t extent : a.shape()) file_ << ' ' << extent;
-    file_ << '\n' << text << '\n';
-    file_.write(reinterpret_cast<const char*>(a.data()), a.size() * std::int64_t{sizeof(T)});
+    file() << verb << ' ' << weft::detail::type_name<T>() << ' ' << ulps;
+    for (const std::int64_t extent : a.shape()) file() << ' ' << extent;
+    file() << '\n' << text << '\n';
+    file().write(reinterpret_cast<const char*>(a.data()), a.size() * std::int64_t{sizeof(T)});
   }
-
-  std::filesystem::path path_;
-  std::ofstream file_;
 };
 
 /// A list of integers as a Python tuple.

@@ -4,15 +4,13 @@
 #include <cmath>
 #include <complex>
 #include <cstdint>
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <initializer_list>
 #include <limits>
 #include <random>
 #include <string>
 #include <vector>
 
+#include "support/record_file.hpp"
 #include "support/support.hpp"
 
 namespace testing {
@@ -43,37 +41,18 @@ column column_of(T value) {
   return result;
 }
 
-class oracle {
+class oracle : record_file {
  public:
-  oracle()
-      : path_(std::filesystem::temp_directory_path() /
-              ("weft-oracle-" + std::to_string(std::random_device{}()))),
-        file_(path_, std::ios::binary) {}
-  ~oracle() {
-    std::error_code ignored;
-    std::filesystem::remove(path_, ignored);
-  }
-
   /// The last column is the result. Its type may be "refused", with no bytes.
   void record(const std::string& operation, const std::vector<column>& columns) {
-    file_ << operation;
-    for (const column& c : columns) file_ << ' ' << c.type << ':' << c.bytes.size();
-    file_ << '\n';
-    for (const column& c : columns) file_ << c.bytes;
+    file() << operation;
+    for (const column& c : columns) file() << ' ' << c.type << ':' << c.bytes.size();
+    file() << '\n';
+    for (const column& c : columns) file() << c.bytes;
   }
 
   /// Whether NumPy agrees with every record. The script prints those where it does not.
-  bool agrees() {
-    file_.close();
-    const std::string command = "\"" WEFT_TEST_PYTHON "\" \"" WEFT_TESTS_DIR
-                                "/support/oracle.py\" \"" +
-                                path_.string() + '"';
-    return file_.good() && std::system(command.c_str()) == 0;
-  }
-
- private:
-  std::filesystem::path path_;
-  std::ofstream file_;
+  bool agrees() { return passes("oracle.py"); }
 };
 
 /// The values at which operations go wrong, and seeded ordinary ones.
