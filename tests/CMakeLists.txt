@@ -41,6 +41,7 @@ set(host_only
 set(device_only
   memory/streams.cpp
   memory/graphs.cpp
+  memory/copies.cpp
 )
 # Of those, the ones that take minutes to run on the host without optimisation.
 set(always_optimised
@@ -70,7 +71,8 @@ if(WEFT_WITH_CUDA)
   add_subdirectory(mixed)
 
   # CUDA's headers without its library.
-  weft_joined(joined two_gpus.cpp memory/two_gpus.cpp memory/streams.cpp memory/graphs.cpp)
+  weft_joined(joined two_gpus.cpp
+    memory/two_gpus.cpp memory/streams.cpp memory/graphs.cpp memory/copies.cpp)
   weft_host_test(two_gpus "${joined}" memory/fake_runtime.cpp)
   target_include_directories(host_two_gpus SYSTEM PRIVATE
     $<TARGET_PROPERTY:weft::cuda,INTERFACE_INCLUDE_DIRECTORIES>)
