@@ -102,6 +102,8 @@ struct stream_state {
   /// The page of its own kernels, and those of graphs and streams whose work is ahead of it.
   std::shared_ptr<fault_page> fault;
   fault_pages watched;
+  /// The handles of cuBLAS and cuSOLVER, once linear algebra has used the stream.
+  std::shared_ptr<void> libraries;
 
   bool is_finished() const { return scopes == 0 && passed == marked; }
 
