@@ -1,0 +1,40 @@
+// What the host's routines share: Eigen's view of a matrix, and the choice of where they compile.
+#pragma once
+
+#include <complex>
+#include <cstdint>
+
+#ifdef __NVCC__
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 20012, 20013, 20015  // Remarks on Eigen's own device annotations.
+#endif
+#include <Eigen/Dense>
+#ifdef __NVCC__
+#pragma nv_diagnostic pop
+#endif
+
+#include <weft/kernels/matrices.hpp>
+
+// Follows each routine. Its members are defined outside the class, or this would not hold them
+// back.
+#ifdef WEFT_EXTERN_LINALG
+#define WEFT_HOST_ROUTINE(routine)                           \
+  extern template struct routine<host, float>;               \
+  extern template struct routine<host, double>;              \
+  extern template struct routine<host, std::complex<float>>; \
+  extern template struct routine<host, std::complex<double>>;
+#else
+#define WEFT_HOST_ROUTINE(routine)
+#endif
+
+namespace weft::detail::cpu {
+
+template <class T>
+using eigen_matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
+
+template <class T>
+Eigen::Map<eigen_matrix<T>> matrix_at(const matrices<T>& all, int64_t index) {
+  return {all[index], all.rows, all.columns};
+}
+
+}  // namespace weft::detail::cpu
