@@ -1,5 +1,6 @@
 """Evaluates the expectations that numpy.hpp recorded, and prints those that fail."""
 
+import importlib
 import math
 import sys
 import warnings
@@ -34,6 +35,8 @@ def main():
             if verb == "let":
                 names[text] = values
                 continue
+            if "scipy" in text:  # Only then, since it is slow to load.
+                names["scipy"] = importlib.import_module("scipy")
             expectations += 1
             if message := problem(values, np.asarray(eval(text, names)), float(ulps)):
                 failures += 1
