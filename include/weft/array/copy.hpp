@@ -3,7 +3,6 @@
 
 #include <concepts>
 #include <cstddef>
-#include <type_traits>
 
 #include <weft/array/create.hpp>
 #include <weft/array/evaluate.hpp>
@@ -19,9 +18,7 @@ void copy_between(const char* operation, const Destination& destination, const S
   using from = space_t<Source>;
   static_assert(std::same_as<type_promote_t<value_t<Destination>>, type_promote_t<value_t<Source>>>,
                 "weft: a copy does not convert elements; use cast<T>(e) on the source");
-  const auto& out = access::layout_of(destination);
-  static_assert(!std::is_const_v<std::remove_pointer_t<decltype(out.data)>>,
-                "weft: this view is read-only, as one of a const array or from broadcast_to is");
+  const auto& out = detail::layout_to_write(access::layout_of(destination));
   if (!(source.shape() == out.shape)) {
     fail<shape_error>(operation, ": the source has shape ", source.shape(), " and the destination ",
                       out.shape);

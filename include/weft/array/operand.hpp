@@ -161,8 +161,7 @@ class sealed::operand_base : public role_tag<Role> {
   int device_index() const
     requires std::same_as<Space, device>
   {
-    const int gpu = gpu_of(self());
-    return gpu == no_gpu ? memory<Space>::current_gpu() : gpu;
+    return working_gpu<Space>(gpu_of(self()));
   }
 
   /// Whether the one element is not zero. It waits for the device.
@@ -176,18 +175,37 @@ class sealed::operand_base : public role_tag<Role> {
   WEFT_HD const Derived& self() const { return static_cast<const Derived&>(*this); }
 };
 
+/// The form of an array-like operand, or of a scalar as a `T`.
+template <class T, class X>
+WEFT_INLINE decltype(auto) operand_form([[maybe_unused]] const char* operation, const X& x) {
+  if constexpr (scalar<X>) {
+    return detail::scalar_form<T>(operation, x);
+  } else {
+    return access::form_of(x);
+  }
+}
+
+/// The form of `x`, to be written to elements of `T`. A scalar of a higher kind keeps its type, for
+/// `write` to refuse.
+template <class T, class X>
+WEFT_INLINE decltype(auto) form_to_write(const char* operation, const X& x) {
+  using given = operand_value_t<X>;
+  return detail::operand_form<std::conditional_t<(kind_of<given> <= kind_of<T>), T, given>>(
+      operation, x);
+}
+
+template <class T, int Rank>
+WEFT_INLINE const layout<T, Rank>& layout_to_write(const layout<T, Rank>& out) {
+  static_assert(!std::is_const_v<T>,
+                "weft: this view is read-only, as one of a const array or from broadcast_to is");
+  return out;
+}
+
 /// Writes a scalar, an array, a view or an expression over `out`.
 template <class Space, class T, int Rank, class X>
 WEFT_INLINE void write_operand(const char* operation, const layout<T, Rank>& out, const X& x) {
-  static_assert(!std::is_const_v<T>,
-                "weft: this view is read-only, as one of a const array or from broadcast_to is");
-  if constexpr (scalar<X>) {
-    // A scalar of a higher kind keeps its type, for `write` to refuse.
-    using type = std::conditional_t<(kind_of<X> <= kind_of<T>), T, X>;
-    detail::write<Space>(operation, out, scalar_form<type>(operation, x));
-  } else {
-    detail::write<common_space_t<Space, operand_space_t<X>>>(operation, out, access::form_of(x));
-  }
+  detail::write<common_space_t<Space, operand_space_t<X>>>(operation, detail::layout_to_write(out),
+                                                           detail::form_to_write<T>(operation, x));
 }
 
 }  // namespace detail

@@ -9,10 +9,6 @@
 
 namespace weft::detail {
 
-/// The form is an array's or a view's of `T`.
-template <class Form, class T>
-concept stored_form = std::same_as<Form, decltype(memory_form(layout<T, Form::static_rank>{}))>;
-
 /// Where the elements of a `stored_form` are.
 template <class Form>
 auto stored_layout(const Form& form) {
@@ -34,12 +30,6 @@ region region_of(const layout<T, Rank>& of) {
     result.offsets.extend(of.shape[axis], of.strides[axis]);
   }
   return result;
-}
-
-/// The GPU on which an operation runs whose operands are on `gpu`, or have no memory.
-template <class Space>
-int working_gpu(int gpu) {
-  return gpu == no_gpu ? memory<Space>::current_gpu() : gpu;
 }
 
 /// Uninitialised elements that live for one operation.

@@ -16,8 +16,7 @@ typename Form::value_type read_only_element(const Form& form) {
   value_type value{};
   if constexpr (!std::same_as<Space, device>) {
     detail::write<host>("item", layout<value_type, 0>{&value, {}, {}, no_gpu}, form);
-  } else if constexpr (std::same_as<Form, decltype(memory_form(
-                                              layout<value_type, Form::static_rank>{}))>) {
+  } else if constexpr (stored_form<Form, value_type>) {
     // No kernel, so that a .cpp file can read an element.
     memory<Space>::download(&value, item_at<0>(form.leaves).data, sizeof value, form.gpu);
   } else {

@@ -62,24 +62,6 @@ struct scatter_backend<device> {
 };
 #endif
 
-/// `shape` with the axes `along` replaced by `inserted`.
-template <int To, int Rank, int Inserted>
-shape_t<To> with_axes_replaced(const char* operation, const shape_t<Rank>& shape, axis_range along,
-                               const shape_t<Inserted>& inserted) {
-  shape_t<To> result(internal_t{}, operation,
-                     shape.rank() - (along.last - along.first) + inserted.rank());
-  for (int to = 0; to < result.rank(); ++to) {
-    const int within = to - along.first;
-    if (within >= 0 && within < inserted.rank()) {
-      result[to] = inserted[within];
-    } else {
-      result[to] = extent_from_end(shape, within < 0 ? shape.rank() - to : result.rank() - to);
-    }
-  }
-  checked_count(operation, result);
-  return result;
-}
-
 /// The elements of `of`, broadcast to `shape`, which is not empty.
 template <class T, int From, int To>
 strided_elements<T> by_position(const layout<T, From>& of, const shape_t<To>& shape) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <type_traits>
 
@@ -54,6 +55,10 @@ WEFT_INLINE auto memory_form(const layout<T, Rank>& of) {
   return detail::leaf_form(memory_leaf<std::remove_const_t<T>>{of.data}, of.shape, of.strides,
                            of.gpu);
 }
+
+/// The form is an array's or a view's of `T`.
+template <class Form, class T>
+concept stored_form = std::same_as<Form, decltype(memory_form(layout<T, Form::static_rank>{}))>;
 
 /// The form of a user's scalar as a `T`.
 template <class T, element Scalar>

@@ -80,7 +80,7 @@ void masked_assign(Destination&& a, const Mask& mask, const X& values) {
   const auto along = detail::masked_axes(operation, a.shape(), mask);
   if constexpr (array_like<X>) {
     if (values.rank() > a.rank() - mask.rank()) {
-      const auto& out = detail::layout_to_write(a);
+      const auto& out = detail::layout_to_write(detail::access::layout_of(a));
       const auto picks = detail::nonzero_positions<space>(
           operation, mask,
           detail::working_gpu<space>(detail::common_gpu(operation, out.gpu, detail::gpu_of(mask))));

@@ -11,29 +11,13 @@
 namespace weft {
 namespace detail {
 
-/// The form of `x`, to be written to elements of `T`. A scalar of a higher kind keeps its type, for
-/// `write` to refuse.
-template <class T, class X>
-decltype(auto) form_to_write(const char* operation, const X& x) {
-  using given = operand_value_t<X>;
-  return detail::operand_form<std::conditional_t<(kind_of<given> <= kind_of<T>), T, given>>(
-      operation, x);
-}
-
-template <class Destination>
-const auto& layout_to_write(const Destination& destination) {
-  static_assert(!std::is_const_v<viewed_t<Destination>>,
-                "weft: this view is read-only, as one of a const array or from broadcast_to is");
-  return access::layout_of(destination);
-}
-
 template <bool Adds, class Destination, class Indices, class X>
 void scatter_at(const char* operation, const Destination& destination, axis_range along,
                 const Indices& indices, const X& values) {
   using space = common_space_t<space_t<Destination>, operand_space_t<Indices>, operand_space_t<X>>;
   using index = value_t<Indices>;
   static_assert(integer<index>, "weft: indices must be integers; for a mask, use masked_assign");
-  const auto& out = detail::layout_to_write(destination);
+  const auto& out = detail::layout_to_write(access::layout_of(destination));
   const int gpu = working_gpu<space>(common_gpu(operation, out.gpu, detail::gpu_of(indices)));
   const launch_scope<space> scope(gpu);
   const auto dense = [&](const auto& e) {

@@ -22,6 +22,12 @@ std::size_t byte_count(const layout<T, Rank>& of) {
   return static_cast<std::size_t>(element_count(of.shape)) * sizeof(T);
 }
 
+/// The GPU on which an operation runs whose operands are on `gpu`, or have no memory.
+template <class Space>
+int working_gpu(int gpu) {
+  return gpu == no_gpu ? memory<Space>::current_gpu() : gpu;
+}
+
 /// Row-major memory and its owner.
 template <class T, int Rank, class Space>
 struct storage {

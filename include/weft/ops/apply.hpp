@@ -39,16 +39,6 @@ struct signature {
   static constexpr bool refuses = !accepted && std::same_as<type_promote_t<resolved<Xs>...>, T>;
 };
 
-/// The form of an array-like operand, or of a scalar as a `T`.
-template <class T, class X>
-WEFT_INLINE decltype(auto) operand_form([[maybe_unused]] const char* operation, const X& x) {
-  if constexpr (scalar<X>) {
-    return detail::scalar_form<T>(operation, x);
-  } else {
-    return access::form_of(x);
-  }
-}
-
 /// The form of `Op` on `xs`, each converted as its rule says.
 template <class Op, std::size_t... Is, class... Xs>
 WEFT_INLINE auto applied_form(const char* operation, std::index_sequence<Is...> indices,

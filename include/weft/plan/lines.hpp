@@ -26,6 +26,24 @@ struct axis_range {
   int last;
 };
 
+/// `shape` with the axes `along` replaced by `inserted`.
+template <int To, int Rank, int Inserted>
+shape_t<To> with_axes_replaced(const char* operation, const shape_t<Rank>& shape, axis_range along,
+                               const shape_t<Inserted>& inserted) {
+  shape_t<To> result(internal_t{}, operation,
+                     shape.rank() - (along.last - along.first) + inserted.rank());
+  for (int to = 0; to < result.rank(); ++to) {
+    const int within = to - along.first;
+    if (within >= 0 && within < inserted.rank()) {
+      result[to] = inserted[within];
+    } else {
+      result[to] = shape[within < 0 ? to : along.last + within - inserted.rank()];
+    }
+  }
+  checked_count(operation, result);
+  return result;
+}
+
 inline axis_range one_axis(const char* operation, any_integer axis, int rank) {
   const int along = checked_axis(operation, axis, rank);
   return {along, along + 1};

@@ -51,10 +51,9 @@ inline constexpr detail::keepdims_t keepdims{};
 template <detail::writable Destination>
 [[nodiscard]] auto into(Destination&& out) {
   static_assert(detail::viewable<Destination>, "weft: into() needs a named array or a view");
-  static_assert(!std::is_const_v<detail::viewed_t<Destination>>,
-                "weft: this view is read-only, as one of a const array or from broadcast_to is");
   using target = view<value_t<Destination>, static_rank_v<Destination>, space_t<Destination>>;
-  return detail::into_t<target>{target(out)};
+  return detail::into_t<target>{
+      target(detail::internal_t{}, detail::layout_to_write(detail::access::layout_of(out)))};
 }
 
 }  // namespace weft

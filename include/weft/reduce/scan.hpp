@@ -28,7 +28,7 @@ scan_course<static_rank_v<E>> course_along(const char* operation, const E& e, an
 }
 
 template <template <class> class Rule, class E, int Rank, class View>
-View scan_into(const E& e, const scan_course<Rank>& course, const View& out) {
+const View& scan_into(const E& e, const scan_course<Rank>& course, const View& out) {
   using type = widened_t<sum_t<value_t<E>>, value_t<View>>;
   using space = common_space_t<space_t<View>, operand_space_t<E>>;
   const char* const operation = course.operation;
@@ -44,15 +44,9 @@ View scan_into(const E& e, const scan_course<Rank>& course, const View& out) {
 
 template <template <class> class Rule, class E, int Rank>
 auto scanned(const E& e, const scan_course<Rank>& course) {
-  using type = sum_t<value_t<E>>;
-  using space = space_t<E>;
-  auto result = make_empty<type, space>(course.operation, course.shape, detail::gpu_of(e));
-  if (const auto& out = access::layout_of(result); result.size() > 0) {
-    const launch_scope<space> scope(out.gpu);
-    scan_backend<space>::template run<Rule<type>>(
-        course.operation, dense_layout(out.data, e.shape(), out.gpu), access::form_of(e),
-        lines_along(e.shape(), course.along));
-  }
+  auto result =
+      make_empty<sum_t<value_t<E>>, space_t<E>>(course.operation, course.shape, detail::gpu_of(e));
+  detail::scan_into<Rule>(e, course, result);
   return result;
 }
 

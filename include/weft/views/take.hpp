@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <weft/expr/lookup_leaves.hpp>
+#include <weft/plan/lines.hpp>
 #include <weft/views/generators.hpp>
 #include <weft/views/reshape.hpp>
 
@@ -91,12 +92,9 @@ auto taken_form(const Source& source, int axis, const Indices& indices) {
                            ? dyn
                            : changed_rank<Source::static_rank, Indices::static_rank - 1>;
   const int added = indices.shape.rank();
-  shape_t<rank> shape(internal_t{}, "take", source.shape.rank() - 1 + added);
+  const auto shape =
+      with_axes_replaced<rank>("take", source.shape, {axis, axis + 1}, indices.shape);
   const auto moved = [&](int from) { return from < axis ? from : from - 1 + added; };
-  for (int a = 0; a < added; ++a) shape[axis + a] = indices.shape[a];
-  for (int a = 0; a < source.shape.rank(); ++a) {
-    if (a != axis) shape[moved(a)] = source.shape[a];
-  }
   auto form = detail::gathered_form("take", source, axis, indices, shape);
   for (int a = 0; a < added; ++a) follow_axis(form, axis + a, 0, indices, a);
   for (int a = 0; a < source.shape.rank(); ++a) {
