@@ -6,9 +6,10 @@ import fnmatch
 import json
 import platform
 import statistics
-import subprocess
 import sys
 from pathlib import Path
+
+from tables import Run, judge, microseconds, show_missing, timed
 
 # A target of None marks a row that is shown for information.
 
@@ -26,6 +27,14 @@ GPU_LOOP_SHARE = dict.fromkeys(AXIS_SUMS, 80) | {"cg": 85}
 GPU_CALL_COST = {"small": 1.15, "small_dyn": 1.15}
 # Speed of a replayed step over that of its launches, at least.
 GPU_REPLAY_SPEED = {"replay": 3}
+# Time of a product over that of a bare cuBLAS call, at most.
+GPU_MATMUL_COST = {"matmul_128": 1.10, "matmul_4096": 1.02}
+# Speed over PyTorch's, at least.
+GPU_LINALG_SPEED = dict.fromkeys(
+    [*(f"{name}_{n}" for name in ("svd", "qr", "eigh", "solve") for n in (64, 256, 1024, 2048)),
+     "svd_graded_256", "svd_graded_1024"], 1.0)
+# A residual counts as equal to PyTorch's up to this factor, since their random inputs differ.
+RESIDUAL_ALLOWANCE = 3
 
 # Speed over that of the fastest peer, at least.
 SERIAL_SPEED = {"triad": 1.0, "math": 1.0, "mixed": 1.0, "broadcast": 1.0, "transpose": 2.0,
@@ -41,81 +50,9 @@ CPU_SHARE = dict.fromkeys(AXIS_SUMS)
 CPU_ALLOWANCE = 0.95
 
 CPU_LEVELS = ["O3", "O2"]
-NO_GPU_STATUS = 77
 ROWS = {"cpu": [*SERIAL_SPEED, *CPU_SHARE],
-        "gpu": [*GPU_SHARE, *GPU_LOOP_SHARE, *GPU_CALL_COST, *GPU_REPLAY_SPEED]}
-
-
-class Run:
-    """What the programs of one part reported: facts, and a record for each table and row."""
-
-    def __init__(self, failures):
-        self.facts, self.tables, self.failures = {}, {}, failures
-
-    def collect(self, command):
-        """Runs a program and merges its JSON lines. False if it found no GPU."""
-        done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
-        for line in done.stdout.splitlines():
-            record = json.loads(line)
-            if "fact" in record:
-                self.facts[record["fact"]] = record["value"]
-                continue
-            row = self.tables.setdefault(record["table"], {}).setdefault(
-                record["row"], {"seconds": {}, "missing": {}})
-            row["seconds"].update(record.get("seconds", {}))
-            row["missing"].update(record.get("missing", {}))
-            row.update({key: record[key] for key in ("bytes", "wrong") if record.get(key)})
-        if done.returncode not in (0, NO_GPU_STATUS):
-            self.failures.append(f"{Path(command[0]).name} ended with status {done.returncode}")
-        return done.returncode != NO_GPU_STATUS
-
-    def rows(self, table, targets):
-        """The rows that weft ran, in the order of `targets`, each now holding its target."""
-        found = self.tables.get(table, {})
-        rows = {name: found[name] for name in targets
-                if name in found and ("weft" in found[name]["seconds"] or "wrong" in found[name])}
-        for name, row in rows.items():
-            row["target"] = targets[name]
-        return rows
-
-    def show(self, label, title, rows, cell, score_heading=None):
-        """Prints judged rows, where `cell(row, peer)` is a figure, and notes their failures."""
-        if not rows:
-            return
-        peers = list(dict.fromkeys(peer for row in rows.values()
-                                   for peer in [*row["seconds"], *row["missing"]]))
-        lines = [["row", *peers, *([score_heading] if score_heading else []), "target", ""]]
-        for name, row in rows.items():
-            cells = [cell(row, peer) if peer in row["seconds"] else "-" for peer in peers]
-            if score_heading:
-                cells.append(f"{row['score']:.2f}" if "score" in row else "-")
-            verdict = {True: "met", False: "MISSED", None: ""}[row.get("met")]
-            if "wrong" in row:
-                verdict = f"WRONG ({row['wrong']})"
-            if "wrong" in row or row.get("met") is False:
-                self.failures.append(f"{label} {name}: {verdict}")
-            lines.append([name, *cells, str(row["target"] or "-"), verdict])
-        widths = [max(map(len, column)) for column in zip(*lines)]
-        print(f"\n{label}: {title}")
-        for name, *cells, verdict in lines:
-            figures = "  ".join(text.rjust(width) for text, width in zip(cells, widths[1:]))
-            print(f"{name.ljust(widths[0])}  {figures}  {verdict}".rstrip())
-
-    def heading(self):
-        return "\n" + "; ".join(f"{name}: {value}" for name, value in self.facts.items())
-
-
-def timed(rows):
-    return {name: row for name, row in rows.items() if "wrong" not in row}
-
-
-def judge(row, score, meets):
-    row["score"] = score
-    row["met"] = None if row["target"] is None else meets(score, row["target"])
-
-
-def microseconds(row, peer):
-    return f"{1e6 * row['seconds'][peer]:.2f}"
+        "gpu": [*GPU_SHARE, *GPU_LOOP_SHARE, *GPU_CALL_COST, *GPU_REPLAY_SPEED],
+        "gpu_linalg": [*GPU_MATMUL_COST, *GPU_LINALG_SPEED]}
 
 
 def cpu_name():
@@ -172,13 +109,21 @@ def mean_row(rows):
                                "target": GPU_MEAN_SHARE}}
 
 
-def run_gpu(programs, names, failures, with_peers):
+def start_gpu(programs, names, failures):
+    """What the GPU's program reports on the rows, or None if it cannot run."""
     program, run = programs / "bench_gpu", Run(failures)
     if not program.exists():
         print(f"\nGPU: skipped, since {program} is not built")
         return None
     if not run.collect([program, *names]):
         print("\nGPU: skipped, since there is no GPU")
+        return None
+    return run
+
+
+def run_gpu(programs, names, failures, with_peers):
+    run = start_gpu(programs, names, failures)
+    if run is None:
         return None
     copy = run.tables.get("gpu", {}).get("copy")
     if copy is None:
@@ -212,14 +157,37 @@ def run_gpu(programs, names, failures, with_peers):
     run.show("GPU", "microseconds a step, and weft's replay's speed over its launches'", replays,
              microseconds, "speed")
 
-    missing = {}
-    for name, row in (shares | loops | calls).items():
-        for peer, reason in row["missing"].items():
-            missing.setdefault((peer, reason), []).append(name)
-    for (peer, reason), where in missing.items():
-        print(f"{peer} is missing from {', '.join(where)}: {reason}")
+    show_missing(shares | loops | calls)
     return {"facts": run.facts, "copy_bytes_a_second": copy_rate, "share": shares, "loop": loops,
             "call": calls, "replay": replays}
+
+
+def run_gpu_linalg(programs, names, failures, with_peers):
+    run = start_gpu(programs, names, failures)
+    if run is None:
+        return None
+    factorisations = run.rows("linalg", GPU_LINALG_SPEED)
+    if with_peers and factorisations:
+        peer = Path(__file__).with_name("gpu_linalg_peer.py")
+        run.collect([sys.executable, peer, *factorisations])
+    print(run.heading())
+
+    products = run.rows("linalg", GPU_MATMUL_COST)
+    for row in timed(products).values():
+        judge(row, row["seconds"]["weft"] / row["seconds"]["cuBLAS"], lambda got, want: got <= want)
+    run.show("GPU", "microseconds a product, and weft's time over a bare call's", products,
+             microseconds, "cost")
+
+    for row in timed(factorisations).values():
+        seconds, residual = row["seconds"], row["residual"]
+        if "torch" in seconds:
+            judge(row, seconds["torch"] / seconds["weft"], lambda got, want: got >= want)
+            row["met"] &= residual["weft"] <= RESIDUAL_ALLOWANCE * residual["torch"]
+    run.show("GPU", "milliseconds (residual), and weft's speed over PyTorch's", factorisations,
+             lambda row, peer: f"{1e3 * row['seconds'][peer]:.3f} ({row['residual'][peer]:.1e})",
+             "speed")
+    show_missing(factorisations)
+    return {"facts": run.facts, "matmul": products, "factorisations": factorisations}
 
 
 def main():
@@ -246,8 +214,9 @@ def main():
     programs, failures, report = options.build.resolve() / "bench", [], {}
     if names.get("cpu"):
         report["cpu"] = run_cpu(programs, names["cpu"], failures)
-    if names.get("gpu"):
-        report["gpu"] = run_gpu(programs, names["gpu"], failures, not options.no_peers)
+    for part, run_part in [("gpu", run_gpu), ("gpu_linalg", run_gpu_linalg)]:
+        if names.get(part):
+            report[part] = run_part(programs, names[part], failures, not options.no_peers)
     if not any(report.values()):
         failures.append("nothing was measured")
 
