@@ -2,5 +2,6 @@
 #pragma once
 
 #include <weft/linalg/errors.hpp>
+#include <weft/linalg/matmul.hpp>
 #include <weft/linalg/operands.hpp>
 #include <weft/weft.hpp>

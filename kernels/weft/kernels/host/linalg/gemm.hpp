@@ -1,0 +1,98 @@
+// Floating matrix products on the host, by Eigen.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+
+#include <weft/kernels/host/linalg/small_products.hpp>
+#include <weft/kernels/host/threads.hpp>
+#include <weft/kernels/product_job.hpp>
+
+template <class T>
+struct weft::detail::gemm_routine<weft::host, T> {
+  static void run(const char* operation, product_job<T>& job);
+};
+
+// nvcc's device pass warns about Eigen, and needs only the declaration.
+#ifndef __CUDA_ARCH__
+#include <weft/kernels/host/linalg/eigen.hpp>
+
+namespace weft::detail {
+namespace cpu {
+
+/// Calls `use` with Eigen's expression for an operand, which its GEMM reads where it lies.
+template <class T, class Use>
+void with_eigen_operand(const T* data, const matrix_strides& matrix,
+                        [[maybe_unused]] bool conjugated, const Use& use) {
+  const auto in_order = [&]<int Order>(int64_t leading) {
+    using stored = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Order>;
+    const Eigen::Map<const stored, Eigen::Unaligned, Eigen::OuterStride<>> mapped(
+        data, matrix.rows, matrix.columns, Eigen::OuterStride<>(leading));
+    if constexpr (complex_number<T>) {
+      if (conjugated) return use(mapped.conjugate());
+    }
+    use(mapped);
+  };
+  // A contiguous row is both, and Eigen's fast loop for it is the row-major one.
+  if (matrix.is_column_major() && (matrix.rows > 1 || !matrix.is_row_major())) {
+    in_order.template operator()<Eigen::ColMajor>(matrix.leading_dimension());
+  } else {
+    in_order.template operator()<Eigen::RowMajor>(matrix.transposed().leading_dimension());
+  }
+}
+
+template <class T>
+void multiply_by_eigen(const product_job<T>& job, const product_offsets& at) {
+  const matrix_strides result = job.plan.matrix(out_track);
+  Eigen::Map<eigen_matrix<T>, Eigen::Unaligned, Eigen::OuterStride<>> out(
+      job.out + at.of[out_track], result.rows, result.columns,
+      Eigen::OuterStride<>(result.leading_dimension()));
+  if (job.equals(job.beta, 0)) {
+    out.setZero();
+  } else if (!job.equals(job.beta, 1)) {
+    out *= from_plain<T>(job.beta);
+  }
+  const auto times_right = [&](const auto& left) {
+    cpu::with_eigen_operand(
+        job.right + at.of[right_track], job.plan.matrix(right_track), job.conjugates_right,
+        [&](const auto& right) { out.noalias() += from_plain<T>(job.alpha) * left * right; });
+  };
+  cpu::with_eigen_operand(job.left + at.of[left_track], job.plan.matrix(left_track),
+                          job.conjugates_left, times_right);
+}
+
+/// Whether Eigen can pass on every size: an installed BLAS counts in `int`.
+inline bool fits_eigen([[maybe_unused]] const product_plan& plan) {
+#ifdef EIGEN_USE_BLAS
+  constexpr int64_t most = std::numeric_limits<Eigen::BlasIndex>::max();
+  for (int track = 0; track < product_tracks; ++track) {
+    const matrix_strides matrix = plan.matrix(track);
+    if (std::max(matrix.row_stride, matrix.column_stride) > most) return false;
+  }
+  return plan.is_within(most);
+#else
+  return true;
+#endif
+}
+
+}  // namespace cpu
+
+template <class T>
+void gemm_routine<host, T>::run(const char* /*operation*/, product_job<T>& job) {
+  const product_plan& plan = job.plan;
+  if (cpu::is_small(plan) || !cpu::fits_eigen(plan)) return cpu::multiply_small(job);
+  const auto multiply = [&](int64_t first, int64_t last) {
+    for (; first < last; ++first) cpu::multiply_by_eigen(job, plan.batch.offsets_at(first));
+  };
+  const int64_t count = plan.batch.count();
+  const int64_t weight = cpu::product_weight(plan);
+  // With fewer matrices than threads, Eigen shares out each product.
+  if (count < cpu::threads_for(weight)) return multiply(0, count);
+  cpu::share(count, weight, multiply);
+}
+
+WEFT_HOST_ROUTINE(gemm_routine)
+
+}  // namespace weft::detail
+#endif

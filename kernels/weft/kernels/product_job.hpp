@@ -1,0 +1,99 @@
+// What a matrix product asks of a space, and the arithmetic that its loops share.
+#pragma once
+
+#include <cstdint>
+
+#include <weft/core/convert.hpp>
+#include <weft/core/element.hpp>
+#include <weft/kernels/matrices.hpp>
+#include <weft/math/complex.hpp>
+#include <weft/plan/product.hpp>
+
+namespace weft::detail {
+
+/// The types that BLAS multiplies.
+template <class T>
+concept blas_element = floating<T> || complex_number<T>;
+
+/// Reads an element in either space, though `std::complex` has no members on the device.
+template <class T>
+WEFT_HD WEFT_INLINE plain_t<T> load_plain(const T* from, [[maybe_unused]] bool conjugated = false) {
+  if constexpr (complex_number<T>) {
+    const auto* const parts = reinterpret_cast<const real_t<T>*>(from);
+    return {parts[0], conjugated ? -parts[1] : parts[1]};
+  } else {
+    return *from;
+  }
+}
+
+template <class T>
+WEFT_HD WEFT_INLINE void store_plain(T* to, plain_t<T> value) {
+  if constexpr (complex_number<T>) {
+    auto* const parts = reinterpret_cast<real_t<T>*>(to);
+    parts[0] = value.re;
+    parts[1] = value.im;
+  } else {
+    *to = value;
+  }
+}
+
+/// `out = alpha * left @ right + beta * out`, where `out` is apart from the operands, and is not
+/// read if `beta` is 0. `gemm_routine::run(operation, job)` takes matrices that suit BLAS, or have
+/// no depth; `integer_product_routine::run` takes any strides.
+template <class T>
+struct product_job {
+  product_plan plan;
+  T* out;
+  const T* left;
+  const T* right;
+  bool conjugates_left;
+  bool conjugates_right;
+  plain_t<T> alpha;
+  plain_t<T> beta;
+
+  /// The offsets of a row and a column, in the matrices at `first`.
+  WEFT_HD product_offsets offsets_of(product_offsets first, int64_t row, int64_t column) const {
+    first.of[out_track] +=
+        row * plan.rows.strides[out_track] + column * plan.columns.strides[out_track];
+    first.of[left_track] += row * plan.rows.strides[left_track];
+    first.of[right_track] += column * plan.columns.strides[right_track];
+    return first;
+  }
+
+  /// Writes the element of the result whose row and column multiply to `sum`.
+  WEFT_HD void finish(int64_t offset, plain_t<T> sum) const {
+    // A complex 1 would turn an infinity into NaN.
+    if (!equals(alpha, 1)) sum = math::multiply(alpha, sum);
+    if (!equals(beta, 0)) {
+      const plain_t<T> old = detail::load_plain(out + offset);
+      sum = math::add(sum, equals(beta, 1) ? old : math::multiply(beta, old));
+    }
+    detail::store_plain(out + offset, sum);
+  }
+
+  /// Computes one element by the definition, which is the fastest way for tiny matrices.
+  WEFT_HD void compute(const product_offsets& at, int64_t depth) const {
+    plain_t<T> sum{};
+    for (int64_t k = 0; k < depth; ++k) {
+      const T* const x = left + at.of[left_track] + k * plan.depth.strides[left_track];
+      const T* const y = right + at.of[right_track] + k * plan.depth.strides[right_track];
+      sum = math::add(sum, math::multiply(detail::load_plain(x, conjugates_left),
+                                          detail::load_plain(y, conjugates_right)));
+    }
+    finish(at.of[out_track], sum);
+  }
+
+  static WEFT_HD bool equals(plain_t<T> value, int whole) {
+    if constexpr (complex_number<T>) {
+      return value.re == static_cast<real_t<T>>(whole) && value.im == 0;
+    } else {
+      return value == static_cast<T>(whole);
+    }
+  }
+};
+
+/// For integers and `bool`.
+template <class Space, class T>
+struct integer_product_routine : backend<Space> {};
+
+}  // namespace weft::detail
