@@ -9,6 +9,7 @@
 #include <optional>
 
 #include <weft/core/element.hpp>
+#include <weft/core/shape.hpp>
 #include <weft/kernels/backend.hpp>
 
 namespace weft::detail {
@@ -30,12 +31,45 @@ using unconverged = std::optional<int64_t>;
 template <class Space, class T>
 struct gemm_routine : backend<Space> {};
 
+/// Which of an operand's matrices goes with each matrix of a batch to which it is broadcast.
+struct batch_map {
+  shape_t<dyn> extents;
+  shape_t<dyn> strides;
+
+  WEFT_HD int64_t operator()(int64_t index) const {
+    int64_t own = 0;
+    for (int axis = extents.rank() - 1; axis >= 0; --axis) {
+      own += index % extents[axis] * strides[axis];
+      index /= extents[axis];
+    }
+    return own;
+  }
+};
+
+/// One triangle of each of some square matrices.
+template <class T>
+struct triangles {
+  matrices<const T> stored;
+  bool is_lower;
+  bool has_unit_diagonal;
+  /// The triangle is then that of the transposes of `stored`.
+  bool is_row_major;
+};
+
+// The next three neither wait nor check: they take any elements, and `operation` is for messages.
+
+/// `void run(const char* operation, matrices<T> a, int64_t* swaps)` is LAPACK's `getrf` on each
+/// m x n matrix, with min(m, n) swaps each, counted from 1.
 template <class Space, class T>
 struct lu_routine : backend<Space> {};
 
+/// `void run(const char* operation, const triangles<T>& t, const batch_map& which, matrices<T> x)`
+/// divides each row-major matrix `i` of `x` from the left by triangle `which(i)`.
 template <class Space, class T>
 struct triangular_routine : backend<Space> {};
 
+/// `void run(const char* operation, matrices<T> a)` turns each row-major lower triangle into its
+/// factor, and may spoil the other. Where it fails it leaves a zero or a NaN on the diagonal.
 template <class Space, class T>
 struct cholesky_routine : backend<Space> {};
 
@@ -57,7 +91,8 @@ template <class Space, class T>
 struct eigh_routine : backend<Space> {};
 
 /// `unconverged run(matrices<T> a, C* values, C* vectors)`, where `C` is `std::complex<real_t<T>>`,
-/// writes the values in any order and, unless that is null, right vectors of any length.
+/// writes the values in any order and, unless that is null, right vectors of any length but 0.
+/// All are finite. For a real `T`, complex values and their vectors come in exact conjugate pairs.
 template <class Space, class T>
 struct eig_routine : backend<Space> {};
 

@@ -1,0 +1,98 @@
+// The copy that a decomposition works on: finite, and of a size that can be squared.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include <weft/eval/each_position.hpp>
+#include <weft/kernels/spectral_steps.hpp>
+#include <weft/linalg/operands.hpp>
+#include <weft/ops/parts.hpp>
+#include <weft/reduce/basic.hpp>
+
+namespace weft::detail {
+
+/// The greatest of each row of `e`, which is not negative, or 0 for an empty row.
+template <array_like E>
+auto greatest_in_rows(const char* operation, const E& e) {
+  return detail::make_request<false>(operation, e, shape_t<1>{-1})
+      .run(e, value_fold<value_t<E>, op::maximum>{});
+}
+
+/// The exact powers of four by which the matrices of a batch were divided.
+template <class Real, class Space>
+class matrix_scales {
+ public:
+  /// Checks the dense matrices `a`, in one wait, and brings those of an extreme size near 1.
+  /// `shape` is the operand's, for messages.
+  template <class T>
+  matrix_scales(const char* operation, const shape_t<dyn>& shape, const matrices<T>& a, int gpu)
+      : operation_(operation), shape_(shape), gpu_(gpu) {
+    const shape_t<2> rows{a.count, a.rows * a.columns * parts_in<T>};
+    if (element_count(rows) == 0) return;
+    const view<Real, 2, Space> parts(internal_t{},
+                                     detail::dense_layout(detail::parts_at(a.data), rows, gpu));
+    const auto sizes = weft::to<host>(detail::greatest_in_rows(operation, weft::abs(parts)));
+    auto exponents = make_zeros<int, host>(operation, sizes.shape(), no_gpu);
+    bool is_extreme = false;
+    for (int64_t index = 0; index < a.count; ++index) {
+      if (!std::isfinite(sizes(index))) {
+        fail_for_matrix<non_finite_error>(operation, shape, index, "has a NaN or an infinity");
+      }
+      if (sizes(index) == 0 || std::abs(std::ilogb(sizes(index))) <= widest_exponent) continue;
+      exponents(index) = std::ilogb(sizes(index)) / 2;
+      is_extreme = true;
+    }
+    if (!is_extreme) return;
+    const launch_scope<Space> scope(gpu);
+    exponents_ = weft::to<Space>(exponents);
+    rescale(parts.data(), parts.size(), -2);
+  }
+
+  /// Gives a result that is proportional to its matrix the size that it should have.
+  template <class T, int Rank>
+  void restore(array<T, Rank, Space>& result) const {
+    rescale(detail::parts_at(result.data()), result.size() * parts_in<T>, 2);
+  }
+
+  /// The same for either of two factors of an inverse. With half each, neither overflows.
+  template <class T, int Rank>
+  void restore_inverse_factor(array<T, Rank, Space>& factor) const {
+    rescale(detail::parts_at(factor.data()), factor.size() * parts_in<T>, -1);
+  }
+
+  /// Throws for the matrix on which a routine gave up.
+  void check(unconverged failure) const {
+    if (!failure) return;
+    fail_for_matrix<convergence_error>(operation_, shape_, *failure,
+                                       "made the iteration fail to converge");
+  }
+
+ private:
+  /// Within this, even the square of a rounding error is a normal number.
+  static constexpr int widest_exponent = std::numeric_limits<Real>::max_exponent / 4;
+
+  void rescale(Real* parts, int64_t count, int multiple) const {
+    if (exponents_.size() == 0) return;
+    const launch_scope<Space> scope(gpu_);
+    each_position<Space>::run(
+        count, rescale_step<Real>{parts, count / exponents_.size(), exponents_.data(), multiple});
+  }
+
+  const char* operation_;
+  shape_t<dyn> shape_;
+  int gpu_;
+  /// Empty if nothing was scaled.
+  array<int, 1, Space> exponents_;
+};
+
+/// A working copy of `e` as `T`s, for an operation that will wait.
+template <class T, class Space, array_like E>
+auto copy_to_decompose(const char* operation, const E& e, int gpu) {
+  if constexpr (std::same_as<Space, device>) refuse_recorded_wait(operation);
+  return detail::working_copy<T, Space>(operation, e, working_gpu<Space>(gpu));
+}
+
+}  // namespace weft::detail

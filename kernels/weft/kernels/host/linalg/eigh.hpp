@@ -1,0 +1,31 @@
+// The host's eigendecomposition of Hermitian matrices.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include <weft/kernels/host/linalg/eigen.hpp>
+
+namespace weft::detail {
+
+template <class T>
+struct eigh_routine<host, T> {
+  static unconverged run(matrices<T> a, real_t<T>* values, bool with_vectors);
+};
+
+template <class T>
+unconverged eigh_routine<host, T>::run(matrices<T> a, real_t<T>* values, bool with_vectors) {
+  Eigen::SelfAdjointEigenSolver<cpu::eigen_matrix<T>> solver;
+  for (int64_t index = 0; index < a.count; ++index) {
+    solver.compute(cpu::matrix_at(a, index),
+                   with_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
+    if (solver.info() != Eigen::Success) return index;
+    std::copy_n(solver.eigenvalues().data(), a.rows, values + index * a.rows);
+    if (with_vectors) std::copy_n(solver.eigenvectors().data(), a.rows * a.rows, a[index]);
+  }
+  return {};
+}
+
+WEFT_HOST_ROUTINE(eigh_routine)
+
+}  // namespace weft::detail
