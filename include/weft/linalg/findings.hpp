@@ -1,0 +1,93 @@
+// What the checks of a direct solver find, gathered in its space so that it waits once.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+
+#include <weft/eval/each_position.hpp>
+#include <weft/kernels/direct_steps.hpp>
+#include <weft/linalg/operands.hpp>
+
+namespace weft::detail {
+
+/// Has `step(line, first, last)` cover lines of one length: whole on the host, where the step's
+/// loop is vectorised, and an element a thread on the device.
+template <class Space, class Step>
+void each_run(int64_t lines, int64_t length, const Step& step) {
+  if (lines == 0 || length == 0) return;
+  if constexpr (std::same_as<Space, host>) {
+    each_position<Space>::run(lines, by_lines<Step>{step, length}, length);
+  } else {
+    each_position<Space>::run(lines * length, by_elements<Step>{step, length});
+  }
+}
+
+/// One call of a solver that works in `T` on matrices of `shape`. It keeps their GPU current.
+template <class T, class Space>
+class findings {
+ public:
+  findings(const char* operation, const shape_t<dyn>& shape, int gpu)
+      : operation_(operation), shape_(shape), gpu_(working_gpu<Space>(gpu)), scope_(gpu_) {
+    if constexpr (std::same_as<Space, device>) refuse_recorded_wait(operation);
+    word_ = allocate<unsigned long long, Space>(operation, shape_t<0>{}, gpu_).owner;
+    memory<Space>::clear(word_.get(), sizeof(unsigned long long), gpu_);
+  }
+
+  const char* operation() const { return operation_; }
+  int gpu() const { return gpu_; }
+  flaw_word flaws() const { return {static_cast<unsigned long long*>(word_.get())}; }
+
+  /// A new array on that GPU.
+  template <class U = T, int Rank>
+  array<U, Rank, Space> make(const shape_t<Rank>& shape) const {
+    return make_empty<U, Space>(operation_, shape, gpu_);
+  }
+
+  /// Reports `kind` for those of `a` that are not finite.
+  void look_at(const matrices<T>& a, flaw kind) const {
+    detail::each_run<Space>(a.count, a.rows * a.columns,
+                            check_finite_step<T>{a, kind, rows(), flaws()});
+  }
+
+  /// Waits, and throws for the first flaw. `sides` is the shape of the right sides, as matrices.
+  void settle(const shape_t<dyn>& sides = {}) const {
+    unsigned long long word = 0;
+    if constexpr (std::same_as<Space, host>) {
+      word = *flaws().word;
+    } else {
+      memory<Space>::download(&word, word_.get(), sizeof word, gpu_);
+    }
+    if (word == 0) return;
+    const int64_t place = flaw_word::place_in(word);
+    const int64_t index = place / rows();
+    switch (flaw_word::flaw_in(word)) {
+      case flaw::non_finite_matrix:
+        fail_for_matrix<non_finite_error>(operation_, shape_, index, "has a NaN or an infinity");
+      case flaw::non_finite_side:
+        if (sides.rank() == 2)
+          fail<non_finite_error>(operation_, ": the right side has a NaN or an infinity");
+        fail_for_matrix<non_finite_error>(operation_, sides, index,
+                                          "of right sides has a NaN or an infinity");
+      case flaw::singular:
+        fail_for_matrix<singular_error>(operation_, shape_, index, "is singular");
+      case flaw::indefinite:
+        fail_for_matrix<indefinite_error>(operation_, shape_, index,
+                                          "is not positive definite: its leading minor of order ",
+                                          place % rows() + 1, " is not positive");
+      default:
+        fail_for_matrix<linalg_error>(operation_, shape_, index,
+                                      "is too large or too small to work on in ", type_name<T>());
+    }
+  }
+
+ private:
+  int64_t rows() const { return shape_[shape_.rank() - 2]; }
+
+  const char* operation_;
+  shape_t<dyn> shape_;
+  int gpu_;
+  launch_scope<Space> scope_;
+  allocation word_;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,88 @@
+// LU factorisation on the host, by halves, on Eigen's products and triangular solves.
+//
+// Eigen's own takes only square matrices, keeps its swaps private, and in 3.4 squares a complex
+// pivot to divide by it.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include <weft/kernels/direct_steps.hpp>
+#include <weft/kernels/host/linalg/blocks.hpp>
+
+namespace weft::detail {
+namespace cpu {
+
+template <class T>
+void swap_rows(eigen_block<T> a, const int64_t* swaps, int64_t count) {
+  for (int64_t j = 0; j < a.cols(); ++j) {
+    T* const column = a.data() + j * a.outerStride();
+    for (int64_t k = 0; k < count; ++k) std::swap(column[k], column[swaps[k] - 1]);
+  }
+}
+
+template <class T>
+void eliminate_panel(eigen_block<T> a, int64_t* swaps) {
+  for (int64_t k = 0; k < std::min(a.rows(), a.cols()); ++k) {
+    const T* const column = &a(0, k);
+    int64_t best = k;
+    auto most = detail::pivot_size(column + k);
+    for (int64_t i = k + 1; i < a.rows(); ++i) {
+      if (const auto size = detail::pivot_size(column + i); size > most) {
+        best = i;
+        most = size;
+      }
+    }
+    swaps[k] = best + 1;
+    const int64_t below = a.rows() - k - 1;
+    if (most == 0 || below == 0) continue;
+    for (int64_t j = 0; j < a.cols(); ++j) std::swap(a(k, j), a(best, j));
+    auto multipliers = a.col(k).tail(below);
+    if constexpr (complex_number<T>) {
+      multipliers *= from_plain<T>(math::divide(plain_t<T>{1, 0}, to_plain(column[k])));
+    } else {
+      multipliers /= T{column[k]};
+    }
+    for (int64_t j = k + 1; j < a.cols(); ++j) a.col(j).tail(below) -= a(k, j) * multipliers;
+  }
+}
+
+template <class T>
+void eliminate(eigen_block<T> a, int64_t* swaps) {
+  const int64_t pivots = std::min(a.rows(), a.cols());
+  if (pivots <= narrow_panel) return cpu::eliminate_panel<T>(a, swaps);
+  const int64_t done = panel_width(pivots);
+  const int64_t below = a.rows() - done;
+  const int64_t right = a.cols() - done;
+  const eigen_block<T> corner = a.topLeftCorner(done, done);
+  const eigen_block<T> l = a.bottomLeftCorner(below, done);
+  eigen_block<T> u = a.topRightCorner(done, right);
+  eigen_block<T> rest = a.bottomRightCorner(below, right);
+  cpu::eliminate<T>(a.leftCols(done), swaps);
+  cpu::swap_rows<T>(a.rightCols(right), swaps, done);
+  corner.template triangularView<Eigen::UnitLower>().solveInPlace(u);
+  rest.noalias() -= l * u;
+  cpu::eliminate<T>(rest, swaps + done);
+  cpu::swap_rows<T>(l, swaps + done, pivots - done);
+  for (int64_t k = done; k < pivots; ++k) swaps[k] += done;
+}
+
+}  // namespace cpu
+
+template <class T>
+struct lu_routine<host, T> {
+  static void run(const char* operation, matrices<T> a, int64_t* swaps);
+};
+
+template <class T>
+void lu_routine<host, T>::run(const char* /*operation*/, matrices<T> a, int64_t* swaps) {
+  const int64_t pivots = std::min(a.rows, a.columns);
+  cpu::share_matrices(a.count, a.rows * a.columns * pivots, [&](int64_t index) {
+    cpu::eliminate<T>(cpu::matrix_at(a, index), swaps + index * pivots);
+  });
+}
+
+WEFT_HOST_ROUTINE(lu_routine)
+
+}  // namespace weft::detail
