@@ -5,6 +5,7 @@
 
 #include <weft/core/convert.hpp>
 #include <weft/core/element.hpp>
+#include <weft/kernels/host/loop_hints.hpp>
 #include <weft/kernels/matrices.hpp>
 #include <weft/math/complex.hpp>
 #include <weft/plan/product.hpp>
@@ -74,6 +75,9 @@ struct product_job {
   /// Computes one element by the definition, which is the fastest way for tiny matrices.
   WEFT_HD void compute(const product_offsets& at, int64_t depth) const {
     plain_t<T> sum{};
+#ifndef __CUDA_ARCH__
+    WEFT_UNROLL(4)
+#endif
     for (int64_t k = 0; k < depth; ++k) {
       const T* const x = left + at.of[left_track] + k * plan.depth.strides[left_track];
       const T* const y = right + at.of[right_track] + k * plan.depth.strides[right_track];

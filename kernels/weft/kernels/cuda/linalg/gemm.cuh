@@ -188,7 +188,7 @@ void multiply_conjugates(const char* operation, product_job<T>& job) {
 template <class T>
 struct gemm_routine<device, T> {
   static void run(const char* operation, product_job<T>& job) {
-    if (gpu::is_small(job.plan)) return gpu::multiply_small(job);
+    if (gpu::is_small<T>(job.plan)) return gpu::multiply_small(job);
     if constexpr (complex_number<T>) {
       gpu::multiply_conjugates(operation, job);
     } else {

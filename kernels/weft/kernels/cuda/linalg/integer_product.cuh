@@ -131,7 +131,7 @@ struct integer_product_routine<device, T> {
   static void run(const char* operation, product_job<T>& job) {
     using tile = gpu::integer_tile;
     const product_plan& plan = job.plan;
-    if (gpu::is_small(plan)) return gpu::multiply_small(job);
+    if (gpu::is_small<T>(plan)) return gpu::multiply_small(job);
     constexpr int64_t blocks_to_fill = 1024;
     constexpr int64_t most_blocks = 1 << 20;
     constexpr int64_t shortest_slice = 16 * tile::depth;

@@ -1,6 +1,7 @@
-// Products of tiny matrices on the GPU, with a thread for each element.
+// Products of tiny or thin matrices on the GPU, with a thread for each element.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include <weft/kernels/cuda/each_position.cuh>
@@ -8,13 +9,17 @@
 
 namespace weft::detail::gpu {
 
-#ifndef SMALL_MOST
-#define SMALL_MOST 8
-#endif
-/// Whether a block for each matrix, which is what cuBLAS spends, would be nearly idle.
-inline bool is_small(const product_plan& plan) {
-  const int64_t most = SMALL_MOST;
-  return plan.depth.extent == 0 || plan.is_within(most);
+/// Whether a thread for each element beats a tiled kernel, whose tiles would be nearly empty. On an
+/// H200 they broke even on batches of 10 x 10 to 14 x 14 floating matrices, and 32 x 32 integers.
+template <class T>
+bool is_small(const product_plan& plan) {
+  constexpr int64_t tile_side = 32;
+  constexpr int64_t most_products = blas_element<T> ? 1000 : 32'000;
+  // A thread's sum is serial, and its reads are not coalesced.
+  constexpr int64_t most_depth = blas_element<T> ? 64 : 256;
+  const int64_t used =
+      std::min(plan.rows.extent, tile_side) * std::min(plan.columns.extent, tile_side);
+  return plan.depth.extent <= most_depth && used * plan.depth.extent <= most_products;
 }
 
 inline int64_t result_count(const product_plan& plan) {

@@ -5,8 +5,8 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <type_traits>
+#include <utility>
 
 #include <weft/kernels/host/linalg/small_products.hpp>
 #include <weft/kernels/host/loop_hints.hpp>

@@ -21,37 +21,41 @@ inline int64_t product_weight(const product_plan& plan) {
 
 /// Whether packing the operands for a blocked loop would cost more than it saves.
 inline bool is_small(const product_plan& plan) {
-  constexpr int64_t most = 5;
-  return plan.depth.extent == 0 || plan.is_within(most);
+  // Eigen's GEMM broke even on 5 x 5 doubles.
+  constexpr int64_t most_products = int64_t{5} * 5 * 5;
+  const int64_t depth = plan.depth.extent;
+  return depth == 0 || (plan.is_within(most_products) &&
+                        plan.rows.extent * plan.columns.extent * depth <= most_products);
 }
 
-template <class T>
-WEFT_HOST_LOOP void multiply_small(const product_job<T>& __restrict job, int64_t first,
-                                   int64_t last) {
-  const product_plan& plan = job.plan;
-  const auto all = [&](int64_t depth) {
-    for (int64_t index = first; index < last; ++index) {
-      const product_offsets matrices = plan.batch.offsets_at(index);
-      for (int64_t column = 0; column < plan.columns.extent; ++column) {
-        for (int64_t row = 0; row < plan.rows.extent; ++row) {
-          job.compute(job.offsets_of(matrices, row, column), depth);
-        }
+/// A `Side` other than 0 is the number of rows and the depth, for the compiler to unroll.
+template <int Side, class T>
+WEFT_HOST_LOOP void multiply_each(const product_job<T>& given, int64_t first, int64_t last) {
+  // No store can change a copy, so its members stay in registers.
+  const product_job<T> job = given;
+  const int64_t rows = Side > 0 ? Side : job.plan.rows.extent;
+  const int64_t depth = Side > 0 ? Side : job.plan.depth.extent;
+  for (; first < last; ++first) {
+    const product_offsets matrices = job.plan.batch.offsets_at(first);
+    for (int64_t column = 0; column < job.plan.columns.extent; ++column) {
+      WEFT_UNROLL(4)
+      for (int64_t row = 0; row < rows; ++row) {
+        job.compute(job.offsets_of(matrices, row, column), depth);
       }
     }
-  };
-  // With a constant depth the sum is unrolled.
-  switch (plan.depth.extent) {
-    case 2: return all(2);
-    case 3: return all(3);
-    case 4: return all(4);
-    default: return all(plan.depth.extent);
   }
 }
 
 template <class T>
 void multiply_small(const product_job<T>& job) {
-  cpu::share(job.plan.batch.count(), product_weight(job.plan),
-             [&](int64_t first, int64_t last) { cpu::multiply_small(job, first, last); });
+  const product_plan& plan = job.plan;
+  const int64_t side = plan.rows.extent == plan.depth.extent ? plan.rows.extent : 0;
+  const auto loop = side == 2   ? multiply_each<2, T>
+                    : side == 3 ? multiply_each<3, T>
+                    : side == 4 ? multiply_each<4, T>
+                                : multiply_each<0, T>;
+  cpu::share(plan.batch.count(), product_weight(plan),
+             [&](int64_t first, int64_t last) { loop(job, first, last); });
 }
 
 }  // namespace weft::detail::cpu
