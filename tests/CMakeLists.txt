@@ -9,6 +9,7 @@ target_compile_definitions(weft_test_settings INTERFACE
 
 add_library(host_main OBJECT support/main.cpp)
 target_link_libraries(host_main PUBLIC weft_test_settings)
+target_compile_options(host_main PRIVATE -O0)
 
 # Sources in these lists may be compiled together, so each keeps its names in its own namespace.
 # The slowest to compile come first.
@@ -33,6 +34,17 @@ set(both_spaces
   io/npy.cpp
   memory/replay.cpp
 )
+# These run in both spaces too, with the host's routines from weft_linalg.
+set(linalg
+  linalg/decompositions.cpp
+  linalg/from_svd.cpp
+  linalg/matmul.cpp
+  linalg/solve.cpp
+  linalg/factors.cpp
+  linalg/decompositions.cpp
+  linalg/expm.cpp
+  linalg/krylov.cpp
+)
 set(host_only
   eval/host.cpp
   plan/plan.cpp
@@ -42,6 +54,7 @@ set(device_only
   memory/streams.cpp
   memory/graphs.cpp
   memory/copies.cpp
+  linalg/handles.cpp
 )
 # Of those, the ones that take minutes to run on the host without optimisation.
 set(always_optimised
@@ -50,19 +63,25 @@ set(always_optimised
 )
 
 include(programs.cmake)
-weft_cuda_needs_gpu()
+if(WEFT_NO_GPU)
+  weft_optimise(CUDA -O0)
+  set(device_options ${WEFT_CHECK_ONLY})
+endif()
 
 set(host_sources ${both_spaces} ${host_only})
 list(REMOVE_ITEM host_sources ${always_optimised})
-weft_suites(host group cpp "" ${host_sources})
-weft_suites(host optimised cpp -O2 ${always_optimised})
+weft_suites(host group 1 "" ${host_sources})
+weft_suites(host optimised 2 -O2 ${always_optimised})
+# Their work is done in weft_linalg, and the loops around it are those of the suites above.
+weft_suites(host linalg 2 -O0 ${linalg})
 
 if(WEFT_WITH_CUDA)
   add_library(device_main OBJECT support/main.cpp)
   target_compile_definitions(device_main PRIVATE WEFT_TESTS_NEED_GPU)
+  target_compile_options(device_main PRIVATE -O0)
   target_link_libraries(device_main PUBLIC weft_test_settings weft::cuda)
   add_custom_target(device_tests)
-  weft_suites(device group cu "" ${both_spaces} ${device_only})
+  weft_suites(device group 2 "${device_options}" ${both_spaces} ${linalg} ${device_only})
 
   weft_device_test(launches cuda/device.cu)
   # Eigen 3.4 asks for the second flag in device code.

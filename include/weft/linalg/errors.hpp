@@ -48,5 +48,14 @@ template <class Error, class... Parts>
   fail<Error>(operation, ": matrix ", place, " of the batch ", what...);
 }
 
+/// Throws for a NaN or an infinity in a matrix, or in the right side of a system.
+[[noreturn]] inline void fail_non_finite(const char* operation, const shape_t<dyn>& shape,
+                                         int64_t index, bool is_side) {
+  constexpr auto fault = "has a NaN or an infinity";
+  if (is_side && shape.rank() <= 2) fail<non_finite_error>(operation, ": the right side ", fault);
+  fail_for_matrix<non_finite_error>(operation, shape, index, is_side ? "of right sides " : "",
+                                    fault);
+}
+
 }  // namespace detail
 }  // namespace weft

@@ -48,9 +48,10 @@ auto batch_with(const shape_t<Rank>& shape, Extents... extents) {
   return result;
 }
 
-/// The elements of an array as a routine sees them: the transposes of its matrices.
-template <class T, int Rank, class Space>
-matrices<T> transposes_in(array<T, Rank, Space>& a) {
+/// The elements of an array or a row-major view as a routine sees them: the transposes of its
+/// matrices.
+template <array_like E>
+matrices<value_t<E>> transposes_in(E& a) {
   return {a.data(), element_count(detail::batch_with(a.shape())), a.shape(-1), a.shape(-2)};
 }
 

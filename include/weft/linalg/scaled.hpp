@@ -21,6 +21,23 @@ auto greatest_in_rows(const char* operation, const E& e) {
       .run(e, value_fold<value_t<E>, op::maximum>{});
 }
 
+/// The largest real or imaginary part in each of the matrices `a`, in one wait. It throws for one
+/// that is not finite.
+template <class Space, class T>
+array<real_t<T>, 1> finite_sizes(const char* operation, const shape_t<dyn>& shape,
+                                 const matrices<T>& a, int gpu, bool are_sides = false) {
+  const view<real_t<T>, 2, Space> parts(
+      internal_t{},
+      detail::dense_layout(detail::parts_at(a.data),
+                           shape_t<2>{a.count, a.rows * a.columns * parts_in<T>}, gpu));
+  auto sizes = weft::to<host>(detail::greatest_in_rows(operation, weft::abs(parts)));
+  for (int64_t index = 0; index < a.count; ++index) {
+    if (std::isfinite(sizes(index))) continue;
+    detail::fail_non_finite(operation, shape, index, are_sides);
+  }
+  return sizes;
+}
+
 /// The exact powers of four by which the matrices of a batch were divided.
 template <class Real, class Space>
 class matrix_scales {
@@ -30,17 +47,11 @@ class matrix_scales {
   template <class T>
   matrix_scales(const char* operation, const shape_t<dyn>& shape, const matrices<T>& a, int gpu)
       : operation_(operation), shape_(shape), gpu_(gpu) {
-    const shape_t<2> rows{a.count, a.rows * a.columns * parts_in<T>};
-    if (element_count(rows) == 0) return;
-    const view<Real, 2, Space> parts(internal_t{},
-                                     detail::dense_layout(detail::parts_at(a.data), rows, gpu));
-    const auto sizes = weft::to<host>(detail::greatest_in_rows(operation, weft::abs(parts)));
+    if (element_count(shape) == 0) return;
+    const auto sizes = detail::finite_sizes<Space>(operation, shape, a, gpu);
     auto exponents = make_zeros<int, host>(operation, sizes.shape(), no_gpu);
     bool is_extreme = false;
     for (int64_t index = 0; index < a.count; ++index) {
-      if (!std::isfinite(sizes(index))) {
-        fail_for_matrix<non_finite_error>(operation, shape, index, "has a NaN or an infinity");
-      }
       if (sizes(index) == 0 || std::abs(std::ilogb(sizes(index))) <= widest_exponent) continue;
       exponents(index) = std::ilogb(sizes(index)) / 2;
       is_extreme = true;
@@ -48,7 +59,7 @@ class matrix_scales {
     if (!is_extreme) return;
     const launch_scope<Space> scope(gpu);
     exponents_ = weft::to<Space>(exponents);
-    rescale(parts.data(), parts.size(), -2);
+    rescale(detail::parts_at(a.data), element_count(shape) * parts_in<T>, -2);
   }
 
   /// Gives a result that is proportional to its matrix the size that it should have.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include <weft/kernels/host/linalg/bidiagonal_svd.hpp>
 #include <weft/kernels/host/linalg/eigen.hpp>
 
 namespace weft::detail {
@@ -16,15 +17,34 @@ struct svd_routine<host, T> {
 template <class T>
 unconverged svd_routine<host, T>::run(matrices<T> a, real_t<T>* s, T* u, T* vh) {
   using matrix = cpu::eigen_matrix<T>;
+  const bool is_wide = a.rows < a.columns;
   const int64_t k = std::min(a.rows, a.columns);
+  cpu::bidiagonal_svd<real_t<T>> core(k, u != nullptr);
+  matrix tall;
+  matrix square;
   for (int64_t index = 0; index < a.count; ++index) {
-    const Eigen::BDCSVD<matrix> factors(
-        cpu::matrix_at(a, index), u == nullptr ? 0 : Eigen::ComputeThinU | Eigen::ComputeThinV);
-    if (factors.info() != Eigen::Success) return index;
-    std::copy_n(factors.singularValues().data(), k, s + index * k);
+    if (is_wide) {
+      tall = cpu::matrix_at(a, index).adjoint();
+    } else {
+      tall = cpu::matrix_at(a, index);
+    }
+    // Eigen has no public name for this.
+    Eigen::internal::UpperBidiagonalization<matrix> reduced(tall);
+    auto band = reduced.bidiagonal();
+    core.compute(band.template diagonal<0>().data(), band.template diagonal<1>().data());
+    for (int64_t j = 0; j < k; ++j) *s++ = core.value(j);
     if (u == nullptr) continue;
-    cpu::matrix_at<T>({u, a.count, a.rows, k}, index) = factors.matrixU();
-    cpu::matrix_at<T>({vh, a.count, k, a.columns}, index) = factors.matrixV().adjoint();
+
+    tall.setZero();
+    square.resize(k, k);
+    for (int64_t j = 0; j < k; ++j) {
+      std::copy_n(core.left_vector(j), k, &tall(0, j));
+      std::copy_n(core.right_vector(j), k, &square(0, j));
+    }
+    reduced.householderU().applyThisOnTheLeft(tall);
+    reduced.householderV().applyThisOnTheLeft(square);
+    cpu::matrix_at<T>({u, a.count, a.rows, k}, index) = is_wide ? square : tall;
+    cpu::matrix_at<T>({vh, a.count, k, a.columns}, index) = (is_wide ? tall : square).adjoint();
   }
   return {};
 }
