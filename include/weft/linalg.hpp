@@ -2,6 +2,9 @@
 #pragma once
 
 #include <weft/linalg/errors.hpp>
+#include <weft/linalg/krylov/cg.hpp>
+#include <weft/linalg/krylov/expm_multiply.hpp>
+#include <weft/linalg/krylov/lanczos.hpp>
 #include <weft/linalg/matmul.hpp>
 #include <weft/linalg/operands.hpp>
 #include <weft/weft.hpp>

@@ -1,0 +1,117 @@
+// Arrays as the vectors of the matrix-free methods.
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <span>
+#include <type_traits>
+
+#include <weft/array/copy.hpp>
+#include <weft/array/wrap.hpp>
+#include <weft/linalg/krylov/vector.hpp>
+#include <weft/linalg/operands.hpp>
+#include <weft/ops/arithmetic.hpp>
+#include <weft/ops/parts.hpp>
+#include <weft/reduce/fuse.hpp>
+#include <weft/views/reshape.hpp>
+
+namespace weft {
+namespace detail::krylov {
+
+template <class X, class Time>
+struct vector_for {
+  using type = X;
+};
+template <array_like X, class Time>
+struct vector_for<X, Time> {
+  using scalar = factor_t<X>;
+  using type = array<std::conditional_t<complex_number<Time>, std::complex<real_t<scalar>>, scalar>,
+                     static_rank_v<X>, space_t<X>>;
+};
+
+/// The vector that a method makes of its argument `X`. A complex `Time` makes an array complex.
+template <class X, class Time = double>
+using vector_t = typename vector_for<std::remove_cvref_t<X>, Time>::type;
+
+/// An array at rank 1, so that all ranks share their loops.
+template <class Array>
+auto flat(Array& a) {
+  return weft::reshape(a, {a.size()});
+}
+
+/// Has `fill(slot)` write `out` with one wait. `slot(i)` is a view, in the space of `like`, that
+/// stands for `out[i]`. A device has `spare` more of them.
+template <class Array, class T, class Fill>
+void fetch(const Array& like, std::span<T> out, std::size_t spare, const Fill& fill) {
+  const auto fill_in = [&](auto& all) {
+    fill([&](std::size_t i) { return all(slice(i, i + 1)); });
+  };
+  auto here = weft::wrap(out.data(), {out.size()});
+  if constexpr (std::same_as<space_t<Array>, host>) {
+    fill_in(here);
+  } else {
+    auto there = detail::make_empty<T, space_t<Array>>("krylov", shape_t<1>{out.size() + spare},
+                                                       detail::gpu_of(like));
+    fill_in(there);
+    weft::copy_into(here, there(slice(out.size())));
+  }
+}
+
+}  // namespace detail::krylov
+
+/// Floating and complex arrays are vectors at any rank and in either space.
+template <detail::krylov_scalar T, int Rank, class Space>
+struct krylov_traits<array<T, Rank, Space>> {
+ private:
+  using vector = array<T, Rank, Space>;
+
+  /// The vectors that one pass takes beside `y`.
+  static constexpr std::size_t group = 4;
+
+  /// A device fills a smaller group by repeating a vector, which costs less than another launch.
+  static constexpr std::size_t least_group = std::same_as<Space, host> ? group : 2;
+
+  static auto at(std::span<const vector> xs, std::size_t i) {
+    return detail::krylov::flat(xs[std::min(i, xs.size() - 1)]);
+  }
+
+ public:
+  using scalar = T;
+
+  static T inner(const vector& x, const vector& y) {
+    T result{};
+    inner_each({&x, 1}, y, {&result, 1});
+    return result;
+  }
+
+  static void axpby(T a, const vector& x, T b, vector& y) {
+    using detail::krylov::flat;
+    weft::assign(flat(y), a * flat(x) + b * flat(y));
+  }
+
+  static void inner_each(std::span<const vector> xs, const vector& y, std::span<T> out) {
+    detail::krylov::fetch(y, out, group - least_group, [&](const auto& slot) {
+      const auto product = [&](std::size_t i) {
+        return weft::store_sum(slot(i), weft::conj(at(xs, i)) * detail::krylov::flat(y));
+      };
+      std::size_t i = 0;
+      for (; i + least_group <= xs.size(); i += group) {
+        weft::fuse(product(i), product(i + 1), product(i + 2), product(i + 3));
+      }
+      for (; i < xs.size(); ++i) weft::fuse(product(i));
+    });
+  }
+
+  static void axpby_each(std::span<const T> a, std::span<const vector> xs, T b, vector& y) {
+    const auto term = [&](std::size_t i) { return (i < xs.size() ? a[i] : T{0}) * at(xs, i); };
+    const auto out = detail::krylov::flat(y);
+    std::size_t i = 0;
+    for (; i + least_group <= xs.size(); i += group, b = 1) {
+      weft::assign(out, term(i) + term(i + 1) + term(i + 2) + term(i + 3) + b * out);
+    }
+    for (; i < xs.size(); ++i, b = 1) axpby(a[i], xs[i], b, y);
+  }
+};
+
+}  // namespace weft

@@ -1,0 +1,180 @@
+// Conjugate gradients.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include <weft/linalg/krylov/arguments.hpp>
+#include <weft/ops/division.hpp>
+
+namespace weft {
+namespace detail {
+namespace sealed {
+
+/// An operator in either form, or none.
+template <class V>
+struct any_preconditioner {
+  any_preconditioner() = default;
+
+  template <krylov::operator_on<V> Apply>
+  any_preconditioner(Apply given)
+      : apply([given = std::move(given)](const V& r, V& z) mutable {
+          krylov::apply_into("cg", given, r, z, "the preconditioner's result");
+        }) {}
+
+  std::function<void(const V&, V&)> apply;
+};
+
+}  // namespace sealed
+}  // namespace detail
+
+/// The options of `cg`, whose solution is a `V`.
+template <krylov_vector V>
+struct cg_options {
+  /// Of `residual`. The default is the square root of the elements' precision.
+  std::optional<double> tolerance{};
+  std::int64_t max_iterations = detail::krylov::default_max_iterations;
+  /// A first guess. The default is zero.
+  std::optional<V> start{};
+  /// A Hermitian positive definite operator near the inverse, in either form.
+  detail::sealed::any_preconditioner<V> preconditioner{};
+};
+
+/// What `cg` found.
+template <krylov_vector V>
+struct cg_result {
+  V x;
+  bool converged;
+  std::int64_t iterations;
+  /// `norm(b - A x) / norm(b)`, computed from `x`.
+  double residual;
+};
+
+namespace detail::krylov {
+
+/// Moves `x` along `p` and `r` along `q = A p`, by `rz / <p, q>`. Returns `<p, q>` and `<r, r>`.
+template <class V>
+std::array<double, 2> descend(double rz, const V& p, const V& q, V& x, V& r) {
+  if constexpr (array_like<V>) {
+    std::array<real_of<V>, 2> sums{};
+    krylov::fetch(p, std::span<real_of<V>>(sums), 0, [&](const auto& slot) {
+      const auto products = [](const auto& a, const auto& b) {
+        return weft::real(weft::conj(a) * b);
+      };
+      weft::fuse(weft::store_sum(slot(0), products(krylov::flat(p), krylov::flat(q))));
+      // The step borrows the second slot, which `fuse` reads before it writes.
+      const auto step = slot(1);
+      weft::assign(step, rz / slot(0));
+      const auto next_r = krylov::flat(r) - step * krylov::flat(q);
+      weft::fuse(weft::store(krylov::flat(x), krylov::flat(x) + step * krylov::flat(p)),
+                 weft::store(krylov::flat(r), next_r),
+                 weft::store_sum(slot(1), products(next_r, next_r)));
+    });
+    return {sums[0], sums[1]};
+  } else {
+    const double pq = krylov::real_inner(p, q);
+    krylov::axpby(rz / pq, p, 1, x);
+    krylov::axpby(-rz / pq, q, 1, r);
+    return {pq, krylov::real_inner(r, r)};
+  }
+}
+
+inline void check_positive(const char* what, const char* result, double form, int64_t iteration) {
+  krylov::check_finite("cg", result, form);
+  if (form <= 0) {
+    fail<indefinite_error>("cg: ", what, " is not positive definite: its quadratic form is ", form,
+                           " in iteration ", iteration);
+  }
+}
+
+/// `b` has the norm `length`, which is near 1.
+template <class V, class Apply>
+cg_result<V> conjugate_gradients(Apply& apply, const V& b, double length, double tolerance,
+                                 cg_options<V>& options) {
+  const bool has_start = options.start.has_value();
+  V x = has_start ? *std::move(options.start) : b;
+  V r = b;
+  V p = b;
+  V q = b;
+  const auto& precondition = options.preconditioner.apply;
+  const auto true_residual = [&] {
+    krylov::apply_into("cg", apply, x, r);
+    krylov::axpby(1, b, -1, r);
+    const double squares = krylov::real_inner(r, r);
+    krylov::check_finite("cg", "the residual", squares);
+    return squares;
+  };
+  if (!has_start) krylov::axpby(0, b, 0, x);
+  double rr = has_start ? true_residual() : length * length;
+
+  // The updated `r` drifts from the true residual. Where that hides a miss, another round starts
+  // from the true one and aims lower, until rounding allows no more progress.
+  constexpr double lower_aim = 0.25;
+  constexpr double least_progress = 0.5;
+  double aim = std::max(tolerance, epsilon<V>) * length;
+  double before = std::numeric_limits<double>::infinity();
+  for (int64_t iterations = 0;; aim *= lower_aim) {
+    const double residual = std::sqrt(rr) / length;
+    if (residual <= tolerance || iterations == options.max_iterations ||
+        residual > least_progress * before) {
+      return {std::move(x), residual <= tolerance, iterations, residual};
+    }
+    before = residual;
+    for (double last_rz = 0; std::sqrt(rr) > aim && iterations < options.max_iterations;) {
+      ++iterations;
+      double rz = rr;
+      if (precondition) {
+        precondition(r, q);
+        rz = krylov::real_inner(r, q);
+        check_positive("the preconditioner", "the preconditioner's result", rz, iterations);
+      }
+      krylov::axpby(1, precondition ? q : r, last_rz == 0 ? 0 : rz / last_rz, p);
+      krylov::apply_into("cg", apply, p, q);
+      const auto [pq, next_rr] = krylov::descend(rz, p, q, x, r);
+      check_positive("the operator", operator_result, pq, iterations);
+      krylov::check_finite("cg", "the residual", next_rr);
+      rr = next_rr;
+      last_rz = rz;
+    }
+    rr = true_residual();
+  }
+}
+
+}  // namespace detail::krylov
+
+/// Solves `A x = b` for a Hermitian positive definite `A`, given as `y = apply(x)` or
+/// `apply(x, y)`. `b` is an expression or a `krylov_vector`.
+template <class B, krylov_vector V = detail::krylov::vector_t<B>,
+          detail::krylov::operator_on<V> Apply>
+[[nodiscard]] cg_result<V> cg(Apply&& apply, B&& b,
+                              cg_options<std::type_identity_t<V>> options = {}) {
+  namespace krylov = detail::krylov;
+  const double tolerance = krylov::checked_tolerance<V>("cg", options.tolerance, 0.5);
+  krylov::check_at_least("cg", "max_iterations", options.max_iterations, 0);
+  V right(std::forward<B>(b));
+  if (options.start) krylov::check_shape("cg", "the start", right, *options.start);
+  const auto [length, unit] = krylov::measure("cg", "b", right);
+  if (length == 0) return {std::move(right), true, 0, 0};
+
+  // A power of two keeps every square in range, and rounds nothing.
+  const double power = std::ldexp(1.0, std::ilogb(length));
+  krylov::scale(right, 1 / power);
+  if (options.start) krylov::scale(*options.start, 1 / (power * unit));
+  auto result = krylov::conjugate_gradients(apply, right, length / power, tolerance, options);
+  krylov::scale(result.x, power * unit);
+  if (power * unit > 1) {
+    // Zero times the solution shows an element that has overflowed, however large the others are.
+    krylov::axpby(0, result.x, 0, right);
+    krylov::check_finite("cg", "the solution", krylov::real_inner(right, right));
+  }
+  return result;
+}
+
+}  // namespace weft
