@@ -36,12 +36,14 @@ set(both_spaces
 )
 # These run in both spaces too, with the host's routines from weft_linalg.
 set(linalg
-  linalg/decompositions.cpp
-  linalg/from_svd.cpp
+  linalg/expm.cpp
+  linalg/solve.cpp
+  linalg/factors.cpp
   linalg/matmul.cpp
   linalg/solve.cpp
   linalg/factors.cpp
   linalg/decompositions.cpp
+  linalg/from_svd.cpp
   linalg/expm.cpp
   linalg/krylov.cpp
 )

@@ -11,12 +11,13 @@
 namespace weft::detail {
 
 /// Has `step(line, first, last)` cover lines of one length: whole on the host, where the step's
-/// loop is vectorised, and an element a thread on the device.
+/// loop is vectorised, and an element a thread on the device. `weight` is as for
+/// `each_position`, for one element.
 template <class Space, class Step>
-void each_run(int64_t lines, int64_t length, const Step& step) {
+void each_run(int64_t lines, int64_t length, const Step& step, int64_t weight = 1) {
   if (lines == 0 || length == 0) return;
   if constexpr (std::same_as<Space, host>) {
-    each_position<Space>::run(lines, by_lines<Step>{step, length}, length);
+    each_position<Space>::run(lines, by_lines<Step>{step, length}, length * weight);
   } else {
     each_position<Space>::run(lines * length, by_elements<Step>{step, length});
   }
@@ -27,15 +28,15 @@ template <class T, class Space>
 class findings {
  public:
   findings(const char* operation, const shape_t<dyn>& shape, int gpu)
-      : operation_(operation), shape_(shape), gpu_(working_gpu<Space>(gpu)), scope_(gpu_) {
-    if constexpr (std::same_as<Space, device>) refuse_recorded_wait(operation);
-    word_ = allocate<unsigned long long, Space>(operation, shape_t<0>{}, gpu_).owner;
-    memory<Space>::clear(word_.get(), sizeof(unsigned long long), gpu_);
-  }
+      : operation_(operation),
+        shape_(shape),
+        gpu_(working_gpu<Space>(gpu)),
+        scope_(gpu_),
+        word_(cleared_word()) {}
 
   const char* operation() const { return operation_; }
   int gpu() const { return gpu_; }
-  flaw_word flaws() const { return {static_cast<unsigned long long*>(word_.get())}; }
+  flaw_word flaws() const { return {access::layout_of(word_).data}; }
 
   /// A new array on that GPU.
   template <class U = T, int Rank>
@@ -51,12 +52,7 @@ class findings {
 
   /// Waits, and throws for the first flaw. `sides` is the shape of the right sides, as matrices.
   void settle(const shape_t<dyn>& sides = {}) const {
-    unsigned long long word = 0;
-    if constexpr (std::same_as<Space, host>) {
-      word = *flaws().word;
-    } else {
-      memory<Space>::download(&word, word_.get(), sizeof word, gpu_);
-    }
+    const unsigned long long word = weft::item(word_);
     if (word == 0) return;
     const int64_t place = flaw_word::place_in(word);
     const int64_t index = place / rows();
@@ -81,13 +77,18 @@ class findings {
   }
 
  private:
+  array<unsigned long long, 0, Space> cleared_word() const {
+    if constexpr (std::same_as<Space, device>) refuse_recorded_wait(operation_);
+    return make_zeros<unsigned long long, Space>(operation_, shape_t<0>{}, gpu_);
+  }
+
   int64_t rows() const { return shape_[shape_.rank() - 2]; }
 
   const char* operation_;
   shape_t<dyn> shape_;
   int gpu_;
   launch_scope<Space> scope_;
-  allocation word_;
+  array<unsigned long long, 0, Space> word_;
 };
 
 }  // namespace weft::detail

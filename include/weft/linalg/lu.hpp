@@ -24,7 +24,7 @@ struct packed_lu {
 };
 
 template <class T, class Space, array_like E>
-packed_lu<T, Space> factorise_lu(const findings<T, Space>& call, const E& a) {
+packed_lu<T, Space> factorise_lu(const findings<T, Space>& call, const E& a, bool may_stop = true) {
   const auto turned = weft::matrix_transpose(a);
   auto copy = allocate<T, Space>(call.operation(), turned.shape(), call.gpu());
   detail::write_operand<Space>(call.operation(), copy.elements, turned);
@@ -32,7 +32,7 @@ packed_lu<T, Space> factorise_lu(const findings<T, Space>& call, const E& a) {
                         a.shape(-2), a.shape(-1)};
   auto swaps = call.template make<int64_t>(shape_t<2>{all.count, std::min(all.rows, all.columns)});
   call.look_at(all, flaw::non_finite_matrix);
-  if (a.size() > 0) lu_routine<Space, T>::run(call.operation(), all, swaps.data());
+  if (a.size() > 0) lu_routine<Space, T>::run(call.operation(), all, swaps.data(), may_stop);
   return {all, std::move(swaps), std::move(copy.owner)};
 }
 
@@ -64,7 +64,7 @@ template <array_like E>
           operation, detail::batch_with(a.shape(), m, m), call.gpu()),
       call.make(detail::batch_with(a.shape(), m, k)),
       call.make(detail::batch_with(a.shape(), k, n))};
-  const auto packed = detail::factorise_lu(call, a);
+  const auto packed = detail::factorise_lu(call, a, /*may_stop=*/false);
   const auto& all = packed.factors;
   call.look_at(all, detail::flaw::out_of_range);
   detail::each_position<space>::run(

@@ -70,8 +70,8 @@ void solve_factorised(const findings<T, Space>& call, const packed_lu<T, Space>&
   const matrices<T>& all = packed.factors;
   const int64_t n = all.rows;
   auto origins = call.template make<int64_t>(packed.swaps.shape());
-  each_position<Space>::run(
-      origins.size(), check_pivot_step<T>{all, packed.swaps.data(), origins.data(), call.flaws()},
+  detail::each_run<Space>(
+      all.count, n, check_pivots_step<T>{all, packed.swaps.data(), origins.data(), call.flaws()},
       n);
   if (element_count(shapes.solutions) == 0) return;
   detail::each_run<Space>(x.count * n, x.rows,

@@ -8,7 +8,9 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <numeric>
 #include <type_traits>
+#include <utility>
 
 #include <weft/kernels/matrices.hpp>
 #include <weft/kernels/spectral_steps.hpp>
@@ -243,27 +245,35 @@ WEFT_HD inline int64_t row_before(const int64_t* swaps, int64_t count, int64_t r
   return from - 1;
 }
 
-/// Reports a pivot that cannot be divided by, and notes where its row came from.
+/// Reports pivots that cannot be divided by, and notes where their rows came from.
 template <class T>
-struct check_pivot_step {
+struct check_pivots_step {
   matrices<T> lu;
   const int64_t* swaps;
   int64_t* origins;
   flaw_word flaws;
 
-  WEFT_HD void operator()(int64_t at) const {
+  WEFT_HD void operator()(int64_t index, int64_t first, int64_t last) const {
     const int64_t n = lu.rows;
-    const int64_t k = at % n;
-    flaw found = detail::judge_pivot(lu[at / n], n, k);
-    // The libraries multiply by its reciprocal.
-    if (found == flaw::none &&
-        detail::pivot_size(lu.data + at * n + k) < smallest_normal<real_t<T>>) {
-      found = flaw::out_of_range;
+    for (int64_t k = first; k < last; ++k) {
+      flaw found = detail::judge_pivot(lu[index], n, k);
+      // The libraries multiply by its reciprocal.
+      if (found == flaw::none &&
+          detail::pivot_size(lu[index] + k * (n + 1)) < smallest_normal<real_t<T>>) {
+        found = flaw::out_of_range;
+      }
+      if (found != flaw::none) flaws.report(found, index * n + k);
     }
-    if (found != flaw::none) flaws.report(found, at);
+    const int64_t* const own_swaps = swaps + index * n;
+    int64_t* const own = origins + index * n;
+#ifdef __CUDA_ARCH__
     // Swaps that were chosen among NaNs must not lead out of the matrix.
-    const int64_t origin = row_before(swaps + at - k, n, k);
-    origins[at] = origin >= 0 && origin < n ? origin : k;
+    const int64_t origin = row_before(own_swaps, n, first);
+    own[first] = origin >= 0 && origin < n ? origin : first;
+#else
+    std::iota(own, own + n, 0);
+    for (int64_t k = 0; k < n; ++k) std::swap(own[k], own[own_swaps[k] - 1]);
+#endif
   }
 };
 

@@ -58,8 +58,9 @@ struct triangles {
 
 // The next three neither wait nor check: they take any elements, and `operation` is for messages.
 
-/// `void run(const char* operation, matrices<T> a, int64_t* swaps)` is LAPACK's `getrf` on each
-/// m x n matrix, with min(m, n) swaps each, counted from 1.
+/// `void run(const char* operation, matrices<T> a, int64_t* swaps, bool may_stop)` is LAPACK's
+/// `getrf` on each m x n matrix, with min(m, n) swaps each, counted from 1. If `may_stop`, what
+/// follows a zero pivot may be anything.
 template <class Space, class T>
 struct lu_routine : backend<Space> {};
 

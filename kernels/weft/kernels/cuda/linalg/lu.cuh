@@ -6,56 +6,25 @@
 #include <cstdint>
 #include <vector>
 
+#include <weft/kernels/cuda/linalg/block_lu.cuh>
 #include <weft/kernels/cuda/linalg/matrix_table.cuh>
 #include <weft/kernels/direct_steps.hpp>
 
 namespace weft::detail {
 namespace gpu {
 
-struct widen_swaps_step {
-  const int* narrow;
-  int64_t* swaps;
-
-  __device__ void operator()(int64_t at) const { swaps[at] = narrow[at]; }
-};
-
-/// A whole matrix in one thread, for the batches that no library takes.
+/// Widens cuBLAS's swaps, and puts a zero on the diagonal where it says that there was one.
 template <class T>
-struct eliminate_step {
-  matrices<T> all;
+struct adopt_swaps_step {
+  matrices<T> a;
+  const int* narrow;
+  const int* first_zeros;
   int64_t* swaps;
 
-  __device__ void operator()(int64_t index) const {
-    const int64_t m = all.rows;
-    const int64_t pivots = m < all.columns ? m : all.columns;
-    T* const a = all[index];
-    for (int64_t k = 0; k < pivots; ++k) {
-      T* const column = a + k * m;
-      int64_t best = k;
-      for (int64_t i = k + 1; i < m; ++i) {
-        if (pivot_size(column + i) > pivot_size(column + best)) best = i;
-      }
-      swaps[index * pivots + k] = best + 1;
-      if (pivot_size(column + best) == 0) continue;
-      for (T* other = a; other != all[index + 1]; other += m) {
-        const auto moved = read_plain(other + k);
-        write_plain(other + k, read_plain(other + best));
-        write_plain(other + best, moved);
-      }
-      for (int64_t i = k + 1; i < m; ++i) {
-        auto multiplier = read_plain(column + i);
-        if constexpr (complex_number<T>) {
-          multiplier = math::divide(multiplier, read_plain(column + k));
-        } else {
-          multiplier /= column[k];
-        }
-        write_plain(column + i, multiplier);
-        for (T* other = column + m; other != all[index + 1]; other += m) {
-          write_plain(other + i, math::subtract(read_plain(other + i),
-                                                math::multiply(multiplier, read_plain(other + k))));
-        }
-      }
-    }
+  __device__ void operator()(int64_t at) const {
+    const int64_t k = at % a.rows;
+    swaps[at] = narrow[at];
+    if (first_zeros[at / a.rows] == k + 1) write_plain(a.data + at * a.rows + k, {});
   }
 };
 
@@ -63,16 +32,25 @@ struct eliminate_step {
 
 template <class T>
 struct lu_routine<device, T> {
-  static void run(const char* operation, matrices<T> a, int64_t* swaps) {
-    const int64_t pivots = std::min(a.rows, a.columns);
-    if (a.rows == a.columns && a.count > 1 && a.rows <= 32 * a.count && a.rows <= 512) {
-      together(operation, a, swaps);
-    } else if (a.count > 1 && a.rows * a.columns * pivots <= 1000 * a.count) {
-      gpu::each_position(a.count, gpu::eliminate_step<T>{a, swaps});
-    } else {
-      in_turn(operation, a, swaps);
+  static void run(const char* operation, matrices<T> a, int64_t* swaps, bool may_stop) {
+    if (a.count == 1 ||
+        a.rows * a.columns > std::min(batched_elements * a.count, most_batched_elements)) {
+      return in_turn(operation, a, swaps);
     }
+    // In CUDA 13.0 the batched call goes wrong after a zero pivot, and picks a complex pivot by its
+    // square, which overflows or underflows.
+    if constexpr (floating<T>) {
+      if (may_stop && a.rows == a.columns) return together(operation, a, swaps);
+    }
+    gpu::block_lu(a, swaps);
   }
+
+ private:
+  /// On an H200, one block factorises a matrix in the time of a call of cuSOLVER for each this many
+  /// elements.
+  static constexpr int64_t batched_elements = 16384;
+  /// Beyond this a batch that fills the GPU with blocks is no faster than those calls.
+  static constexpr int64_t most_batched_elements = 1024 * 1024;
 
   static void together(const char* operation, matrices<T> a, int64_t* swaps) {
     const int n = gpu::vendor_int(operation, a.rows);
@@ -80,12 +58,12 @@ struct lu_routine<device, T> {
     const gpu::matrix_table<T> table(operation, a);
     const gpu::spare<int> statuses(operation, count);
     const gpu::spare<int> narrow(operation, a.count * n);
-    const auto getrf = gpu::for_type<T>(cublasSgetrfBatched, cublasDgetrfBatched,
-                                        cublasCgetrfBatched, cublasZgetrfBatched);
+    const auto getrf = gpu::for_type<T>(cublasSgetrfBatched, cublasDgetrfBatched, nullptr, nullptr);
     gpu::libraries libraries(operation);
     gpu::check(getrf(libraries.blas(), n, table.data(), n, narrow.data(), statuses.data(), count),
                operation);
-    gpu::each_position(a.count * n, gpu::widen_swaps_step{narrow.data(), swaps});
+    gpu::each_position(a.count * n,
+                       gpu::adopt_swaps_step<T>{a, narrow.data(), statuses.data(), swaps});
   }
 
   static void in_turn(const char* operation, matrices<T> a, int64_t* swaps) {

@@ -9,12 +9,11 @@ namespace weft::detail {
 
 template <class T>
 struct triangular_routine<device, T> {
+  /// On an H200 a batched call takes as long as 3 to 10 on single vectors, but under 2 on matrices.
+  static constexpr int64_t batched_vectors = 6;
+
   static void run(const char* operation, const triangles<T>& t, const batch_map& which,
                   matrices<T> x) {
-    run(operation, t, which, x, x.count > 1 && x.columns <= 64 * x.count);
-  }
-  static void run(const char* operation, const triangles<T>& t, const batch_map& which,
-                  matrices<T> x, bool together) {
     const int n = gpu::vendor_int(operation, x.columns);
     const int sides = gpu::vendor_int(operation, x.rows);
     const auto fill =
@@ -28,7 +27,7 @@ struct triangular_routine<device, T> {
     const int columns = is_vector ? 1 : n;
     const auto one = gpu::for_type<T>(1.0F, 1.0, cuComplex{1, 0}, cuDoubleComplex{1, 0});
     gpu::libraries libraries(operation);
-    if (together) {
+    if (x.count >= (is_vector ? batched_vectors : 2)) {
       const gpu::matrix_table<const T> divisors(operation, t.stored, which, x.count);
       const gpu::matrix_table<T> results(operation, x);
       const auto trsm = gpu::for_type<T>(cublasStrsmBatched, cublasDtrsmBatched, cublasCtrsmBatched,

@@ -7,6 +7,15 @@
 #include <complex>
 #include <cstdint>
 
+#include <weft/kernels/matrices.hpp>
+
+template <class T>
+struct weft::detail::cholesky_routine<weft::host, T> {
+  static void run(const char* operation, matrices<T> a);
+};
+
+// nvcc's device pass warns about Eigen, and needs only the declaration.
+#ifndef __CUDA_ARCH__
 #include <weft/kernels/host/linalg/blocks.hpp>
 
 namespace weft::detail {
@@ -40,11 +49,6 @@ void factor_hermitian(eigen_block<T> a) {
 }  // namespace cpu
 
 template <class T>
-struct cholesky_routine<host, T> {
-  static void run(const char* operation, matrices<T> a);
-};
-
-template <class T>
 void cholesky_routine<host, T>::run(const char* /*operation*/, matrices<T> a) {
   cpu::share_matrices(a.count, a.rows * a.rows * a.rows,
                       [&](int64_t index) { cpu::factor_hermitian<T>(cpu::matrix_at(a, index)); });
@@ -53,3 +57,4 @@ void cholesky_routine<host, T>::run(const char* /*operation*/, matrices<T> a) {
 WEFT_HOST_ROUTINE(cholesky_routine)
 
 }  // namespace weft::detail
+#endif

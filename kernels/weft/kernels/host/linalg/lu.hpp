@@ -9,6 +9,14 @@
 #include <utility>
 
 #include <weft/kernels/direct_steps.hpp>
+
+template <class T>
+struct weft::detail::lu_routine<weft::host, T> {
+  static void run(const char* operation, matrices<T> a, int64_t* swaps, bool may_stop);
+};
+
+// nvcc's device pass warns about Eigen, and needs only the declaration.
+#ifndef __CUDA_ARCH__
 #include <weft/kernels/host/linalg/blocks.hpp>
 
 namespace weft::detail {
@@ -71,12 +79,8 @@ void eliminate(eigen_block<T> a, int64_t* swaps) {
 }  // namespace cpu
 
 template <class T>
-struct lu_routine<host, T> {
-  static void run(const char* operation, matrices<T> a, int64_t* swaps);
-};
-
-template <class T>
-void lu_routine<host, T>::run(const char* /*operation*/, matrices<T> a, int64_t* swaps) {
+void lu_routine<host, T>::run(const char* /*operation*/, matrices<T> a, int64_t* swaps,
+                              bool /*may_stop*/) {
   const int64_t pivots = std::min(a.rows, a.columns);
   cpu::share_matrices(a.count, a.rows * a.columns * pivots, [&](int64_t index) {
     cpu::eliminate<T>(cpu::matrix_at(a, index), swaps + index * pivots);
@@ -86,3 +90,4 @@ void lu_routine<host, T>::run(const char* /*operation*/, matrices<T> a, int64_t*
 WEFT_HOST_ROUTINE(lu_routine)
 
 }  // namespace weft::detail
+#endif

@@ -3,6 +3,16 @@
 
 #include <cstdint>
 
+#include <weft/kernels/matrices.hpp>
+
+template <class T>
+struct weft::detail::triangular_routine<weft::host, T> {
+  static void run(const char* operation, const triangles<T>& t, const batch_map& which,
+                  matrices<T> x);
+};
+
+// nvcc's device pass warns about Eigen, and needs only the declaration.
+#ifndef __CUDA_ARCH__
 #include <weft/kernels/host/linalg/blocks.hpp>
 
 namespace weft::detail {
@@ -26,12 +36,6 @@ void substitute(const triangles<T>& t, int64_t index, Sides x) {
 }  // namespace cpu
 
 template <class T>
-struct triangular_routine<host, T> {
-  static void run(const char* operation, const triangles<T>& t, const batch_map& which,
-                  matrices<T> x);
-};
-
-template <class T>
 void triangular_routine<host, T>::run(const char* /*operation*/, const triangles<T>& t,
                                       const batch_map& which, matrices<T> x) {
   using row_major = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
@@ -49,3 +53,4 @@ void triangular_routine<host, T>::run(const char* /*operation*/, const triangles
 WEFT_HOST_ROUTINE(triangular_routine)
 
 }  // namespace weft::detail
+#endif
