@@ -46,7 +46,7 @@ __global__ void __launch_bounds__(most_lu_threads)
   __shared__ int chosen;
   const auto m = static_cast<int>(all.rows);
   const auto n = static_cast<int>(all.columns);
-  const int pivots = min(m, n);
+  const int pivots = ::min(m, n);
   const auto thread = static_cast<int>(threadIdx.x);
   const auto threads = static_cast<int>(blockDim.x);
   for (int64_t index = blockIdx.x; index < all.count; index += gridDim.x) {
@@ -77,7 +77,7 @@ __global__ void __launch_bounds__(most_lu_threads)
         for (int i = k + 1 + thread % down; i < m; i += down) {
           to_cuda_t<T> updated[lu_columns_at_once];
           for (int c = 0; c < lu_columns_at_once; ++c) {
-            const auto* const other = a + min(j + c, n - 1) * m;
+            const auto* const other = a + ::min(j + c, n - 1) * m;
             updated[c] = math::subtract(other[i], math::multiply(column[i], other[k]));
           }
           for (int c = 0; c < lu_columns_at_once; ++c) {
