@@ -4,6 +4,7 @@ project(weft VERSION 0.1.0 LANGUAGES CXX
 
 set(WEFT_CUDA AUTO CACHE STRING "Provide weft::cuda: AUTO (where nvcc is found), ON or OFF")
 set_property(CACHE WEFT_CUDA PROPERTY STRINGS AUTO ON OFF)
+option(WEFT_BLAS "Let Eigen call an installed BLAS and LAPACK" OFF)
 option(WEFT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BUILD_BENCH "Build the benchmarks" OFF)
@@ -23,6 +24,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   set_target_properties(weft PROPERTIES SYSTEM ON)
 endif()
 
+weft_choose_blas(weft)
 weft_add_cuda_target()
 
 if(WEFT_INSTALL)

@@ -15,10 +15,14 @@ from pathlib import Path
 
 WORK = Path("build/lint")
 FLAGS = ["-std=c++20", "-Iinclude", "-Ikernels", "-Itests", "-isystem", "/usr/include/eigen3",
-         "-Wall", "-Wextra",
+         "-Wall", "-Wextra", "-DWEFT_EXTERN_LINALG",
          '-DWEFT_TEST_PYTHON=""', '-DWEFT_TESTS_DIR=""', '-DWEFT_BENCH_COMPILER=""']
 NOT_INSTALLED = ("bench/cpu_xtensor.cpp",)
 NEED_CUDA = ("tests/memory/", "tests/mixed/")
+DEVICE_ONLY = ("tests/linalg/handles.cpp", "tests/linalg/device_methods.cpp")
+# Eigen's algorithms are slow to read, so they are instantiated in one group, for one type.
+LINALG = ("tests/linalg/", "bench/cpu_linalg.cpp")
+ROUTINES = ["#include <weft/linalg/instantiate.hpp>", "WEFT_INSTANTIATE_LINALG(double);"]
 # Defines a device back end for the sources beside it, so it is read before them.
 STAND_IN = "tests/memory/two_gpus.cpp"
 # Programs that need not keep their names apart from those of other sources.
@@ -27,8 +31,10 @@ STANDALONE = ("examples/", "tests/package/", "tests/compile_fail/")
 
 def group_of(source):
     """The name of the file in which `source` is read. The slowest groups sort first."""
-    if source.endswith(".cu"):
+    if source.endswith((".cu", *DEVICE_ONLY)):
         return "2_cuda.cu"
+    if source.startswith(LINALG):
+        return "0_linalg.cpp"
     if source == "tests/support/main.cpp":  # holds doctest's own definitions
         return "5_main.cpp"
     if Path(source).parent == Path(STAND_IN).parent:
@@ -54,6 +60,8 @@ def placed_lines(source):
 def tidy(name, sources, flags):
     """Whether the sources are clean. Prints the findings at the sources' own lines."""
     lines = [line for source in sources for line in placed_lines(source)]
+    if sources[0].startswith(LINALG) and name.endswith(".cpp"):
+        lines += [(".ci/tidy.py", line) for line in ROUTINES]
     joined = WORK / name
     joined.write_text("".join(line + "\n" for _, line in lines))
     folders = [f"-iquote{folder}" for folder in sorted({Path(each).parent for each in sources})]
@@ -83,7 +91,7 @@ def main():
                         "-Wno-unknown-cuda-version", "-Wno-unknown-pragmas"]
     else:
         sources = [each for each in sources
-                   if each.endswith(".cpp") and not each.startswith(NEED_CUDA)]
+                   if each.endswith(".cpp") and not each.startswith(NEED_CUDA + DEVICE_ONLY)]
 
     groups = {}
     for source in sorted(sources, key=lambda each: each != STAND_IN):

@@ -28,7 +28,8 @@ GPU_CALL_COST = {"small": 1.15, "small_dyn": 1.15}
 # Speed of a replayed step over that of its launches, at least.
 GPU_REPLAY_SPEED = {"replay": 3}
 # Time of a product over that of a bare cuBLAS call, at most.
-GPU_MATMUL_COST = {"matmul_128": 1.10, "matmul_4096": 1.02}
+GPU_MATMUL_COST = {"matmul_128": 1.10, "matmul_128_dyn": 1.10, "matmul_128_f32": 1.10,
+                   "matmul_4096": 1.02, "matmul_4096_f32": 1.02}
 # Speed over PyTorch's, at least.
 GPU_LINALG_SPEED = dict.fromkeys(
     [*(f"{name}_{n}" for name in ("svd", "qr", "eigh", "solve") for n in (64, 256, 1024, 2048)),
@@ -46,11 +47,15 @@ THREADED_SPEED = dict.fromkeys(SERIAL_SPEED, 0.95) | {"small": 1.0, "small_dyn":
 SERIAL_RIVAL = {"math": "Eigen"}
 # Percent of memcpy's rate on as many threads.
 CPU_SHARE = dict.fromkeys(AXIS_SUMS)
+# Time over that of bare Eigen, at most.
+CPU_LINALG_COST = {f"{name}_{n}": 1.05 for name in ("matmul", "solve", "qr", "svd", "eigh")
+                   for n in (64, 256, 1024)}
 # The share of its target that a CPU row must reach, since timings there are noisy.
 CPU_ALLOWANCE = 0.95
 
 CPU_LEVELS = ["O3", "O2"]
 ROWS = {"cpu": [*SERIAL_SPEED, *CPU_SHARE],
+        "cpu_linalg": [*CPU_LINALG_COST],
         "gpu": [*GPU_SHARE, *GPU_LOOP_SHARE, *GPU_CALL_COST, *GPU_REPLAY_SPEED],
         "gpu_linalg": [*GPU_MATMUL_COST, *GPU_LINALG_SPEED]}
 
@@ -95,6 +100,25 @@ def run_cpu(programs, names, failures):
                      lambda row, peer: f"{1e-9 * row['bytes'] / row['seconds'][peer]:.1f}",
                      "percent")
     return report
+
+
+def run_cpu_linalg(programs, names, failures, with_peers):
+    program, run = programs / "bench_cpu_linalg", Run(failures)
+    if not program.exists():
+        failures.append(f"{program} is not built: build the target 'bench'")
+        return None
+    run.facts["CPU"] = cpu_name()
+    run.collect([program, *names])
+    if with_peers:
+        run.collect([sys.executable, Path(__file__).with_name("cpu_linalg_peer.py"), *names])
+    print(run.heading() + "; -O3 -march=native, one thread")
+    rows = run.rows("cpu_linalg", CPU_LINALG_COST)
+    for row in timed(rows).values():
+        judge(row, row["seconds"]["weft"] / row["seconds"]["Eigen"], lambda got, want: got <= want)
+    run.show("CPU", "milliseconds, and weft's time over bare Eigen's", rows,
+             lambda row, peer: f"{1e3 * row['seconds'][peer]:.4g}", "cost")
+    show_missing(rows)
+    return {"facts": run.facts, "rows": rows}
 
 
 def mean_row(rows):
@@ -194,7 +218,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="CMake's build directory")
     parser.add_argument("--only", choices=list(ROWS))
-    parser.add_argument("--no-peers", action="store_true", help="leave out PyTorch, CuPy and JAX")
+    parser.add_argument("--no-peers", action="store_true", help="leave out the peers in Python")
     parser.add_argument("--rows", type=lambda text: text.split(","),
                         help="names or patterns, such as triad,kron or '*_f32'")
     parser.add_argument("--json", type=Path, help="default: BUILD/bench.json")
@@ -214,7 +238,8 @@ def main():
     programs, failures, report = options.build.resolve() / "bench", [], {}
     if names.get("cpu"):
         report["cpu"] = run_cpu(programs, names["cpu"], failures)
-    for part, run_part in [("gpu", run_gpu), ("gpu_linalg", run_gpu_linalg)]:
+    for part, run_part in [("cpu_linalg", run_cpu_linalg), ("gpu", run_gpu),
+                           ("gpu_linalg", run_gpu_linalg)]:
         if names.get(part):
             report[part] = run_part(programs, names[part], failures, not options.no_peers)
     if not any(report.values()):

@@ -2,7 +2,7 @@
 option(WEFT_WERROR "Treat warnings in weft's own programs as errors" OFF)
 option(WEFT_NATIVE "Build weft's own programs for this processor" ON)
 option(WEFT_UNITY "Compile several sources at a time, which makes a full build much shorter" OFF)
-option(WEFT_NO_GPU "The programs that need a GPU will not run, so their host code is not optimised" OFF)
+option(WEFT_NO_GPU "The programs that need a GPU will not run, so most are only checked" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -60,13 +60,36 @@ if(OpenMP_CXX_FOUND)
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${OpenMP_CXX_FLAGS}>")
 endif()
 
-# For a directory whose CUDA programs need a GPU. Optimising host code is half of nvcc's time.
-macro(weft_cuda_needs_gpu)
-  if(WEFT_NO_GPU)
-    string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
-    set(CMAKE_CUDA_FLAGS_${config} -O0)
+# The host's linear algebra, compiled once for every program that links this: an object a type.
+add_library(weft_linalg STATIC EXCLUDE_FROM_ALL)
+target_link_libraries(weft_linalg PUBLIC weft::weft PRIVATE weft_strict weft_tuned)
+# The second keeps Eigen's allocations alike in programs that are built for any processor.
+target_compile_definitions(weft_linalg PUBLIC WEFT_EXTERN_LINALG EIGEN_MAX_ALIGN_BYTES=64)
+foreach(type double float std::complex<double> std::complex<float>)
+  string(MAKE_C_IDENTIFIER "${type}" name)
+  set(source "${PROJECT_BINARY_DIR}/linalg/${name}.cpp")
+  file(CONFIGURE OUTPUT "${source}"
+       CONTENT "#include <weft/linalg/instantiate.hpp>\n\nWEFT_INSTANTIATE_LINALG(${type});\n")
+  target_sources(weft_linalg PRIVATE "${source}")
+  # The tests' matrices are small. Only the examples, which use double, repay the optimiser.
+  if(NOT type STREQUAL "double")
+    set_source_files_properties("${source}" PROPERTIES COMPILE_OPTIONS -O0)
   endif()
-endmacro()
+endforeach()
+
+# Replaces the build type's flags for `language`, in this directory and those below it.
+function(weft_optimise language level)
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
+  set(CMAKE_${language}_FLAGS_${config} ${level} PARENT_SCOPE)
+endfunction()
+
+# With these a source is checked but no code is made, in half the time. The host's flag goes past
+# GCC's driver, which therefore still writes an object, an empty one.
+set(WEFT_CHECK_ONLY "$<$<COMPILE_LANGUAGE:CUDA>:-fdevice-syntax-only>")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  list(APPEND WEFT_CHECK_ONLY "$<$<COMPILE_LANGUAGE:CXX>:-Wp,-fsyntax-only>"
+       "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Xpreprocessor,-fsyntax-only>")
+endif()
 
 # Sets `result` to a generated file of this `name` that includes the sources that follow.
 function(weft_joined result name)
@@ -88,4 +111,27 @@ function(weft_as_cuda result)
     list(APPEND wrappers "${wrapper}")
   endforeach()
   set(${result} "${wrappers}" PARENT_SCOPE)
+endfunction()
+
+# Sets `result` to a generated file that holds the programs NAME.cpp, for the names that follow. It
+# runs the one whose name it is called by.
+function(weft_joined_programs result file)
+  foreach(name IN LISTS ARGN)
+    set(source "${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
+    file(STRINGS "${source}" lines REGEX "^#include")
+    list(JOIN lines "\n" lines)
+    string(APPEND includes "${lines}\n")
+    string(APPEND programs "namespace ${name}_program {\n#include \"${source}\"\n}\n")
+    string(APPEND calls "  if (name == \"${name}\") return ${name}_program::main(argc, argv);\n")
+  endforeach()
+  set(${result} "${CMAKE_CURRENT_BINARY_DIR}/joined/${file}" PARENT_SCOPE)
+  file(CONFIGURE OUTPUT "joined/${file}" CONTENT [[
+#include <string>
+${includes}${programs}
+int main(int argc, char** argv) {
+  const std::string path = argv[0], name = path.substr(path.rfind('/') + 1);
+${calls}  return 1;
+}
+]])
 endfunction()

@@ -1,6 +1,7 @@
 # The entry point of find_package(weft).
 include("${CMAKE_CURRENT_LIST_DIR}/weft-dependencies.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/weft-targets.cmake")
+weft_choose_blas(weft::weft)
 weft_add_cuda_target()
 
 foreach(weft_component IN LISTS weft_FIND_COMPONENTS)

@@ -1,10 +1,50 @@
-# Finds Eigen and CUDA. The installed package reads this file too, so a package that was made
-# without CUDA serves a machine that has it.
+# Finds Eigen, BLAS and CUDA. The installed package reads this file too, so a package that was made
+# without one of them serves a machine that has it.
 
 # A version request would refuse Eigen 5, whose package accepts only its own major version.
 if(NOT TARGET Eigen3::Eigen)
   find_package(Eigen3 REQUIRED NO_MODULE)
 endif()
+
+# Defines weft_blas, with which Eigen calls an installed BLAS and LAPACK, if they are found.
+function(weft_add_blas_target)
+  if(TARGET weft_blas)
+    return()
+  endif()
+  find_package(LAPACK QUIET)
+  if(NOT LAPACK_FOUND)
+    return()
+  endif()
+  # LAPACK's C interface is a library of its own, except in MKL and some builds of OpenBLAS.
+  find_library(WEFT_LAPACKE_LIBRARY lapacke)
+  set(libraries ${LAPACK_LINKER_FLAGS} ${LAPACK_LIBRARIES})
+  if(WEFT_LAPACKE_LIBRARY)
+    list(PREPEND libraries "${WEFT_LAPACKE_LIBRARY}")
+  else()
+    include(CheckFunctionExists)
+    set(CMAKE_REQUIRED_LIBRARIES ${libraries})
+    check_function_exists(LAPACKE_dgetrf WEFT_LAPACK_HAS_LAPACKE)
+    if(NOT WEFT_LAPACK_HAS_LAPACKE)
+      return()
+    endif()
+  endif()
+  add_library(weft_blas INTERFACE IMPORTED GLOBAL)
+  target_compile_definitions(weft_blas INTERFACE EIGEN_USE_BLAS EIGEN_USE_LAPACKE)
+  target_link_libraries(weft_blas INTERFACE ${libraries})
+endfunction()
+
+# Gives `target` BLAS and LAPACK if WEFT_BLAS asks. The choice is not installed with it.
+function(weft_choose_blas target)
+  if(NOT WEFT_BLAS)
+    return()
+  endif()
+  weft_add_blas_target()
+  if(NOT TARGET weft_blas)
+    message(FATAL_ERROR "WEFT_BLAS needs BLAS, LAPACK and LAPACKE, which were not all found. "
+                        "On Debian they are in libopenblas-dev and liblapacke-dev.")
+  endif()
+  target_link_libraries(${target} INTERFACE $<BUILD_INTERFACE:weft_blas>)
+endfunction()
 
 # Defines weft::cuda as WEFT_CUDA asks. It gives .cpp files the runtime and its headers, and does
 # not enable the CUDA language: a project with .cu files does that itself.
@@ -35,6 +75,19 @@ function(weft_add_cuda_target)
   add_library(weft::cuda INTERFACE IMPORTED GLOBAL)
   target_include_directories(weft::cuda INTERFACE "${first}/cccl")
   target_link_libraries(weft::cuda INTERFACE weft::weft ${runtime})
+  # A toolkit without cuBLAS and cuSOLVER serves everything but linear algebra.
+  if(TARGET CUDA::cublas AND TARGET CUDA::cusolver)
+    if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+      # They are large, so only a program that calls them loads them. CMake cannot part one flag.
+      get_target_property(library CUDA::cusolver IMPORTED_LOCATION)
+      cmake_path(GET library PARENT_PATH folder)
+      target_link_directories(weft::cuda INTERFACE "${folder}")
+      target_link_libraries(weft::cuda INTERFACE
+        -Wl,--push-state,--as-needed,-lcusolver,-lcublas,--pop-state)
+    else()
+      target_link_libraries(weft::cuda INTERFACE CUDA::cusolver CUDA::cublas)
+    endif()
+  endif()
   if(CMAKE_VERSION VERSION_LESS 3.25.2)
     # This CMake does not know that nvcc has C++20.
     target_compile_options(weft::cuda INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>")

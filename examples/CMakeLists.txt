@@ -1,14 +1,35 @@
 # Each example is one source, compiled by nvcc where there is CUDA.
-foreach(name heat gray_scott cg cavity ising)
+set(examples heat gray_scott cg cavity ising trg)
+set(use_linalg trg)
+
+function(weft_example name source)
   if(WEFT_WITH_CUDA)
-    weft_as_cuda(source ${name}.cpp)
-    add_executable(${name} ${source})
-    target_link_libraries(${name} PRIVATE weft::cuda)
-  else()
-    add_executable(${name} ${name}.cpp)
+    weft_as_cuda(source "${source}")
   endif()
-  target_link_libraries(${name} PRIVATE weft::weft weft_strict weft_tuned)
-endforeach()
+  add_executable(${name} "${source}")
+  target_link_libraries(${name} PRIVATE
+    weft::weft $<TARGET_NAME_IF_EXISTS:weft::cuda> weft_strict weft_tuned)
+endfunction()
+
+if(WEFT_UNITY)
+  # One program under every name.
+  weft_joined_programs(source examples.cpp ${examples})
+  weft_example(examples "${source}")
+  target_include_directories(examples PRIVATE .)
+  target_link_libraries(examples PRIVATE weft_linalg)
+  foreach(name IN LISTS examples)
+    file(CREATE_LINK examples "${CMAKE_CURRENT_BINARY_DIR}/${name}" SYMBOLIC)
+    add_executable(${name} IMPORTED)
+    set_target_properties(${name} PROPERTIES IMPORTED_LOCATION "${CMAKE_CURRENT_BINARY_DIR}/${name}")
+  endforeach()
+else()
+  foreach(name IN LISTS examples)
+    weft_example(${name} ${name}.cpp)
+  endforeach()
+  foreach(name IN LISTS use_linalg)
+    target_link_libraries(${name} PRIVATE weft_linalg)
+  endforeach()
+endif()
 
 if(NOT WEFT_BUILD_TESTS)
   return()
@@ -48,6 +69,12 @@ function(weft_example_tests space device)
   weft_prints(${space} ising "Magnetisation: 0.90994727 [(]Onsager 0.91131938[)]"
     ising --device ${device} --size 64 --sweeps 2000)
   set_tests_properties(${space}.ising PROPERTIES FAIL_REGULAR_EXPRESSION "they differ")
+
+  # The values of the same scheme in NumPy: at the critical point, and in the ordered phase.
+  set(trg trg --device ${device} --chi)
+  weft_prints(${space} trg_16 "0.92969113.* 0.929695398342[)], off by -4.3e-06" ${trg} 16)
+  weft_prints(${space} trg_24 "0.92969437.* 0.929695398342[)], off by -1.0e-06" ${trg} 24)
+  weft_prints(${space} trg_cold "1.21013217.* 1.210132388288[)]" ${trg} 8 --beta 0.6)
 endfunction()
 
 weft_example_tests(host cpu)

@@ -36,9 +36,6 @@ set(both_spaces
 )
 # These run in both spaces too, with the host's routines from weft_linalg.
 set(linalg
-  linalg/expm.cpp
-  linalg/solve.cpp
-  linalg/factors.cpp
   linalg/matmul.cpp
   linalg/solve.cpp
   linalg/factors.cpp
@@ -57,6 +54,7 @@ set(device_only
   memory/graphs.cpp
   memory/copies.cpp
   linalg/handles.cpp
+  linalg/device_methods.cpp
 )
 # Of those, the ones that take minutes to run on the host without optimisation.
 set(always_optimised

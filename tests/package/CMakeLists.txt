@@ -7,16 +7,32 @@ if(WEFT_WITH_CUDA)
                        "-DCMAKE_CUDA_ARCHITECTURES=${architecture}")
 endif()
 
-set(routes git)
-if(WEFT_INSTALL AND PROJECT_IS_TOP_LEVEL)
-  list(APPEND routes installed archive)
-endif()
-foreach(route IN LISTS routes)
-  add_test(NAME package.${route}
-    COMMAND "${CMAKE_COMMAND}" -DROUTE=${route} "-DWORK=${CMAKE_CURRENT_BINARY_DIR}/${route}"
+# What follows `programs` is more settings.
+function(weft_package_test name route programs)
+  add_test(NAME package.${name}
+    COMMAND "${CMAKE_COMMAND}" -DROUTE=${route} "-DWORK=${CMAKE_CURRENT_BINARY_DIR}/${name}"
             "-DSOURCE=${PROJECT_SOURCE_DIR}" "-DBUILD=${PROJECT_BINARY_DIR}"
             "-DVERSION=${PROJECT_VERSION}" "-DCPACK=${CMAKE_CPACK_COMMAND}"
-            "-DWITH_CUDA=${WEFT_WITH_CUDA}" "-DSETTINGS=${settings}"
+            "-DPROGRAMS=${programs}" "-DSETTINGS=${settings};${ARGN}"
             -P "${CMAKE_CURRENT_SOURCE_DIR}/check.cmake")
-  set_tests_properties(package.${route} PROPERTIES LABELS package)
-endforeach()
+  set_tests_properties(package.${name} PROPERTIES LABELS package)
+endfunction()
+
+# Every route delivers the same headers, so only one pays for nvcc to read them all.
+set(programs with_cxx)
+if(WEFT_WITH_CUDA)
+  list(APPEND programs with_runtime)
+  set(slow with_nvcc)
+endif()
+set(all_programs ${programs} ${slow})
+weft_package_test(git git "${programs}")
+if(WEFT_INSTALL AND PROJECT_IS_TOP_LEVEL)
+  weft_package_test(installed installed "${all_programs}")
+  weft_package_test(archive archive "${programs}")
+  weft_add_blas_target()
+  if(TARGET weft_blas)
+    weft_package_test(blas installed with_blas -DWEFT_BLAS=ON -DWEFT_CUDA=OFF)
+  else()
+    message(STATUS "weft: WEFT_BLAS is not tested, for want of BLAS, LAPACK or LAPACKE")
+  endif()
+endif()

@@ -1,4 +1,5 @@
-# Delivers weft by ROUTE (installed, archive or git), then builds and runs a consumer outside the tree.
+# Delivers weft by ROUTE (installed, archive or git), then builds and runs the PROGRAMS of a consumer
+# outside the tree.
 function(run)
   execute_process(COMMAND ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
@@ -27,8 +28,19 @@ else()
 endif()
 
 run("${CMAKE_COMMAND}" -S "${WORK}/consumer" -B "${WORK}/build" "${source}" ${SETTINGS})
-run("${CMAKE_COMMAND}" --build "${WORK}/build")
-run("${WORK}/build/with_cxx")
-if(WITH_CUDA)
-  run("${WORK}/build/with_nvcc")
-endif()
+foreach(program IN LISTS PROGRAMS)
+  run("${CMAKE_COMMAND}" --build "${WORK}/build" --target ${program})
+  # The loader says which libraries it opens, and which functions it binds.
+  run("${CMAKE_COMMAND}" -E env LD_DEBUG=files,bindings "${WORK}/build/${program}"
+      ERROR_FILE "${WORK}/${program}.log")
+  file(READ "${WORK}/${program}.log" log)
+  if(program STREQUAL "with_runtime" AND log MATCHES "libcublas|libcusolver")
+    message(FATAL_ERROR "${CMAKE_MATCH_0} is loaded by a program that does not call it")
+  elseif(program STREQUAL "with_blas")
+    foreach(function dgemm_ LAPACKE_dsyev)
+      if(NOT log MATCHES "with_blas .0. to [^\n]*`${function}'")
+        message(FATAL_ERROR "${function} is not called")
+      endif()
+    endforeach()
+  endif()
+endforeach()

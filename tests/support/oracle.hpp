@@ -205,8 +205,13 @@ struct types {};
 using c64 = std::complex<float>;
 using c128 = std::complex<double>;
 
+#ifdef __clang_analyzer__
+// clang-tidy reads every instantiation, and one type of each kind shows it the same code.
+using all_types = types<bool, std::int8_t, std::uint64_t, float, c128>;
+#else
 using all_types = types<bool, std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t,
                         std::uint32_t, std::int64_t, std::uint64_t, float, double, c64, c128>;
+#endif
 
 template <class Op, conversion Where, class... Ts>
 void record_call(oracle& numpy, const char* name, types<Ts...>) {

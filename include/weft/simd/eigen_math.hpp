@@ -1,4 +1,4 @@
-// Eigen's generic algorithms on weft's packet: the only file that uses Eigen::internal.
+// Eigen's generic algorithms on weft's packet: the only file that calls Eigen::internal.
 //
 // Eigen turns its own packets off under nvcc, so `packet` is made a back end of Eigen's. It serves
 // ordinary arguments only: the callers discard the other lanes, whatever they hold.
@@ -9,15 +9,7 @@
 #include <limits>
 #include <type_traits>
 
-#ifdef __NVCC__
-#pragma nv_diagnostic push
-#pragma nv_diag_suppress 20012, 20013, 20015  // Remarks on Eigen's own device annotations.
-#endif
-#include <Eigen/Core>
-#ifdef __NVCC__
-#pragma nv_diagnostic pop
-#endif
-
+#include <weft/simd/eigen_core.hpp>
 #include <weft/simd/packet.hpp>
 
 namespace Eigen::internal {

@@ -10,13 +10,21 @@ else()
   find_package(weft 0.1 REQUIRED)
 endif()
 
+# Whatever the compiler's defaults: every library is loaded, and a function when it is first called.
+add_link_options(LINKER:--no-as-needed,-z,lazy)
+
 add_executable(with_cxx main.cpp)
 target_link_libraries(with_cxx PRIVATE weft::weft)
 target_compile_options(with_cxx PRIVATE -Wall -Wextra -Wpedantic -Werror)
+
+add_executable(with_blas blas.cpp)
+target_link_libraries(with_blas PRIVATE weft::weft)
 
 if(WEFT_CUDA)
   enable_language(CUDA)
   add_executable(with_nvcc main.cu)
   target_link_libraries(with_nvcc PRIVATE weft::cuda)
   target_compile_options(with_nvcc PRIVATE -Werror=all-warnings)
+  add_executable(with_runtime runtime.cu)
+  target_link_libraries(with_runtime PRIVATE weft::cuda)
 endif()

@@ -1,4 +1,5 @@
 // A user's program. Under nvcc it computes on the GPU too, if there is one.
+#include <weft/linalg.hpp>
 #include <weft/npy.hpp>
 #include <weft/weft.hpp>
 
@@ -6,6 +7,8 @@ template <class Space>
 bool computes() {
   weft::array<double, 1, Space> a{1, 2, 3};
   a = a * a + 1;
+  const weft::array<double, 2, Space> m{{2, 1, 0}, {0, 4, 0}, {0, 0, 8}};
+  a = weft::solve(m, weft::matmul(m, a));
   return weft::item(a(-1)) == 10;
 }
 

@@ -4,6 +4,14 @@
 #include <complex>
 #include <cstdint>
 
+#include <weft/simd/eigen_core.hpp>
+
+// Eigen 3.4's LAPACKE would otherwise include C's <complex.h>, whose macro `I` breaks C++.
+#if defined(EIGEN_USE_LAPACKE) && !defined(EIGEN_USE_MKL) && !defined(lapack_complex_float)
+#define lapack_complex_float std::complex<float>
+#define lapack_complex_double std::complex<double>
+#endif
+
 #ifdef __NVCC__
 #pragma nv_diagnostic push
 #pragma nv_diag_suppress 20012, 20013, 20015  // Remarks on Eigen's own device annotations.
