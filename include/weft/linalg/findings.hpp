@@ -36,7 +36,7 @@ class findings {
 
   const char* operation() const { return operation_; }
   int gpu() const { return gpu_; }
-  flaw_word flaws() const { return {access::layout_of(word_).data}; }
+  flaw_word flaws() const { return flaw_word{access::layout_of(word_).data}; }
 
   /// A new array on that GPU.
   template <class U = T, int Rank>
