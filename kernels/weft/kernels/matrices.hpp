@@ -78,6 +78,7 @@ struct cholesky_routine : backend<Space> {};
 // and may overwrite them. k is the smaller of m and n.
 
 /// `void run(matrices<T> a, T* q, T* r)` writes the row-major m x k `q` and k x n `r`.
+/// The diagonal of `r` is real, with signs of the routine's choice: on the device none is negative.
 template <class Space, class T>
 struct qr_routine : backend<Space> {};
 
