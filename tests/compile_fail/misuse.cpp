@@ -3,6 +3,9 @@
 #include <utility>
 
 #include <weft/weft.hpp>
+#ifdef MATMUL_SCALE
+#include <weft/linalg/matmul.hpp>
+#endif
 
 using namespace weft;
 
@@ -56,6 +59,8 @@ void misuse([[maybe_unused]] array<double, 2>& a, [[maybe_unused]] array<int, 1>
   mean(a, 0, into(n));
 #elif defined(SUM_WITH_DDOF)       // weft: only var and stddev take ddof
   sum(a, ddof(1));
+#elif defined(MATMUL_SCALE)        // weft: alpha or beta is of a higher kind
+  matmul(n, outer(n, n), into(n), 0.5, 0);
 #elif defined(MAP_RESULT)          // functor must return one of the element types
   (void)map([](int i) { return std::pair(i, i); }, n);
 #endif

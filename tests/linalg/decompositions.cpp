@@ -3,8 +3,11 @@
 #include <cmath>
 #include <complex>
 #include <cstdint>
+#include <functional>
 #include <limits>
+#include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <weft/linalg/eig.hpp>
@@ -143,6 +146,14 @@ TEST_CASE_TEMPLATE("eig gives unit vectors and ordered values at any rank", T, f
   for_families<T>({{1, 1}, {2, 2}, {7, 7}, {18, 18}, {2, 3, 4, 4}}, check_eig<T>);
 }
 
+// Eigen works in blocks from 48 columns on.
+TEST_CASE_TEMPLATE("decompositions hold at a size that is worked in blocks", T, double, single) {
+  for (const extents& shape : {extents{70, 53}, {53, 70}}) {
+    check_qr<T>(random_matrices<T>(shape, 13));
+    check_svd<T>(random_matrices<T>(shape, 14));
+  }
+}
+
 TEST_CASE_TEMPLATE("decompositions hold where squares overflow or vanish", T, float, double, single,
                    wide) {
   const double far = epsilon<T> > epsilon<double> ? 1e30 : 1e250;
@@ -181,6 +192,26 @@ TEST_CASE_TEMPLATE("spectra are NumPy's", T, float, double, single, wide) {
   numpy.expect("np.linalg.svdvals(g)", svdvals(graded), 30);
   numpy.expect("np.linalg.svdvals(g)", svd(graded).s, 30);
   CHECK(numpy.agrees());
+}
+
+TEST_CASE_TEMPLATE("svd holds where values repeat, vanish or span the whole range", T, float,
+                   double) {
+  std::mt19937 random(12);
+  const auto draw = [&](unsigned limit) { return static_cast<int>(random() % limit); };
+  for (int round = 0; round < 6; ++round) {
+    const int64_t n = 16 + draw(20);
+    const int period = 2 + draw(5);
+    const auto check = [&](auto element) {
+      INFO("round ", round);
+      check_svd<T>(tabulated(
+          {n, n}, [&](auto, auto i, auto j) { return static_cast<double>(element(i, j)); }));
+    };
+    check([&](auto i, auto j) { return i * period % n == j; });
+    check([&](auto i, auto j) { return (i + j) % period == 0; });
+    check([&](auto i, auto j) { return j == i + 1 || (i == j && i % period != 0); });
+    check(
+        [&](auto i, auto j) { return i == j || j == i + 1 ? std::ldexp(draw(9), -draw(120)) : 0; });
+  }
 }
 
 TEST_CASE("svd of a wide complex matrix") {

@@ -126,7 +126,8 @@ TEST_CASE("a batch takes a launch or two, however its axes lie") {
   const auto stack = seeded<double>({6, 7, 40, 40}, 1);
   CHECK(launches(stack, stack) == 1);
   CHECK(launches(stack, stack(0, 0, _)) == 1);
-  CHECK(launches(stack(slice(1)), stack(_, slice(1))) == 2);
+  CHECK(launches(stack(slice(1)), stack(_, slice(1))) == 1);
+  CHECK(launches(stack, stack(slice(1))) == 2);
   CHECK(launches(flip(stack, 0), stack) == 2);
 }
 
@@ -149,7 +150,8 @@ TEST_CASE("sizes and batches pass cuBLAS's 16-bit and 32-bit limits" *
   {
     auto line = zeros<float, device>(list<int64_t>{length});
     line(slice(-1, _)) = 3;
-    CHECK(item(matmul(line, line)) == 9);
+    line(slice(80, 81)) = 1;
+    CHECK(item(matmul(line, line)) == 10);
     const auto far_rows = wrap<device>(line.data(), {2, 80}, {length - 80, 1});
     CHECK(values(matmul(far_rows, twos({80, 2}))) == list<float>{0, 0, 6, 6});
   }

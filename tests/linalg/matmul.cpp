@@ -201,7 +201,8 @@ void check_random_products(unsigned count) {
     const auto in_buffer = [&](const placement& where) {
       return wrap<space>(buffer.data() + where.start, where.shape, where.strides);
     };
-    const auto with = [&](bool conjugates, const placement& where, const auto& use) {
+    const auto with = [&]([[maybe_unused]] bool conjugates, const placement& where,
+                          const auto& use) {
       if constexpr (is_complex) {
         if (conjugates) return use(conj(in_buffer(where)));
       }
@@ -320,7 +321,7 @@ TEST_CASE("a beta of 0 ignores NaN in the destination, and nothing ignores it in
 }
 
 TEST_CASE("matmul copies only what BLAS has no form for, and at its own size") {
-  constexpr int n = 40;
+  constexpr int64_t n = 40;
   constexpr std::size_t matrix_bytes = sizeof(c128) * n * n;
   auto whole = seeded<c128>({2 * n, 2 * n}, 1);
   const auto a = seeded<c128>({n, n}, 2), stack = seeded<c128>({2, 3, n, n}, 3);

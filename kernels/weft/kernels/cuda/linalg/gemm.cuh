@@ -46,7 +46,7 @@ struct address_step {
 };
 
 template <class T>
-void multiply_by_cublas(const char* operation, const product_job<T>& job) {
+void call_cublas(const char* operation, const product_job<T>& job) {
   const product_plan& plan = job.plan;
   const blas_operand a(plan.matrix(left_track), job.conjugates_left);
   const blas_operand b(plan.matrix(right_track), job.conjugates_right);
@@ -99,6 +99,21 @@ void multiply_by_cublas(const char* operation, const product_job<T>& job) {
                  out_leading, part),
             operation);
     }
+  }
+}
+
+template <class T>
+void multiply_by_cublas(const char* operation, product_job<T>& job) {
+  // In CUDA 13.0 a sum of 2^31 - 1 terms took 8 ms, and a longer one did not end in 20 s.
+  constexpr int64_t longest_sum = int64_t{1} << 30;
+  product_axis& depth = job.plan.depth;
+  for (int64_t remaining = depth.extent;; remaining -= longest_sum) {
+    depth.extent = std::min(remaining, longest_sum);
+    gpu::call_cublas(operation, job);
+    if (remaining <= longest_sum) return;
+    job.left += longest_sum * depth.strides[left_track];
+    job.right += longest_sum * depth.strides[right_track];
+    job.beta = convert<plain_t<T>>(1);
   }
 }
 

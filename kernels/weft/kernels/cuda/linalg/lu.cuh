@@ -50,7 +50,7 @@ struct lu_routine<device, T> {
   /// elements.
   static constexpr int64_t batched_elements = 16384;
   /// Beyond this a batch that fills the GPU with blocks is no faster than those calls.
-  static constexpr int64_t most_batched_elements = 1024 * 1024;
+  static constexpr int64_t most_batched_elements = int64_t{1} << 20;
 
   static void together(const char* operation, matrices<T> a, int64_t* swaps) {
     const int n = gpu::vendor_int(operation, a.rows);

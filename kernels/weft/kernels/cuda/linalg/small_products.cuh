@@ -13,13 +13,16 @@ namespace weft::detail::gpu {
 /// H200 they broke even on batches of 10 x 10 to 14 x 14 floating matrices, and 32 x 32 integers.
 template <class T>
 bool is_small(const product_plan& plan) {
-  constexpr int64_t tile_side = 32;
-  constexpr int64_t most_products = blas_element<T> ? 1000 : 32'000;
+  constexpr int64_t tile_side = blas_element<T> ? 32 : 64;
+  constexpr int64_t most_steps = blas_element<T> ? 2000 : 40'000;
+  // Finding an element takes as long as this many terms of its sum.
+  constexpr int64_t steps_to_start = 8;
   // A thread's sum is serial, and its reads are not coalesced.
   constexpr int64_t most_depth = blas_element<T> ? 64 : 256;
   const int64_t used =
       std::min(plan.rows.extent, tile_side) * std::min(plan.columns.extent, tile_side);
-  return plan.depth.extent <= most_depth && used * plan.depth.extent <= most_products;
+  return plan.depth.extent <= most_depth &&
+         used * (steps_to_start + plan.depth.extent) <= most_steps;
 }
 
 inline int64_t result_count(const product_plan& plan) {

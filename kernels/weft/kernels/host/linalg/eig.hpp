@@ -7,6 +7,16 @@
 #include <cstdint>
 #include <limits>
 
+#include <weft/kernels/matrices.hpp>
+
+template <class T>
+struct weft::detail::eig_routine<weft::host, T> {
+  using complex = std::complex<real_t<T>>;
+  static unconverged run(matrices<T> a, complex* values, complex* vectors);
+};
+
+// nvcc's device pass warns about Eigen, and needs only the declaration.
+#ifndef __CUDA_ARCH__
 #include <weft/kernels/host/linalg/balance.hpp>
 #include <weft/kernels/host/linalg/eigen.hpp>
 
@@ -68,20 +78,22 @@ bool find_eigenpairs(const eigen_matrix<T>& a, T* values, T* vectors) {
 }  // namespace cpu
 
 template <class T>
-struct eig_routine<host, T> {
-  using complex = std::complex<real_t<T>>;
-  static unconverged run(matrices<T> a, complex* values, complex* vectors);
-};
-
-template <class T>
 unconverged eig_routine<host, T>::run(matrices<T> a, complex* values, complex* vectors) {
   const int64_t n = a.rows;
   cpu::eigen_matrix<complex> balanced(n, vectors == nullptr ? 0 : n);
-  for (int64_t index = 0; index < a.count; ++index) {
+  for (int64_t index = 0; index < a.count; ++index, values += n) {
     const auto axes = cpu::balance(a, index);
-    if (!cpu::find_eigenpairs(cpu::eigen_matrix<T>(cpu::matrix_at(a, index)), values + index * n,
-                              vectors == nullptr ? nullptr : balanced.data())) {
-      return index;
+    cpu::eigen_matrix<T> work = cpu::matrix_at(a, index);
+    const auto find = [&] {
+      return cpu::find_eigenpairs(work, values, vectors == nullptr ? nullptr : balanced.data());
+    };
+    if (!find()) {
+      // Eigen judges an element negligible by its neighbours on the diagonal, and at a low rank
+      // those can underflow. A shift keeps them large.
+      const real_t<T> shift = work.cwiseAbs().maxCoeff();
+      for (int64_t i = 0; i < n; ++i) work(i, i) += shift;
+      if (!find()) return index;
+      for (int64_t i = 0; i < n; ++i) values[i] -= shift;
     }
     for (int64_t j = 0; j < balanced.cols(); ++j, vectors += n) {
       const real_t<T> size = balanced.col(j).cwiseAbs().maxCoeff();
@@ -98,3 +110,4 @@ unconverged eig_routine<host, T>::run(matrices<T> a, complex* values, complex* v
 WEFT_HOST_ROUTINE(eig_routine)
 
 }  // namespace weft::detail
+#endif

@@ -4,14 +4,18 @@
 #include <algorithm>
 #include <cstdint>
 
+#include <weft/kernels/matrices.hpp>
+
+template <class T>
+struct weft::detail::eigh_routine<weft::host, T> {
+  static unconverged run(matrices<T> a, real_t<T>* values, bool with_vectors);
+};
+
+// nvcc's device pass warns about Eigen, and needs only the declaration.
+#ifndef __CUDA_ARCH__
 #include <weft/kernels/host/linalg/eigen.hpp>
 
 namespace weft::detail {
-
-template <class T>
-struct eigh_routine<host, T> {
-  static unconverged run(matrices<T> a, real_t<T>* values, bool with_vectors);
-};
 
 template <class T>
 unconverged eigh_routine<host, T>::run(matrices<T> a, real_t<T>* values, bool with_vectors) {
@@ -29,3 +33,4 @@ unconverged eigh_routine<host, T>::run(matrices<T> a, real_t<T>* values, bool wi
 WEFT_HOST_ROUTINE(eigh_routine)
 
 }  // namespace weft::detail
+#endif

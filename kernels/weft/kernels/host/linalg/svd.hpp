@@ -4,15 +4,20 @@
 #include <algorithm>
 #include <cstdint>
 
-#include <weft/kernels/host/linalg/bidiagonal_svd.hpp>
-#include <weft/kernels/host/linalg/eigen.hpp>
-
-namespace weft::detail {
+#include <weft/kernels/matrices.hpp>
 
 template <class T>
-struct svd_routine<host, T> {
+struct weft::detail::svd_routine<weft::host, T> {
   static unconverged run(matrices<T> a, real_t<T>* s, T* u, T* vh);
 };
+
+// nvcc's device pass warns about Eigen, and needs only the declaration.
+#ifndef __CUDA_ARCH__
+#include <weft/kernels/host/linalg/bidiagonal_svd.hpp>
+#include <weft/kernels/host/linalg/eigen.hpp>
+#include <weft/kernels/host/linalg/reflect.hpp>
+
+namespace weft::detail {
 
 template <class T>
 unconverged svd_routine<host, T>::run(matrices<T> a, real_t<T>* s, T* u, T* vh) {
@@ -29,7 +34,7 @@ unconverged svd_routine<host, T>::run(matrices<T> a, real_t<T>* s, T* u, T* vh) 
       tall = cpu::matrix_at(a, index);
     }
     // Eigen has no public name for this.
-    Eigen::internal::UpperBidiagonalization<matrix> reduced(tall);
+    const Eigen::internal::UpperBidiagonalization<matrix> reduced(tall);
     auto band = reduced.bidiagonal();
     core.compute(band.template diagonal<0>().data(), band.template diagonal<1>().data());
     for (int64_t j = 0; j < k; ++j) *s++ = core.value(j);
@@ -41,8 +46,10 @@ unconverged svd_routine<host, T>::run(matrices<T> a, real_t<T>* s, T* u, T* vh) 
       std::copy_n(core.left_vector(j), k, &tall(0, j));
       std::copy_n(core.right_vector(j), k, &square(0, j));
     }
-    reduced.householderU().applyThisOnTheLeft(tall);
-    reduced.householderV().applyThisOnTheLeft(square);
+    const matrix& packed = reduced.householder();
+    cpu::reflect<T>({packed.data(), 1, packed.rows(), k}, packed.diagonal().conjugate(), 0, tall);
+    cpu::matrix_at<T>({a[index], 1, k, k}, 0) = packed.topRows(k).adjoint();
+    cpu::reflect<T>({a[index], 1, k, k}, packed.template diagonal<1>(), 1, square);
     cpu::matrix_at<T>({u, a.count, a.rows, k}, index) = is_wide ? square : tall;
     cpu::matrix_at<T>({vh, a.count, k, a.columns}, index) = (is_wide ? tall : square).adjoint();
   }
@@ -52,3 +59,4 @@ unconverged svd_routine<host, T>::run(matrices<T> a, real_t<T>* s, T* u, T* vh) 
 WEFT_HOST_ROUTINE(svd_routine)
 
 }  // namespace weft::detail
+#endif
