@@ -152,6 +152,10 @@ TEST_CASE_TEMPLATE("decompositions hold at a size that is worked in blocks", T, 
     check_qr<T>(random_matrices<T>(shape, 13));
     check_svd<T>(random_matrices<T>(shape, 14));
   }
+  // Errors go with the largest singular value, which is here 64 times the largest element.
+  const auto level = tabulated({64, 64}, [](auto...) { return 1.0; });
+  const auto [u, s, vh] = svd(stored<T>(level));
+  CHECK(relative_error(plain(u) * diagonals(s) * plain(vh), level) <= 64 * 30 * epsilon<T>);
 }
 
 TEST_CASE_TEMPLATE("decompositions hold where squares overflow or vanish", T, float, double, single,
@@ -263,6 +267,40 @@ TEST_CASE_TEMPLATE("eig holds on defective matrices and on cycles", T, float, do
                            value * identities({n, n})) == 0);
     }
   }
+}
+
+TEST_CASE_TEMPLATE("eig holds where rounding splits a defective value", T, float, double, wide) {
+  check_eig<T>(plain(array<int, 2>{{-6, 5}, {-5, 4}}));
+  check_eig<T>(plain(array<int, 2>{{1, -1, 1}, {3, -3, 3}, {2, -2, 2}}));
+  std::mt19937 random(15);
+  for (const int64_t n : {2, 3, 4, 5}) {
+    // Small integers often have repeated values, and rows that stand apart.
+    check_eig<T>(
+        tabulated({200, n, n}, [&](auto...) { return static_cast<double>(random() % 3) - 1; }));
+    const plain_matrices q = orthonormal_matrices<T>({50, n, n}, 16);
+    check_eig<T>(q *
+                 tabulated(q.shape, [](auto, auto i, auto j) { return j == i + 1 ? 1.0 : 0.0; }) *
+                 adjoints(q));
+  }
+}
+
+TEST_CASE_TEMPLATE("eig keeps a block's values beside large elements that stand apart", T, double,
+                   wide) {
+  const auto a = plain(array<double, 2>{{7, 1e40, 1e40}, {0, 1, 2}, {0, 3, 4}});
+  const double root = std::sqrt(33.0);
+  CHECK(relative_error(diagonals(eigvals(stored<T>(a))),
+                       diagonals(array<double, 1>{(5 - root) / 2, (5 + root) / 2, 7})) <= 1e-14);
+}
+
+TEST_CASE("eigh converges on a zero diagonal with tiny elements beside it") {
+  const auto tridiagonal = [](const list<double>& beside) {
+    const int64_t n = std::ssize(beside) + 1;
+    return tabulated({n, n}, [&](auto, auto i, auto j) {
+      return std::abs(i - j) == 1 ? beside[static_cast<std::size_t>(std::min(i, j))] : 0;
+    });
+  };
+  check_eigh<float>(tridiagonal({1e-25, 1e-28, 1}));
+  check_eigh<double>(tridiagonal({1e-170, 1e-170, 1, 1}));
 }
 
 TEST_CASE_TEMPLATE("eig balances a badly scaled matrix", T, double, wide) {

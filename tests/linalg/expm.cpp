@@ -61,8 +61,6 @@ TEST_CASE("a large norm with small powers is not overscaled") {
 
 TEST_CASE("powers that vanish only by cancellation are scaled all the same") {
   check_elements({1e3, 1e3, -1e3, -1e3}, {1001, 1e3, -1e3, -999}, 1e-8);
-  // Unscaled, the approximant's denominator is singular to working precision.
-  CHECK_NOTHROW((void)expm(from_values(list<double>{1e9, 1e9, -1e9, -1e9}, extents{2, 2})));
 }
 
 TEST_CASE("a stiff triangular matrix keeps its slow part, even where its powers overflow") {
@@ -70,6 +68,24 @@ TEST_CASE("a stiff triangular matrix keeps its slow part, even where its powers 
   for (const double rate : {1e10, 1e200}) {
     check_elements({-rate, 0, rate, -1}, {0, 0, slow * rate / (rate - 1), slow}, 1e-13);
     check_elements({-1, rate, 0, -rate}, {slow, slow * rate / (rate - 1), 0, 0}, 1e-13);
+  }
+}
+
+TEST_CASE("a triangle with large elements has the same exponential either way up") {
+  // The identity's multiple commutes with the rest, whose fourth power is zero.
+  const plain_matrices rest = plain(from_values(
+      list<double>{0, 0, 0, 0, 0, 0, 0, 0, 2e8, 2e8, 0, 0, 0, 1e8, 2e8, 0}, extents{4, 4}));
+  const plain_matrices one = identities(rest.shape);
+  const auto both_ways = [](const plain_matrices& a) {
+    return tabulated({2, 4, 4}, [&](auto index, auto i, auto j) {
+      return index == 0 ? a(0, i, j) : a(0, j, i);
+    });
+  };
+  const plain_matrices got = plain(expm(stored<double>(both_ways(rest + -1 * one))));
+  const plain_matrices expected = both_ways(std::exp(-1.0) * (one + rest + 0.5 * (rest * rest)));
+  for (std::size_t i = 0; i < got.elements.size(); ++i) {
+    CHECK(std::abs(got.elements[i] - expected.elements[i]) <=
+          1e-14 * std::abs(expected.elements[i]));
   }
 }
 

@@ -80,6 +80,11 @@ TEST_CASE_TEMPLATE("factors and determinants are SciPy's", T, float, double, std
   CHECK(numpy.agrees());
 }
 
+TEST_CASE("the host divides by a subnormal complex pivot") {
+  const auto [p, l, u] = lu(array<wide, 2>{{{0, 0x1p-1060}, 1}, {0x1p-1061, 1}});
+  CHECK(l(1, 0) == wide(0, -0.5));
+}
+
 TEST_CASE("the factors of a matrix without columns have their shapes") {
   const auto [p, l, u] = lu(zeros<double, space>(extents{2, 0}));
   CHECK(values(p) == list<double>{1, 0, 0, 1});
@@ -99,13 +104,14 @@ TEST_CASE("a determinant overflows only if its value does") {
   CHECK(item(logabsdet) == doctest::Approx(41 * std::log(1e300)).epsilon(1e-14));
 }
 
-TEST_CASE("a singular matrix has a determinant of exactly 0") {
-  for (const auto& a : {square({1, 2, 3, 4, 5, 6, 7, 8, 9}), square({0, 1, 0, 2}), square({0})}) {
+TEST_CASE("a determinant is 0 for a zero pivot, and keeps one that solve would refuse") {
+  for (const auto& a : {square({1, 2, 2, 4}), square({0, 1, 0, 2}), square({0})}) {
     CHECK(item(det(a)) == 0);
     const auto [sign, logabsdet] = slogdet(a);
     CHECK(item(sign) == 0);
     CHECK(item(logabsdet) == -HUGE_VAL);
   }
+  CHECK(item(det(square({1, 1, 1, 1 + 0x1p-52}))) == 0x1p-52);
   const auto determinants = det(array_of<int, 3>{{{0, 1}, {0, 2}}, {{0, 2}, {3, 0}}});
   static_assert(std::same_as<decltype(determinants), const array_of<double, 1>>);
   CHECK(values(determinants) == list<double>{0, -6});

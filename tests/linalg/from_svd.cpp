@@ -123,8 +123,16 @@ TEST_CASE("lstsq and pinv hold at the ends of the range") {
     CHECK(relative_error(plain(lstsq(stored<double>(scale * a), stored<double>(scale * (a * x)))),
                          x) <= 1e-14);
   }
+  const auto highest = tabulated({4, 1}, [](auto...) { return 1e308; });
+  CHECK(relative_error(plain(lstsq(stored<double>(a), stored<double>(highest))),
+                       1e308 * identities({2, 1})) <= 1e-14);
   CHECK(relative_error(plain(pinv(stored<double>(1e-300 * a))), 0.25e300 * adjoints(a)) <= 1e-14);
   CHECK(largest(plain(pinv(stored<double>(0 * a)))) == 0);
+}
+
+TEST_CASE("pinv takes the rounding errors of a large matrix for zeros") {
+  const auto level = tabulated({64, 64}, [](auto...) { return 1.0; });
+  CHECK(relative_error(plain(pinv(stored<double>(level))), 0x1p-12 * level) <= 1e-13);
 }
 
 TEST_CASE("lstsq promotes, keeps static ranks, and names what it refuses") {

@@ -8,6 +8,7 @@
 #include <limits>
 #include <numbers>
 #include <set>
+#include <span>
 #include <tuple>
 #include <vector>
 
@@ -33,7 +34,33 @@ struct own_vector {
   ~own_vector() = default;
 };
 
+/// An array whose inner product counts its second element four times.
+struct weighted : weft::array<std::complex<double>, 1> {};
+
 }  // namespace krylov_tests
+
+template <>
+struct weft::krylov_traits<krylov_tests::weighted> {
+  using vector = krylov_tests::weighted;
+  using scalar = std::complex<double>;
+  static inline int grouped_calls = 0;
+
+  static scalar inner(const vector& x, const vector& y) {
+    return std::conj(x(0)) * y(0) + 4.0 * std::conj(x(1)) * y(1);
+  }
+  static void axpby(scalar a, const vector& x, scalar b, vector& y) {
+    for (const int i : {0, 1}) y(i) = a * x(i) + b * y(i);
+  }
+  static void inner_each(std::span<const vector> xs, const vector& y, std::span<scalar> out) {
+    ++grouped_calls;
+    for (std::size_t i = 0; i < xs.size(); ++i) out[i] = inner(xs[i], y);
+  }
+  static void axpby_each(std::span<const scalar> a, std::span<const vector> xs, scalar b,
+                         vector& y) {
+    grouped_calls += 100;
+    for (std::size_t i = 0; i < xs.size(); ++i) axpby(a[i], xs[i], i == 0 ? b : 1, y);
+  }
+};
 
 template <>
 struct weft::krylov_traits<krylov_tests::own_vector> {
@@ -429,6 +456,80 @@ TEST_CASE("a user's own vector serves every method, with few copies") {
   own_vector::copies = 0;
   CHECK(lanczos(counted, own_vector(point), {.max_iterations = 4}).iterations == 4);
   CHECK((products == 4 && own_vector::copies == 0));
+}
+
+TEST_CASE("a class derived from an array keeps its own inner product and grouped calls") {
+  // Hermitian under that product alone, with the values -2 and 2.
+  const auto turn = [](const weighted& x) {
+    return weighted{{wide(0, 4) * x(1), wide(0, -1) * x(0)}};
+  };
+  const auto pairs = lanczos(turn, weighted{{1, 0}}, {.count = 2});
+  REQUIRE(pairs.converged);
+  CHECK(std::abs(pairs.values[0] + 2) + std::abs(pairs.values[1] - 2) < 1e-14);
+  CHECK(krylov_traits<weighted>::grouped_calls > 100);
+  CHECK(krylov_traits<weighted>::grouped_calls % 100 > 0);
+  const auto shifted = [&](const weighted& x) {
+    weighted y = turn(x);
+    krylov_traits<weighted>::axpby(3, x, 1, y);
+    return y;
+  };
+  const auto solved = cg(shifted, weighted{{5, 0}});
+  CHECK(solved.iterations == 2);
+  CHECK(std::abs(solved.x(1) - wide(0, 1)) < 1e-14);
+}
+
+TEST_CASE("an operator's form is not mistaken") {
+  const auto a = diagonal_of({1, 2});
+  const auto b = vector_of({1, 2});
+  // NOLINTNEXTLINE(modernize-avoid-bind)
+  const auto bound = std::bind(a, std::placeholders::_1);
+  CHECK(relative_error(plain(cg(bound, b).x), column({1, 1})) < 1e-14);
+  CHECK(cg(a, b, {.preconditioner = action<double>()}).converged);
+  const auto forgetful = [](const array_of<double>&, array_of<double>&) {};
+  CHECK_THROWS_AS((void)cg(forgetful, b), non_finite_error);
+  CHECK_THROWS_AS((void)cg(forgetful, b, {.start = b}), non_finite_error);
+  CHECK_THROWS_AS((void)lanczos(forgetful, b), non_finite_error);
+}
+
+TEST_CASE("cg at the low end of the range drops a hopeless start, and owns up to underflow") {
+  const auto tiny = vector_of({1e-300, 2e-300});
+  const auto warm = cg(diagonal_of({1, 2}), tiny, {.start = vector_of({1e20, 1})});
+  CHECK(relative_error(plain(warm.x), column({1e-300, 1e-300})) < 1e-14);
+  const auto lost = cg(diagonal_of({1e30, 2e30}), tiny);
+  CHECK_FALSE(lost.converged);
+  CHECK(lost.residual == doctest::Approx(1));
+}
+
+TEST_CASE("lanczos is not satisfied by a residual that is small only beside a far value") {
+  list<double> entries(100, 1e12);
+  for (std::size_t i = 0; i < 99; ++i) entries[i] = static_cast<double>(i + 1);
+  const auto found = lanczos(diagonal_of(entries), vector_of(list<double>(100, 1)));
+  CHECK(found.converged);
+  CHECK(std::abs(found.values[0] - 1) < 1e-3);
+}
+
+TEST_CASE(
+    "expm_multiply sees a small part that outlasts the rest, and a residual between samples") {
+  const auto late = expm_multiply(diagonal_of({-40, 0}), vector_of({1, 1e-13}), 1);
+  CHECK(relative_error(plain(late.x), column({std::exp(-40.0), 1e-13})) < 1e-9);
+
+  // In a basis of two the residual goes as the sine of the time, which is 0 at all 32 samples.
+  constexpr double weak = 0.01;
+  const auto a = plain(array<double, 2>{{0, -1, 0}, {1, 0, -weak}, {0, weak, 0}});
+  const double rate = std::hypot(1, weak);
+  for (const int most : {2, 100}) {
+    const auto turned = expm_multiply(times<double>(a), vector_of({1, 0, 0}), 32 * pi,
+                                      {.tolerance = 1e-4, .max_iterations = most, .basis_size = 2});
+    const double off = std::abs(values(turned.x)[1] - std::sin(32 * pi * rate) / rate);
+    CHECK(off > 1e-4);
+    CHECK(turned.error > off);
+    CHECK(!turned.converged);
+  }
+
+  const auto highest = vector_of(list<double>(4, 1e308));
+  CHECK(relative_error(plain(expm_multiply(diagonal_of({0, 0, 0, 0}), highest, 1).x),
+                       plain(highest)) < 1e-14);
+  CHECK_THROWS_AS((void)expm_multiply(diagonal_of({0, 0, 0, 1}), highest, 1), non_finite_error);
 }
 
 TEST_CASE("an operator that writes its result sees the same few buffers") {

@@ -124,6 +124,7 @@ TEST_CASE("a system takes integers, views and generators, and keeps a static ran
   const auto y = solve_triangular(flip(a, 0), a(newaxis), triangle::upper);
   static_assert(std::same_as<decltype(y), const array_of<double, 3>>);
   CHECK(values(y) == list<double>{-0.5, 0.375, 2, 0.5});
+  CHECK(values(solve_triangular(2 * eye<double>(2), x, triangle::lower)) == list<double>{0.5, 0.5});
 }
 
 TEST_CASE_TEMPLATE("textbook singular matrices are refused, at any scale", T, float, double,

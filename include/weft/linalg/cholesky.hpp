@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include <weft/kernels/host/linalg/cholesky.hpp>
+#include <weft/kernels/linalg/cholesky_steps.hpp>
 #include <weft/linalg/findings.hpp>
 
 #ifdef __CUDACC__
@@ -13,7 +14,8 @@
 namespace weft {
 
 /// The lower triangular `l` for which `a = l l^H`, where `a` is Hermitian and positive definite.
-/// Only its lower triangle counts, and only the real part of the diagonal. It waits for the device.
+/// Only its lower triangle is read. The imaginary part of the diagonal need only be finite. It
+/// waits for the device.
 template <array_like E>
 [[nodiscard]] auto cholesky(const E& a) {
   using type = detail::factor_t<E>;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include <weft/kernels/linalg/determinant_steps.hpp>
 #include <weft/linalg/lu.hpp>
 
 namespace weft {
@@ -25,8 +26,8 @@ auto determinants(const char* operation, const E& a) {
   const auto packed = detail::factorise_lu(call, a);
   const auto& all = packed.factors;
   auto pivots = call.make(packed.swaps.shape());
-  each_position<space>::run(
-      pivots.size(), signed_pivot_step<type>{all, packed.swaps.data(), pivots.data()}, all.rows);
+  each_position<space>::run(pivots.size(),
+                            signed_pivot_step<type>{all, packed.swaps.data(), pivots.data()});
   const auto multiply_into = [&](type* values, real_t<type>* logarithms) {
     each_position<space>::run(
         all.count,
@@ -49,15 +50,14 @@ auto determinants(const char* operation, const E& a) {
 
 }  // namespace detail
 
-/// The determinant of each matrix, which is 0 where `solve` finds it singular. It waits for the
-/// device.
+/// The determinant of each matrix: the product of its pivots. It waits for the device.
 template <array_like E>
 [[nodiscard]] auto det(const E& a) {
   return detail::determinants<false>("det", a);
 }
 
 /// Each determinant as `sign * exp(logabsdet)`, which cannot overflow. A complex sign has magnitude
-/// 1, and a singular matrix gives 0 and minus infinity. It waits for the device.
+/// 1, and a zero pivot gives 0 and minus infinity. It waits for the device.
 template <array_like E>
 [[nodiscard]] auto slogdet(const E& a) {
   return detail::determinants<true>("slogdet", a);

@@ -10,7 +10,7 @@
 #include <limits>
 #include <utility>
 
-#include <weft/kernels/exponential_steps.hpp>
+#include <weft/kernels/linalg/exponential_steps.hpp>
 #include <weft/linalg/matmul.hpp>
 #include <weft/linalg/solve.hpp>
 #include <weft/ops/compound.hpp>
@@ -63,8 +63,9 @@ auto exponential_norms(const findings<T, Space>& call, view<T, 3, Space> a,
 
 /// The approximant at `a`, whose even powers are `powers` times those of `factor`.
 template <class T, class Space>
-array<T, 3, Space> pade_approximant(view<T, 3, Space> a, even_powers<T, Space> powers,
-                                    const array<real_t<T>, 3, Space>& factor) {
+array<T, 3, Space> pade_approximant(const findings<T, Space>& call, view<T, 3, Space> a,
+                                    even_powers<T, Space> powers,
+                                    const array<real_t<T>, 3, Space>& factor, const int* plans) {
   const auto terms = [&](int parity) {
     const auto c = [&](int k) { return pade_coefficients[2 * k + parity] / pade_coefficients[0]; };
     return c(0) * weft::eye<real_t<T>>(a.shape(1)) +
@@ -73,10 +74,25 @@ array<T, 3, Space> pade_approximant(view<T, 3, Space> a, even_powers<T, Space> p
                                factor * (c(3) * powers[2] + factor * (c(4) * powers[3]))));
   };
   const auto odd = weft::matmul(a, weft::eval(terms(1)));
-  const auto even = weft::eval(terms(0));
+  auto result = weft::eval(terms(0));
   powers = {};
-  const auto at = [&](double sign) { return weft::eval(even + sign * odd); };
-  return detail::solve_general("expm", at(-1), at(1));
+  // Swapping the rows of a lower triangle would drown its small elements. An upper one needs none.
+  const auto turn_lower = [&](array<T, 3, Space>& each) {
+    detail::each_run<Space>(a.shape(0) * a.shape(1), a.shape(1),
+                            turn_lower_step<T>{detail::transposes_in(each), plans});
+  };
+  const auto at = [&](double sign) {
+    auto value = weft::eval(result + sign * odd);
+    turn_lower(value);
+    return value;
+  };
+  const auto denominator = detail::factorise_lu(call, at(-1));
+  const auto numerator = at(1);
+  detail::solve_factorised(call, denominator, {call.operation(), a.shape(), a.shape()},
+                           numerator.data(), detail::transposes_in(result), flaw::out_of_range);
+  call.settle(a.shape());
+  turn_lower(result);
+  return result;
 }
 
 /// The exponentials of `a`, which is not empty, and is scaled in place.
@@ -104,7 +120,7 @@ array<T, 3, Space> exponentials(const findings<T, Space>& call, view<T, 3, Space
     powers = detail::even_powers_of(a);
     squares = 1.0;
   }
-  auto result = detail::pade_approximant(a, std::move(powers), squares);
+  auto result = detail::pade_approximant(call, a, std::move(powers), squares, plans.data());
   array<T, 3, Space> before;
   for (int round = 0; round <= rounds; ++round) {
     if (round > 0) before = std::exchange(result, weft::matmul(result, result));

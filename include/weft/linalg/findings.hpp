@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include <weft/eval/each_position.hpp>
-#include <weft/kernels/direct_steps.hpp>
+#include <weft/kernels/linalg/checks.hpp>
 #include <weft/linalg/operands.hpp>
 
 namespace weft::detail {
@@ -57,13 +57,8 @@ class findings {
     const int64_t place = flaw_word::place_in(word);
     const int64_t index = place / rows();
     switch (flaw_word::flaw_in(word)) {
-      case flaw::non_finite_matrix:
-        fail_for_matrix<non_finite_error>(operation_, shape_, index, "has a NaN or an infinity");
-      case flaw::non_finite_side:
-        if (sides.rank() == 2)
-          fail<non_finite_error>(operation_, ": the right side has a NaN or an infinity");
-        fail_for_matrix<non_finite_error>(operation_, sides, index,
-                                          "of right sides has a NaN or an infinity");
+      case flaw::non_finite_matrix: fail_non_finite(operation_, shape_, index, /*is_side=*/false);
+      case flaw::non_finite_side: fail_non_finite(operation_, sides, index, /*is_side=*/true);
       case flaw::singular:
         fail_for_matrix<singular_error>(operation_, shape_, index, "is singular");
       case flaw::indefinite:

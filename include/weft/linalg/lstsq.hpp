@@ -2,7 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <concepts>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -10,6 +10,8 @@
 
 #include <weft/linalg/matmul.hpp>
 #include <weft/linalg/svd.hpp>
+#include <weft/linalg/system.hpp>
+#include <weft/ops/arithmetic.hpp>
 
 namespace weft {
 namespace detail {
@@ -40,14 +42,22 @@ auto pseudo_inverse_factors(const char* operation, const E& a, int gpu,
   return std::move(factors);
 }
 
-inline void check_right_side(const char* operation, const shape_t<dyn>& a, const shape_t<dyn>& b) {
-  bool fits = b.rank() > 0 && extent_from_end(b, std::min(b.rank(), 2)) == extent_from_end(a, 2);
-  for (int back = 3; back <= std::min(a.rank(), b.rank()); ++back) {
-    const int64_t ours = extent_from_end(a, back);
-    const int64_t theirs = extent_from_end(b, back);
-    fits = fits && (ours == theirs || ours == 1 || theirs == 1);
-  }
-  if (!fits) fail<shape_error>(operation, ": a right side of shape ", b, " does not fit shape ", a);
+/// Checks the right sides, and divides them by the power of two that it returns, so that their sums
+/// cannot overflow.
+template <class T, class Space>
+double make_room_for_sums(const char* operation, view<T, dyn, Space> sides) {
+  if (sides.size() == 0) return 1;
+  const auto sizes =
+      detail::finite_sizes<Space>(operation, sides.shape(), detail::transposes_in(sides),
+                                  detail::gpu_of(sides), /*are_sides=*/true);
+  const double room = std::ldexp(4.0, std::ilogb(sides.shape(-2)));
+  if (*std::max_element(sizes.data(), sizes.data() + sizes.size()) <= highest<real_t<T>> / room)
+    return 1;
+  const view<T, 1, Space> all(
+      internal_t{},
+      detail::dense_layout(sides.data(), shape_t<1>{sides.size()}, detail::gpu_of(sides)));
+  weft::assign(all, all * (1 / room));
+  return room;
 }
 
 }  // namespace detail
@@ -59,12 +69,10 @@ inline void check_right_side(const char* operation, const shape_t<dyn>& a, const
 template <array_like A, array_like B>
 [[nodiscard]] auto lstsq(const A& a, const B& b, std::optional<double> rcond = {}) {
   using type = detail::factor_t<A, B>;
-  using space = detail::settled_space_t<
-      detail::common_space_t<detail::operand_space_t<A>, detail::operand_space_t<B>>>;
-  static_assert(static_rank_v<B> != 0, "weft: a right side needs at least one axis");
+  using space = detail::system_space_t<A, B>;
   constexpr auto operation = "lstsq";
   detail::check_matrices(operation, a.shape());
-  detail::check_right_side(operation, a.shape(), b.shape());
+  const detail::system_shapes shapes(operation, a.shape(), b.shape());
   const int gpu = detail::common_gpu(operation, detail::gpu_of(a), detail::gpu_of(b));
   const auto factors = detail::pseudo_inverse_factors<type, space>(operation, a, gpu, rcond);
 
@@ -75,30 +83,17 @@ template <array_like A, array_like B>
   };
   auto sides = detail::copy_to_decompose<type, space>(operation, b, gpu);
   const matrices columns = as_matrices(sides);
-  if (sides.size() > 0) {
-    detail::finite_sizes<space>(operation, columns.shape(), detail::transposes_in(columns),
-                                detail::gpu_of(sides), true);
-  }
+  const double unit = detail::make_room_for_sums(operation, columns);
   const auto along = weft::matmul(detail::adjoint_of(factors.u), columns);
-  constexpr int rank = static_rank_v<B> == 1
-                           ? detail::changed_rank<static_rank_v<A>, -1>
-                           : detail::common_rank<static_rank_v<A>, static_rank_v<B>>;
-  const shape_t<dyn> shape = b.rank() == 1
-                                 ? detail::batch_with(along.shape(), a.shape(-1))
-                                 : detail::batch_with(along.shape(), a.shape(-1), b.shape(-1));
-  auto x = detail::make_empty<type, space>(operation, shape_t<rank>(shape), gpu);
-  weft::matmul(detail::adjoint_of(factors.vh), along, weft::into(as_matrices(x)));
+  auto x = detail::make_empty<type, space>(operation, shapes.result_shape(a, b), gpu);
+  weft::matmul(detail::adjoint_of(factors.vh), along, weft::into(as_matrices(x)), unit, 0);
   return x;
 }
 
-/// The pseudo-inverse of each matrix. Singular values up to `rcond` times the largest count as 0.
-/// The default is NumPy's 1e-15 in double precision, and that of `lstsq` in single, whose rounding
-/// errors lie above it. It waits for the device.
+/// The pseudo-inverse of each matrix, with `rcond` as for `lstsq`. It waits for the device.
 template <array_like E>
 [[nodiscard]] auto pinv(const E& a, std::optional<double> rcond = {}) {
   using type = detail::factor_t<E>;
-  constexpr double numpy_rcond = 1e-15;
-  if (!rcond && std::same_as<detail::real_t<type>, double>) rcond = numpy_rcond;
   const auto factors =
       detail::pseudo_inverse_factors<type, space_t<E>>("pinv", a, detail::gpu_of(a), rcond);
   return weft::matmul(detail::adjoint_of(factors.vh), detail::adjoint_of(factors.u));

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <weft/kernels/host/linalg/lu.hpp>
+#include <weft/kernels/linalg/lu_steps.hpp>
 #include <weft/linalg/findings.hpp>
 
 #ifdef __CUDACC__

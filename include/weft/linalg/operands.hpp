@@ -9,7 +9,7 @@
 #include <weft/array/create.hpp>
 #include <weft/array/evaluate.hpp>
 #include <weft/eval/dense.hpp>
-#include <weft/kernels/matrices.hpp>
+#include <weft/kernels/linalg/matrices.hpp>
 #include <weft/linalg/errors.hpp>
 #include <weft/views/rearrange.hpp>
 

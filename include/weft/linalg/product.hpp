@@ -8,7 +8,7 @@
 #include <weft/eval/dense.hpp>
 #include <weft/kernels/host/linalg/gemm.hpp>
 #include <weft/kernels/host/linalg/integer_product.hpp>
-#include <weft/kernels/product_job.hpp>
+#include <weft/kernels/linalg/product_job.hpp>
 #include <weft/plan/overlap.hpp>
 #include <weft/plan/product.hpp>
 

@@ -7,7 +7,7 @@
 #include <limits>
 
 #include <weft/eval/each_position.hpp>
-#include <weft/kernels/spectral_steps.hpp>
+#include <weft/kernels/linalg/spectral_steps.hpp>
 #include <weft/linalg/operands.hpp>
 #include <weft/ops/parts.hpp>
 #include <weft/reduce/basic.hpp>

@@ -1,13 +1,11 @@
 // Linear systems, general and triangular, and inverses.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <type_traits>
 
-#include <weft/expr/combine.hpp>
 #include <weft/kernels/host/linalg/triangular.hpp>
 #include <weft/linalg/lu.hpp>
+#include <weft/linalg/system.hpp>
 
 #ifdef __CUDACC__
 #include <weft/kernels/cuda/linalg/triangular.cuh>
@@ -22,57 +20,17 @@ namespace detail {
 
 struct unit_diagonal_t {};
 
-/// The shapes of a batch of systems, checked. The right sides and the solutions are matrices here.
-struct system_shapes {
-  shape_t<dyn> sides;
-  shape_t<dyn> solutions;
-  batch_map which_matrix;
-  batch_map which_side;
-
-  system_shapes(const char* operation, const shape_t<dyn>& a, const shape_t<dyn>& b)
-      : sides(b.rank() == 1 ? shape_t<dyn>{b[0], 1} : b) {
-    const int64_t n = a[a.rank() - 1];
-    if (b.rank() == 0 || extent_from_end(sides, 2) != n) {
-      fail<shape_error>(operation, ": a right side of shape ", b, " does not fit shape ", a);
-    }
-    solutions = shape_t<dyn>(internal_t{}, operation, std::max(a.rank(), sides.rank()));
-    for (int axis = 0, back = solutions.rank(); back > 0; ++axis, --back) {
-      const int64_t ours = back > 2 ? extent_from_end(a, back) : 1;
-      const int64_t theirs = extent_from_end(sides, back);
-      if (ours != 1 && theirs != 1 && ours != theirs) fail_to_broadcast(operation, axis, a, b);
-      solutions[axis] = ours == 1 ? theirs : ours;
-    }
-    which_matrix = map_of(a);
-    which_side = map_of(sides);
-  }
-
-  template <class T>
-  matrices<T> solutions_at(T* data) const {
-    return {data, element_count(which_side.extents), extent_from_end(sides, 1),
-            extent_from_end(sides, 2)};
-  }
-
- private:
-  batch_map map_of(const shape_t<dyn>& operand) const {
-    batch_map map{batch_with(solutions), batch_with(solutions)};
-    int64_t stride = 1;
-    for (int back = 3; back <= solutions.rank(); stride *= extent_from_end(operand, back++)) {
-      map.strides[solutions.rank() - back] = extent_from_end(operand, back) == 1 ? 0 : stride;
-    }
-    return map;
-  }
-};
-
 /// Writes the solutions for factorised matrices. Null `sides` stand for the identity.
 template <class T, class Space>
 void solve_factorised(const findings<T, Space>& call, const packed_lu<T, Space>& packed,
-                      const system_shapes& shapes, const T* sides, matrices<T> x) {
+                      const system_shapes& shapes, const T* sides, matrices<T> x,
+                      flaw if_lost = flaw::singular) {
   const matrices<T>& all = packed.factors;
   const int64_t n = all.rows;
   auto origins = call.template make<int64_t>(packed.swaps.shape());
   detail::each_run<Space>(
-      all.count, n, check_pivots_step<T>{all, packed.swaps.data(), origins.data(), call.flaws()},
-      n);
+      all.count, n,
+      check_pivots_step<T>{all, packed.swaps.data(), origins.data(), if_lost, call.flaws()}, n);
   if (element_count(shapes.solutions) == 0) return;
   detail::each_run<Space>(x.count * n, x.rows,
                           place_sides_step<T>{sides, shapes.which_side, origins.data(),
@@ -90,27 +48,26 @@ void solve_factorised(const findings<T, Space>& call, const packed_lu<T, Space>&
 template <array_like A, array_like B, class Fill>
 auto solve_with(const char* operation, const A& a, const B& b, const Fill& fill) {
   using type = factor_t<A, B>;
-  using space = settled_space_t<common_space_t<operand_space_t<A>, operand_space_t<B>>>;
-  static_assert(static_rank_v<B> != 0, "weft: a right side needs at least one axis");
-  constexpr int rank = static_rank_v<B> == 1 ? changed_rank<static_rank_v<A>, -1>
-                                             : common_rank<static_rank_v<A>, static_rank_v<B>>;
+  using space = system_space_t<A, B>;
   detail::check_square(operation, a.shape());
   const system_shapes shapes(operation, a.shape(), b.shape());
   const findings<type, space> call(operation, a.shape(),
                                    common_gpu(operation, detail::gpu_of(a), detail::gpu_of(b)));
-  auto x = call.make(
-      shape_t<rank>(b.rank() == 1 ? batch_with(shapes.solutions, a.shape(-1)) : shapes.solutions));
+  auto x = call.make(shapes.result_shape(a, b));
   const auto sides = detail::make_dense<type, space>(operation, access::form_of(b), call.gpu());
   fill(call, shapes, sides.data, shapes.solutions_at(x.data()));
   call.settle(shapes.sides);
   return x;
 }
 
-template <array_like A, array_like B>
-auto solve_general(const char* operation, const A& a, const B& b) {
-  return detail::solve_with(operation, a, b, [&](const auto& call, const auto&... rest) {
-    detail::solve_factorised(call, detail::factorise_lu(call, a), rest...);
-  });
+/// Whether a form is row-major `T`s in memory.
+template <class T, class Form>
+bool lies_dense(const Form& form) {
+  if constexpr (stored_form<Form, T>) {
+    return is_row_major(detail::stored_layout(form));
+  } else {
+    return false;
+  }
 }
 
 template <array_like A, array_like B>
@@ -122,10 +79,7 @@ auto solve_triangle(const A& a, const B& b, triangle half, bool has_unit_diagona
                                 const T* sides, matrices<T> x) {
         const auto form = access::form_of(a);
         const auto turned = access::form_of(weft::matrix_transpose(a));
-        bool by_rows = true;
-        if constexpr (stored_form<std::remove_const_t<decltype(form)>, T>) {
-          by_rows = !is_row_major(detail::stored_layout(turned));
-        }
+        const bool by_rows = !detail::lies_dense<T>(turned);
         const auto dense =
             detail::make_dense<T, Space>(operation, by_rows ? form : turned, call.gpu());
         const int64_t n = x.columns;
@@ -150,7 +104,9 @@ inline constexpr detail::unit_diagonal_t unit_diagonal{};
 /// broadcast with those of `a`. It waits for the device.
 template <array_like A, array_like B>
 [[nodiscard]] auto solve(const A& a, const B& b) {
-  return detail::solve_general("solve", a, b);
+  return detail::solve_with("solve", a, b, [&](const auto& call, const auto&... rest) {
+    detail::solve_factorised(call, detail::factorise_lu(call, a), rest...);
+  });
 }
 
 /// As `solve`, for the triangular matrices in one `half` of `a`. The other half does not count.

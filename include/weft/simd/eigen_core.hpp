@@ -1,4 +1,4 @@
-// Eigen's core, as nvcc must see it.
+// Eigen's core, as each compiler must see it.
 #pragma once
 
 #ifdef __NVCC__
@@ -9,7 +9,17 @@
 #pragma nv_diagnostic push
 #pragma nv_diag_suppress 20012, 20013, 20015  // Remarks on Eigen's own device annotations.
 #endif
+// GCC 12 warns of the lanes that its own AVX-512 intrinsics leave undefined, wherever Eigen uses
+// one.
+#if defined(__AVX512F__) && __GNUC__ == 12
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #include <Eigen/Core>
+#pragma GCC diagnostic pop
+#else
+#include <Eigen/Core>
+#endif
 #ifdef __NVCC__
 #pragma nv_diagnostic pop
 #undef GemmParallelInfo

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstdint>
 #include <optional>
+#include <type_traits>
 #include <utility>
 
 #include <weft/linalg/krylov/arrays.hpp>
@@ -13,8 +14,11 @@ namespace weft::detail::krylov {
 
 inline constexpr std::int64_t default_max_iterations = 100'000;
 
+/// What `std::bind` makes ignores a second argument, and is told apart by its result.
 template <class Apply, class V>
-concept writing_operator = std::invocable<Apply&, const V&, V&>;
+concept writing_operator = std::invocable<Apply&, const V&, V&> &&
+                           (std::is_void_v<std::invoke_result_t<Apply&, const V&, V&>> ||
+                            !std::invocable<Apply&, const V&>);
 
 /// Callable as `apply(x, y)` or as `y = apply(x)`.
 template <class Apply, class V>
@@ -49,7 +53,7 @@ void apply_into(const char* operation, Apply& apply, const V& x, V& y,
 template <class V, operator_on<V> Apply>
 V image(const char* operation, Apply& apply, const V& x) {
   if constexpr (writing_operator<Apply, V>) {
-    V y = x;
+    V y = krylov::blank_like(x);
     krylov::apply_into(operation, apply, x, y);
     return y;
   } else {

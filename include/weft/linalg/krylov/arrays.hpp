@@ -19,11 +19,17 @@
 namespace weft {
 namespace detail::krylov {
 
+/// An array itself. A class derived from one may have its own `krylov_traits`.
+template <class V>
+concept plain_array =
+    array_like<V> && std::same_as<V, array<value_t<V>, static_rank_v<V>, space_t<V>>>;
+
 template <class X, class Time>
 struct vector_for {
   using type = X;
 };
 template <array_like X, class Time>
+  requires plain_array<X> || (!krylov_vector<X>)
 struct vector_for<X, Time> {
   using scalar = factor_t<X>;
   using type = array<std::conditional_t<complex_number<Time>, std::complex<real_t<scalar>>, scalar>,
@@ -33,6 +39,16 @@ struct vector_for<X, Time> {
 /// The vector that a method makes of its argument `X`. A complex `Time` makes an array complex.
 template <class X, class Time = double>
 using vector_t = typename vector_for<std::remove_cvref_t<X>, Time>::type;
+
+/// A vector for an operator to overwrite. An array is all NaN, which exposes one that does not.
+template <class V>
+V blank_like(const V& x) {
+  if constexpr (plain_array<V>) {
+    return weft::full_like(x, limits<V>::quiet_NaN());
+  } else {
+    return x;
+  }
+}
 
 /// An array at rank 1, so that all ranks share their loops.
 template <class Array>

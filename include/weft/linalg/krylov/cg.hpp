@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <limits>
@@ -24,10 +26,15 @@ struct any_preconditioner {
   any_preconditioner() = default;
 
   template <krylov::operator_on<V> Apply>
-  any_preconditioner(Apply given)
-      : apply([given = std::move(given)](const V& r, V& z) mutable {
-          krylov::apply_into("cg", given, r, z, "the preconditioner's result");
-        }) {}
+  any_preconditioner(Apply given) {
+    if constexpr (std::constructible_from<Apply, std::nullptr_t> &&
+                  std::constructible_from<bool, Apply>) {
+      if (!given) return;
+    }
+    apply = [given = std::move(given)](const V& r, V& z) mutable {
+      krylov::apply_into("cg", given, r, z, "the preconditioner's result");
+    };
+  }
 
   std::function<void(const V&, V&)> apply;
 };
@@ -62,7 +69,7 @@ namespace detail::krylov {
 /// Moves `x` along `p` and `r` along `q = A p`, by `rz / <p, q>`. Returns `<p, q>` and `<r, r>`.
 template <class V>
 std::array<double, 2> descend(double rz, const V& p, const V& q, V& x, V& r) {
-  if constexpr (array_like<V>) {
+  if constexpr (plain_array<V>) {
     std::array<real_of<V>, 2> sums{};
     krylov::fetch(p, std::span<real_of<V>>(sums), 0, [&](const auto& slot) {
       const auto products = [](const auto& a, const auto& b) {
@@ -100,19 +107,22 @@ cg_result<V> conjugate_gradients(Apply& apply, const V& b, double length, double
                                  cg_options<V>& options) {
   const bool has_start = options.start.has_value();
   V x = has_start ? *std::move(options.start) : b;
-  V r = b;
+  V r = has_start ? krylov::blank_like(b) : b;
   V p = b;
-  V q = b;
+  V q = krylov::blank_like(b);
   const auto& precondition = options.preconditioner.apply;
   const auto true_residual = [&] {
     krylov::apply_into("cg", apply, x, r);
     krylov::axpby(1, b, -1, r);
-    const double squares = krylov::real_inner(r, r);
-    krylov::check_finite("cg", "the residual", squares);
-    return squares;
+    return krylov::real_inner(r, r);
   };
-  if (!has_start) krylov::axpby(0, b, 0, x);
-  double rr = has_start ? true_residual() : length * length;
+  double rr = has_start ? true_residual() : 0;
+  // A start is worse than none if `b` is lost in the rounding of its image.
+  if (!has_start || !(std::sqrt(rr) * epsilon<V> <= length)) {
+    if (has_start) x = r = b;
+    krylov::axpby(0, b, 0, x);
+    rr = length * length;
+  }
 
   // The updated `r` drifts from the true residual. Where that hides a miss, another round starts
   // from the true one and aims lower, until rounding allows no more progress.
@@ -144,6 +154,7 @@ cg_result<V> conjugate_gradients(Apply& apply, const V& b, double length, double
       last_rz = rz;
     }
     rr = true_residual();
+    krylov::check_finite("cg", "the residual", rr);
   }
 }
 
@@ -166,13 +177,25 @@ template <class B, krylov_vector V = detail::krylov::vector_t<B>,
   // A power of two keeps every square in range, and rounds nothing.
   const double power = std::ldexp(1.0, std::ilogb(length));
   krylov::scale(right, 1 / power);
-  if (options.start) krylov::scale(*options.start, 1 / (power * unit));
+  const krylov::magnitude factor = power * unit;
+  if (options.start) {
+    krylov::scale(*options.start, krylov::measure("cg", "the start", *options.start).unit / factor);
+  }
   auto result = krylov::conjugate_gradients(apply, right, length / power, tolerance, options);
-  krylov::scale(result.x, power * unit);
-  if (power * unit > 1) {
-    // Zero times the solution shows an element that has overflowed, however large the others are.
-    krylov::axpby(0, result.x, 0, right);
-    krylov::check_finite("cg", "the solution", krylov::real_inner(right, right));
+  const bool may_underflow = factor < 1 && std::sqrt(krylov::real_inner(result.x, result.x)) *
+                                                   factor * krylov::epsilon<V> <
+                                               krylov::limits<V>::min();
+  krylov::scale(result.x, factor);
+  if (factor > 1 && krylov::has_overflowed(result.x, right)) {
+    detail::fail<non_finite_error>("cg: the solution is not finite");
+  }
+  if (may_underflow) {
+    // What is left of the solution is judged afresh.
+    cg_options<V> left{.max_iterations = 0, .start = result.x};
+    krylov::scale(*left.start, 1 / factor);
+    result.residual =
+        krylov::conjugate_gradients(apply, right, length / power, tolerance, left).residual;
+    result.converged = result.residual <= tolerance;
   }
   return result;
 }

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <numbers>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -26,7 +27,7 @@ struct expm_multiply_options {
   /// The most products with the operator.
   std::int64_t max_iterations = detail::krylov::default_max_iterations;
   /// The most products in one sub-step: at least 2.
-  int basis_size = 30;
+  std::int64_t basis_size = 30;
 };
 
 /// What `expm_multiply` found.
@@ -80,6 +81,12 @@ path<T> follow(const Matrix& h, T time, double allowed) {
   return result;
 }
 
+/// Follows the same path off the grid of samples, whose spacing could be a period of the residual.
+template <class T, class Matrix>
+path<T> follow_between_samples(const Matrix& h, T time, double allowed) {
+  return krylov::follow(h, time * (std::numbers::phi - 1), allowed);
+}
+
 /// The vector at the time reached is `norm` times the first of the basis.
 struct evolution {
   magnitude norm;
@@ -94,11 +101,13 @@ template <class V, class Apply>
 void sub_step(Apply& apply, basis<V>& space, wide_of<V> time, double tolerance,
               const expm_multiply_options& options, evolution& state) {
   auto& [norm, left, iterations, error] = state;
-  const auto most = static_cast<std::size_t>(
-      std::min<int64_t>(options.basis_size, options.max_iterations - iterations));
+  const auto most =
+      static_cast<std::size_t>(std::min(options.basis_size, options.max_iterations - iterations));
   auto projected = weft::zeros<wide_of<V>>({most + 1, most});
   // The first term of the error's series, which says when a look is worth an exponential.
   double leading = 1;
+  // One small residual may hide a part of the vector that grows faster than the rest.
+  bool sufficed_before = false;
   for (space.restart();;) {
     const double coupling =
         space.extend(apply, options.hermitian ? against::last_two : against::all);
@@ -109,6 +118,7 @@ void sub_step(Apply& apply, basis<V>& space, wide_of<V> time, double tolerance,
     const bool is_full = size == most || coupling == 0;
     const double rate = coupling * std::abs(time);
     leading *= rate * left / static_cast<double>(size);
+    const bool is_confirming = std::exchange(sufficed_before, false);
     if (!is_full && leading > tolerance * left) continue;
 
     const double allowed = is_last || rate == 0
@@ -117,10 +127,17 @@ void sub_step(Apply& apply, basis<V>& space, wide_of<V> time, double tolerance,
     const auto h = projected(slice(size), slice(size));
     double share = left;
     auto taken = krylov::follow(h, time * share, allowed);
-    if (!is_full && taken.passed < path_samples) continue;
+    sufficed_before = taken.passed == path_samples;
+    if (!is_full && !(is_confirming && sufficed_before)) continue;
+    if (is_full && taken.passed >= path_samples / 4) {
+      const auto between = krylov::follow_between_samples(h, time * share, allowed);
+      if (between.passed == 0) taken.passed = 0;
+      // The last step is taken whatever its residual, so only its error can tell.
+      if (is_last) taken.leak = std::max(taken.leak, between.leak);
+    }
     // With few samples passed, finer ones go markedly further.
     while (taken.passed < path_samples / 4) {
-      share *= (taken.passed + 1.0) / path_samples;
+      share *= (taken.passed + std::numbers::phi - 1) / path_samples;
       taken = krylov::follow(h, time * share, allowed);
     }
     space.recombine(1, [&](std::size_t i, std::size_t) { return taken.coordinates[i]; });
@@ -158,18 +175,24 @@ template <class X, detail::element Time, krylov_vector V = detail::krylov::vecto
     krylov::scale(space[0], 1 / length);
     norm *= length;
   }
+  const auto overflow = [] {
+    detail::fail<non_finite_error>("expm_multiply: the result overflows ",
+                                   detail::type_name<detail::scalar_of<V>>());
+  };
+  // A norm exceeds the largest element by less than this.
+  constexpr double most_root_of_size = 0x1p32;
   while (left > 0 && iterations < options.max_iterations) {
     // Rounding, and a basis that is orthogonal only locally, leave the norm a little off 1.
     if (iterations > 0) norm *= krylov::normalise(name, "the result", space[0]);
     krylov::sub_step(apply, space, time, tolerance, options, state);
-    if (norm > krylov::limits<V>::max()) {
-      detail::fail<non_finite_error>("expm_multiply: the result overflows ",
-                                     detail::type_name<detail::scalar_of<V>>());
-    }
+    if (norm / most_root_of_size > krylov::limits<V>::max()) overflow();
     // Nothing is left to evolve.
     if (static_cast<krylov::real_of<V>>(norm) == 0) left = 0;
   }
   krylov::scale(space[0], norm);
+  if (iterations > 0 && norm > krylov::limits<V>::max() &&
+      krylov::has_overflowed(space[0], space[1]))
+    overflow();
   return {std::move(space[0]), left == 0 && error <= tolerance, iterations, error};
 }
 

@@ -18,14 +18,14 @@ namespace weft {
 /// The options of `lanczos`.
 struct lanczos_options {
   /// How many eigenpairs.
-  int count = 1;
-  /// Of each residual, relative to the operator's norm. The default is the elements' precision to
-  /// the power 2/3.
+  std::int64_t count = 1;
+  /// Of each residual, relative to its value, or as near to that as rounding allows. The default is
+  /// the elements' precision to the power 2/3.
   std::optional<double> tolerance{};
   /// The most products with the operator.
   std::int64_t max_iterations = detail::krylov::default_max_iterations;
   /// The vectors at which the basis restarts: more than `count`. The default is `2 * count + 20`.
-  std::optional<int> basis_size{};
+  std::optional<std::int64_t> basis_size{};
 };
 
 /// What `lanczos` found: `count` pairs, or fewer if it has not converged.
@@ -80,8 +80,13 @@ lanczos_result<V> thick_restart_lanczos(Apply& apply, basis<V>& space, std::size
     const std::size_t found = std::min(count, size);
     const auto outside = [&](std::size_t j) { return coupling * ritz.vectors(last, j); };
     double worst = 0;
-    for (std::size_t j = 0; j < found; ++j) worst = std::max(worst, std::abs(outside(j)));
-    result.converged = found == count && std::hypot(worst, rounding) <= tolerance * operator_norm;
+    bool is_near = found == count;
+    for (std::size_t j = 0; j < found; ++j) {
+      worst = std::max(worst, std::abs(outside(j)));
+      is_near = is_near &&
+                std::abs(outside(j)) <= std::max(tolerance * std::abs(ritz.values(j)), rounding);
+    }
+    result.converged = is_near && std::hypot(worst, rounding) <= tolerance * operator_norm;
     if (result.converged || must_end || worst <= precision) {
       space.recombine(found, ritz.vectors);
       for (std::size_t j = 0; j < found; ++j) {
@@ -118,8 +123,10 @@ template <class Start, krylov_vector V = detail::krylov::vector_t<Start>,
   namespace krylov = detail::krylov;
   constexpr auto name = "lanczos";
   const double tolerance = krylov::checked_tolerance<V>(name, options.tolerance, 2.0 / 3);
-  const std::int64_t count = options.count;
-  const std::int64_t basis_size = options.basis_size ? *options.basis_size : 2 * count + 20;
+  // More than any memory holds, and safe to double.
+  const std::int64_t count = std::min(options.count, std::int64_t{1} << 60);
+  const std::int64_t basis_size =
+      options.basis_size.value_or(2 * std::max<std::int64_t>(count, 0) + 20);
   krylov::check_at_least(name, "count", count, 1);
   krylov::check_at_least(name, "max_iterations", options.max_iterations, 1);
   krylov::check_at_least(name, "basis_size", basis_size, count + 1);

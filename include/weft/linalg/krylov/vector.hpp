@@ -101,6 +101,13 @@ inline void check_finite(const char* operation, const char* what, double value) 
   if (!std::isfinite(value)) fail<non_finite_error>(operation, ": ", what, " is not finite");
 }
 
+/// Zero times `v` shows an element that has overflowed, however large the others are.
+template <class V>
+bool has_overflowed(const V& v, V& scratch) {
+  krylov::axpby(0, v, 0, scratch);
+  return !std::isfinite(krylov::real_inner(scratch, scratch));
+}
+
 /// A vector's norm is `length * unit`, and it has been divided by `unit`.
 struct measurement {
   double length;

@@ -8,7 +8,7 @@
 #include <cuda/std/utility>
 
 #include <weft/kernels/cuda/driver.cuh>
-#include <weft/kernels/direct_steps.hpp>
+#include <weft/kernels/linalg/checks.hpp>
 #include <weft/plan/device_tiles.hpp>
 
 namespace weft::detail::gpu {

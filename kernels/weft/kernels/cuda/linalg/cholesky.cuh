@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include <weft/kernels/cuda/linalg/matrix_table.cuh>
-#include <weft/kernels/direct_steps.hpp>
+#include <weft/kernels/linalg/checks.hpp>
 
 namespace weft::detail {
 namespace gpu {
@@ -17,7 +17,7 @@ struct mark_minor_step {
   const int* minors;
 
   __device__ void operator()(int64_t index) const {
-    if (minors[index] > 0) write_plain(a[index] + (minors[index] - 1) * (a.rows + 1), {});
+    if (minors[index] > 0) store_plain(a[index] + (minors[index] - 1) * (a.rows + 1), {});
   }
 };
 

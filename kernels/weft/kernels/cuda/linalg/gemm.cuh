@@ -8,7 +8,7 @@
 #include <weft/kernels/cuda/linalg/libraries.cuh>
 #include <weft/kernels/cuda/linalg/small_products.cuh>
 #include <weft/kernels/cuda/linalg/vendor_types.cuh>
-#include <weft/kernels/product_job.hpp>
+#include <weft/kernels/linalg/product_job.hpp>
 #include <weft/memory/buffer.hpp>
 
 namespace weft::detail {

@@ -7,7 +7,7 @@
 
 #include <weft/kernels/cuda/each_position.cuh>
 #include <weft/kernels/cuda/linalg/small_products.cuh>
-#include <weft/kernels/product_job.hpp>
+#include <weft/kernels/linalg/product_job.hpp>
 #include <weft/memory/buffer.hpp>
 
 namespace weft::detail {

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
-#include <vector>
+#include <tuple>
 
 #include <weft/kernels/cuda/linalg/block_lu.cuh>
 #include <weft/kernels/cuda/linalg/matrix_table.cuh>
-#include <weft/kernels/direct_steps.hpp>
+#include <weft/kernels/cuda/linalg/solver_calls.cuh>
+#include <weft/kernels/linalg/elements.hpp>
 
 namespace weft::detail {
 namespace gpu {
@@ -24,7 +24,7 @@ struct adopt_swaps_step {
   __device__ void operator()(int64_t at) const {
     const int64_t k = at % a.rows;
     swaps[at] = narrow[at];
-    if (first_zeros[at / a.rows] == k + 1) write_plain(a.data + at * a.rows + k, {});
+    if (first_zeros[at / a.rows] == k + 1) store_plain(a.data + at * a.rows + k, {});
   }
 };
 
@@ -70,20 +70,15 @@ struct lu_routine<device, T> {
     constexpr auto type = gpu::data_type<T>;
     const gpu::spare<int> status(operation, 1);
     gpu::libraries libraries(operation);
-    std::size_t bytes = 0;
-    std::size_t host_bytes = 0;
-    gpu::check(
-        cusolverDnXgetrf_bufferSize(libraries.solver(), libraries.parameters(), a.rows, a.columns,
-                                    type, a.data, a.rows, type, &bytes, &host_bytes),
-        operation);
-    void* const workspace = libraries.workspace(bytes);
-    std::vector<std::byte> host_workspace(host_bytes);
     for (int64_t index = 0; index < a.count; ++index) {
-      gpu::check(
-          cusolverDnXgetrf(libraries.solver(), libraries.parameters(), a.rows, a.columns, type,
-                           a[index], a.rows, swaps + index * std::min(a.rows, a.columns), type,
-                           workspace, bytes, host_workspace.data(), host_bytes, status.data()),
-          operation);
+      // The size does not take the swaps.
+      const auto getrf = [&](auto solver, auto parameters, auto m, auto n, auto stored, auto data,
+                             auto step, auto... rest) {
+        return cusolverDnXgetrf(solver, parameters, m, n, stored, data, step,
+                                swaps + index * std::min(m, n), rest...);
+      };
+      gpu::call_solver(operation, libraries, cusolverDnXgetrf_bufferSize, getrf,
+                       std::tuple(a.rows, a.columns, type, a[index], a.rows, type), status.data());
     }
   }
 };

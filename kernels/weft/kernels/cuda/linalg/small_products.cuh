@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include <weft/kernels/cuda/each_position.cuh>
-#include <weft/kernels/product_job.hpp>
+#include <weft/kernels/linalg/product_job.hpp>
 
 namespace weft::detail::gpu {
 
@@ -21,6 +21,8 @@ bool is_small(const product_plan& plan) {
   constexpr int64_t most_depth = blas_element<T> ? 64 : 256;
   const int64_t used =
       std::min(plan.rows.extent, tile_side) * std::min(plan.columns.extent, tile_side);
+  // The libraries refuse operands without elements.
+  if (plan.depth.extent == 0) return true;
   return plan.depth.extent <= most_depth &&
          used * (steps_to_start + plan.depth.extent) <= most_steps;
 }

@@ -10,7 +10,7 @@
 #include <weft/kernels/cuda/each_position.cuh>
 #include <weft/kernels/cuda/linalg/libraries.cuh>
 #include <weft/kernels/cuda/linalg/vendor_types.cuh>
-#include <weft/kernels/matrices.hpp>
+#include <weft/kernels/linalg/matrices.hpp>
 
 namespace weft::detail::gpu {
 

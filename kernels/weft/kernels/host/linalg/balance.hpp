@@ -20,10 +20,17 @@ struct balanced_axis {
   int exponent = 0;
 };
 
+/// The axes of a balanced matrix, which is triangular outside the block from `first` up to `last`.
+struct balancing {
+  std::vector<balanced_axis> axes;
+  int64_t first;
+  int64_t last;
+};
+
 /// An exact similarity that leaves `a` triangular outside one block, whose rows are about as large
 /// as its columns. Eigenvalues outside the block are then exact, and the rest gain from its scale.
 template <class T>
-std::vector<balanced_axis> balance(const matrices<T>& all, int64_t index) {
+balancing balance(const matrices<T>& all, int64_t index) {
   using real = real_t<T>;
   auto a = cpu::matrix_at(all, index);
   std::vector<balanced_axis> axes(static_cast<std::size_t>(all.rows));
@@ -81,7 +88,7 @@ std::vector<balanced_axis> balance(const matrices<T>& all, int64_t index) {
       changed = true;
     }
   }
-  return axes;
+  return {std::move(axes), first, last};
 }
 
 }  // namespace weft::detail::cpu

@@ -7,7 +7,7 @@
 #include <complex>
 #include <cstdint>
 
-#include <weft/kernels/matrices.hpp>
+#include <weft/kernels/linalg/matrices.hpp>
 
 template <class T>
 struct weft::detail::cholesky_routine<weft::host, T> {

@@ -3,6 +3,7 @@
 
 #include <complex>
 #include <cstdint>
+#include <optional>
 
 #include <weft/simd/eigen_core.hpp>
 
@@ -21,7 +22,7 @@
 #pragma nv_diagnostic pop
 #endif
 
-#include <weft/kernels/matrices.hpp>
+#include <weft/kernels/linalg/matrices.hpp>
 
 // Follows each routine. Its members are defined outside the class, or this would not hold them
 // back.
@@ -43,6 +44,18 @@ using eigen_matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
 template <class T>
 Eigen::Map<eigen_matrix<T>> matrix_at(const matrices<T>& all, int64_t index) {
   return {all[index], all.rows, all.columns};
+}
+
+/// Runs an eigenvalue iteration on `a`, and gives what was added to the diagonal for it to
+/// converge. Eigen judges an element negligible by its neighbours on the diagonal, which may all
+/// but vanish.
+template <class T, class Solve>
+std::optional<real_t<T>> solve_or_shift(Eigen::Map<eigen_matrix<T>> a, const Solve& solve) {
+  if (solve() == Eigen::Success) return real_t<T>{0};
+  const real_t<T> shift = a.cwiseAbs().maxCoeff();
+  for (int64_t i = 0; i < a.rows(); ++i) a(i, i) += shift;
+  if (solve() == Eigen::Success) return shift;
+  return {};
 }
 
 }  // namespace weft::detail::cpu

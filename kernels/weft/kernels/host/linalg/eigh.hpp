@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include <weft/kernels/matrices.hpp>
+#include <weft/kernels/linalg/matrices.hpp>
 
 template <class T>
 struct weft::detail::eigh_routine<weft::host, T> {
@@ -21,10 +21,12 @@ template <class T>
 unconverged eigh_routine<host, T>::run(matrices<T> a, real_t<T>* values, bool with_vectors) {
   Eigen::SelfAdjointEigenSolver<cpu::eigen_matrix<T>> solver;
   for (int64_t index = 0; index < a.count; ++index) {
-    solver.compute(cpu::matrix_at(a, index),
-                   with_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
-    if (solver.info() != Eigen::Success) return index;
-    std::copy_n(solver.eigenvalues().data(), a.rows, values + index * a.rows);
+    const int wanted = with_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly;
+    const auto shift = cpu::solve_or_shift<T>(cpu::matrix_at(a, index), [&] {
+      return solver.compute(cpu::matrix_at(a, index), wanted).info();
+    });
+    if (!shift) return index;
+    for (const real_t<T> value : solver.eigenvalues()) *values++ = value - *shift;
     if (with_vectors) std::copy_n(solver.eigenvectors().data(), a.rows * a.rows, a[index]);
   }
   return {};

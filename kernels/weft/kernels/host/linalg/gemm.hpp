@@ -7,7 +7,7 @@
 
 #include <weft/kernels/host/linalg/small_products.hpp>
 #include <weft/kernels/host/threads.hpp>
-#include <weft/kernels/product_job.hpp>
+#include <weft/kernels/linalg/product_job.hpp>
 
 template <class T>
 struct weft::detail::gemm_routine<weft::host, T> {

@@ -8,7 +8,8 @@
 #include <cstdint>
 #include <utility>
 
-#include <weft/kernels/direct_steps.hpp>
+#include <weft/kernels/linalg/elements.hpp>
+#include <weft/kernels/linalg/matrices.hpp>
 
 template <class T>
 struct weft::detail::lu_routine<weft::host, T> {
@@ -48,7 +49,12 @@ void eliminate_panel(eigen_block<T> a, int64_t* swaps) {
     for (int64_t j = 0; j < a.cols(); ++j) std::swap(a(k, j), a(best, j));
     auto multipliers = a.col(k).tail(below);
     if constexpr (complex_number<T>) {
-      multipliers *= from_plain<T>(math::divide(plain_t<T>{1, 0}, to_plain(column[k])));
+      const auto pivot = to_plain(column[k]);
+      if (most >= smallest_normal<real_t<T>>) {
+        multipliers *= from_plain<T>(math::divide(plain_t<T>{1, 0}, pivot));
+      } else {
+        for (T& each : multipliers) each = from_plain<T>(math::divide(to_plain(each), pivot));
+      }
     } else {
       multipliers /= T{column[k]};
     }

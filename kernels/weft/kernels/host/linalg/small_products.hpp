@@ -6,7 +6,7 @@
 
 #include <weft/kernels/host/loop_hints.hpp>
 #include <weft/kernels/host/threads.hpp>
-#include <weft/kernels/product_job.hpp>
+#include <weft/kernels/linalg/product_job.hpp>
 
 namespace weft::detail::cpu {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include <weft/kernels/matrices.hpp>
+#include <weft/kernels/linalg/matrices.hpp>
 
 template <class T>
 struct weft::detail::svd_routine<weft::host, T> {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include <weft/kernels/matrices.hpp>
+#include <weft/kernels/linalg/matrices.hpp>
 
 template <class T>
 struct weft::detail::triangular_routine<weft::host, T> {

@@ -6,19 +6,9 @@
 #include <cmath>
 #include <cstdint>
 
-#include <weft/core/config.hpp>
-#include <weft/core/element.hpp>
+#include <weft/kernels/linalg/elements.hpp>
 
 namespace weft::detail {
-
-/// The number of reals in a `T`.
-template <class T>
-inline constexpr int parts_in = complex_number<T> ? 2 : 1;
-
-template <class T>
-real_t<T>* parts_at(T* elements) {
-  return reinterpret_cast<real_t<T>*>(elements);
-}
 
 /// Multiplies each run of `length` reals by 2 to the power of `multiple` times its exponent.
 template <class Real>

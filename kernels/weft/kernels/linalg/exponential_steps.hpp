@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <limits>
 
-#include <weft/kernels/direct_steps.hpp>
+#include <weft/kernels/linalg/checks.hpp>
 #include <weft/math/complex_functions.hpp>
 
 namespace weft::detail {
@@ -98,6 +98,26 @@ struct plan_squarings_step {
   }
 };
 
+/// Transposes the matrices that are lower triangular.
+template <class T>
+struct turn_lower_step {
+  matrices<T> a;
+  const int* plans;
+
+  WEFT_HD void operator()(int64_t line, int64_t first, int64_t last) const {
+    const int64_t index = line / a.rows;
+    const int64_t i = line % a.rows;
+    if (plans[index * plan_parts + planned_lower] == 0) return;
+    for (int64_t j = first; j < last && j < i; ++j) {
+      T* const below = a[index] + i * a.rows + j;
+      T* const above = a[index] + j * a.rows + i;
+      const auto held = detail::load_plain(below);
+      detail::store_plain(below, detail::load_plain(above));
+      detail::store_plain(above, held);
+    }
+  }
+};
+
 /// Amends the rows of `result`, which has been squared `round` times. A matrix that needs fewer
 /// goes back to `before`. A triangular one gets its zeros and its diagonal afresh from `scaled`,
 /// since each squaring doubles their error.
@@ -115,16 +135,16 @@ struct amend_square_step {
     if (round <= plan[planned_squarings] && plan[planned_lower] + plan[planned_upper] == 0) return;
     for (int64_t j = first, at = line * result.rows + first; j < last; ++j, ++at) {
       if (round > plan[planned_squarings]) {
-        detail::write_plain(result.data + at, detail::read_plain(before + at));
+        detail::store_plain(result.data + at, detail::load_plain(before + at));
       } else if (j == i) {
-        const auto exponent = detail::times_power_of_two(detail::read_plain(scaled + at), round);
+        const auto exponent = detail::times_power_of_two(detail::load_plain(scaled + at), round);
         if constexpr (complex_number<T>) {
-          detail::write_plain(result.data + at, math::exp(exponent));
+          detail::store_plain(result.data + at, math::exp(exponent));
         } else {
           result.data[at] = std::exp(exponent);
         }
       } else if (plan[j > i ? planned_lower : planned_upper] != 0) {
-        detail::write_plain(result.data + at, {});
+        detail::store_plain(result.data + at, {});
       }
     }
   }

@@ -6,7 +6,8 @@
 #include <weft/core/convert.hpp>
 #include <weft/core/element.hpp>
 #include <weft/kernels/host/loop_hints.hpp>
-#include <weft/kernels/matrices.hpp>
+#include <weft/kernels/linalg/elements.hpp>
+#include <weft/kernels/linalg/matrices.hpp>
 #include <weft/math/complex.hpp>
 #include <weft/plan/product.hpp>
 
@@ -15,28 +16,6 @@ namespace weft::detail {
 /// The types that BLAS multiplies.
 template <class T>
 concept blas_element = floating<T> || complex_number<T>;
-
-/// Reads an element in either space, though `std::complex` has no members on the device.
-template <class T>
-WEFT_HD WEFT_INLINE plain_t<T> load_plain(const T* from, [[maybe_unused]] bool conjugated = false) {
-  if constexpr (complex_number<T>) {
-    const auto* const parts = reinterpret_cast<const real_t<T>*>(from);
-    return {parts[0], conjugated ? -parts[1] : parts[1]};
-  } else {
-    return *from;
-  }
-}
-
-template <class T>
-WEFT_HD WEFT_INLINE void store_plain(T* to, plain_t<T> value) {
-  if constexpr (complex_number<T>) {
-    auto* const parts = reinterpret_cast<real_t<T>*>(to);
-    parts[0] = value.re;
-    parts[1] = value.im;
-  } else {
-    *to = value;
-  }
-}
 
 /// `out = alpha * left @ right + beta * out`, where `out` is apart from the operands, and is not
 /// read if `beta` is 0. `gemm_routine::run(operation, job)` takes matrices that suit BLAS, or have

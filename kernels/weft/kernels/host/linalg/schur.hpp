@@ -1,0 +1,163 @@
+// The Schur form of a balanced matrix, and the eigenvectors that follow from it.
+//
+// Eigen's own vectors are wrong for a real defective matrix, and overflow for a complex one.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+#include <vector>
+
+#include <weft/kernels/host/linalg/eigen.hpp>
+
+namespace weft::detail::cpu {
+
+/// A matrix as `basis form basis^H`. A real `form` has a 2 x 2 block for each conjugate pair.
+template <class T>
+class schur_form {
+  using real = real_t<T>;
+  using complex = std::complex<real>;
+
+ public:
+  /// `a` is triangular outside the block from `first` up to `last`, which alone is iterated on, at
+  /// its own scale. Gives false if that does not converge.
+  bool compute(Eigen::Map<eigen_matrix<T>> a, int64_t first, int64_t last, bool with_vectors) {
+    const int64_t size = last - first;
+    form_ = a;
+    if (with_vectors) basis_.setIdentity(a.rows(), a.rows());
+    if (size == 0) return true;
+    eigen_matrix<T> block = a.block(first, first, size, size);
+    const real most = std::max(block.cwiseAbs().maxCoeff(), std::numeric_limits<real>::min());
+    const real unit = std::ldexp(real{1}, std::ilogb(most));
+    block *= T{1 / unit};
+    const auto shift = cpu::solve_or_shift<T>(
+        {block.data(), size, size}, [&] { return solver_.compute(block, with_vectors).info(); });
+    if (!shift) return false;
+    if (with_vectors) basis_.block(first, first, size, size) = solver_.matrixU();
+    if (with_vectors && size < a.rows()) form_ = product(basis_.adjoint(), product(form_, basis_));
+    for (int64_t j = 0; j < size; ++j) {
+      for (int64_t i = 0; i < size; ++i) {
+        form_(first + i, first + j) = (solver_.matrixT()(i, j) - (i == j ? *shift : 0)) * unit;
+      }
+    }
+    return true;
+  }
+
+  void write_values(complex* values) const {
+    for (int64_t j = 0; j < form_.rows(); ++j) {
+      values[j] = form_(j, j);
+      if (!starts_pair(j)) continue;
+      const real half_gap = std::real(form_(j, j) - form_(j + 1, j + 1)) / 2;
+      const real above = std::real(form_(j, j + 1));
+      const real below = std::real(form_(j + 1, j));
+      const real most = std::max({std::abs(half_gap), std::abs(above), std::abs(below)});
+      const real square = (half_gap / most) * (half_gap / most) + (above / most) * (below / most);
+      values[j] = {std::real(form_(j + 1, j + 1)) + half_gap, most * std::sqrt(std::abs(square))};
+      values[j + 1] = std::conj(values[j]);
+      ++j;
+    }
+  }
+
+  /// Writes a column for each of the `values`. Its largest element is of the order of 1.
+  void write_vectors(const complex* values, complex* vectors) const {
+    const int64_t n = form_.rows();
+    eigen_matrix<complex> triangle = form_.template cast<complex>();
+    const std::vector<rotation> turns = split_pairs(values, triangle);
+    const real negligible = std::max(epsilon * epsilon * triangle.cwiseAbs().maxCoeff(),
+                                     std::numeric_limits<real>::min());
+    // In a real one, a pair's columns are the two parts of its first vector.
+    eigen_matrix<T> packed(n, n);
+    for (int64_t j = 0; j < n; j += starts_pair(j) ? 2 : 1) {
+      complex* const x = vectors;
+      substitute(triangle, values, j, std::max(epsilon * std::abs(values[j]), negligible), x);
+      for (const rotation& turn : turns) turn.apply(x[turn.first], x[turn.first + 1]);
+      if constexpr (complex_number<T>) {
+        std::copy_n(x, n, &packed(0, j));
+      } else {
+        // With its largest element real, the real part of a real value's vector is one too.
+        const complex most = *std::max_element(
+            x, x + n, [](complex y, complex z) { return std::norm(y) < std::norm(z); });
+        for (int64_t i = 0; i < n; ++i) {
+          const complex element = x[i] * std::conj(most);
+          packed(i, j) = element.real();
+          if (starts_pair(j)) packed(i, j + 1) = element.imag();
+        }
+      }
+    }
+    packed = product(basis_, packed);
+    std::copy_n(packed.data(), n * n, vectors);
+    for (const rotation& turn : turns) {
+      for (complex* at = vectors + turn.first * n; at < vectors + (turn.first + 1) * n; ++at) {
+        at->imag(at[n].real());
+        at[n] = std::conj(*at);
+      }
+    }
+  }
+
+ private:
+  static constexpr real epsilon = std::numeric_limits<real>::epsilon();
+
+  /// The unitary matrix on the axes of a pair whose first column is `(c, s)`.
+  struct rotation {
+    int64_t first;
+    complex c;
+    complex s;
+
+    void apply(complex& x, complex& y) const {
+      const complex held = x;
+      x = c * held - std::conj(s) * y;
+      y = s * held + std::conj(c) * y;
+    }
+  };
+
+  /// One form for every product, since each is slow to compile.
+  static eigen_matrix<T> product(const eigen_matrix<T>& a, const eigen_matrix<T>& b) {
+    return a * b;
+  }
+
+  bool starts_pair(int64_t j) const {
+    return !complex_number<T> && j + 1 < form_.rows() && form_(j + 1, j) != T{};
+  }
+
+  /// Makes each pair's block triangular, by turning its first vector on to the first axis.
+  std::vector<rotation> split_pairs(const complex* values, eigen_matrix<complex>& triangle) const {
+    std::vector<rotation> turns;
+    for (int64_t j = 0; j < form_.rows(); ++j) {
+      if (!starts_pair(j)) continue;
+      const complex c = values[j] - form_(j + 1, j + 1);
+      const complex s = form_(j + 1, j);
+      const real length = std::hypot(std::abs(c), std::abs(s));
+      const rotation turn = turns.emplace_back(rotation{j, c / length, s / length});
+      const rotation on_rows{j, std::conj(turn.c), -turn.s};
+      const rotation on_columns{j, turn.c, -std::conj(turn.s)};
+      for (int64_t k = j; k < form_.rows(); ++k) on_rows.apply(triangle(j, k), triangle(j + 1, k));
+      for (int64_t i = 0; i <= j; ++i) on_columns.apply(triangle(i, j), triangle(i, j + 1));
+    }
+    return turns;
+  }
+
+  /// Writes the vector of value `j` of `triangle`, rescaling it as it grows.
+  static void substitute(const eigen_matrix<complex>& triangle, const complex* values, int64_t j,
+                         real least_gap, complex* vector) {
+    Eigen::Map<Eigen::Matrix<complex, Eigen::Dynamic, 1>> x(vector, triangle.rows());
+    x.setZero();
+    x(j) = 1;
+    for (int64_t i = j; i >= 0; --i) {
+      const complex gap = values[j] - values[i];
+      if (i < j) x(i) /= std::abs(gap) < least_gap ? least_gap : gap;
+      if (const real size = std::abs(x(i)); size > 1) x *= complex{1 / size};
+      x.head(i) += complex{x(i)} * triangle.col(i).head(i);
+    }
+  }
+
+  std::conditional_t<complex_number<T>, Eigen::ComplexSchur<eigen_matrix<T>>,
+                     Eigen::RealSchur<eigen_matrix<T>>>
+      solver_{1};
+  eigen_matrix<T> form_;
+  eigen_matrix<T> basis_;
+};
+
+}  // namespace weft::detail::cpu
