@@ -1,10 +1,12 @@
 // Calling a functor once for each position, in either space.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 
 #include <weft/kernels/backend.hpp>
 #include <weft/kernels/host/threads.hpp>
+#include <weft/kernels/runs.hpp>
 
 #ifdef __CUDACC__
 #include <weft/kernels/cuda/each_position.cuh>
@@ -36,5 +38,18 @@ struct each_position<device> {
   }
 };
 #endif
+
+/// Has `step(line, first, last)` cover lines of one length: whole on the host, where the step's
+/// loop is vectorised, and an element a thread on the device. `weight` is as for
+/// `each_position`, for one element.
+template <class Space, class Step>
+void each_run(int64_t lines, int64_t length, const Step& step, int64_t weight = 1) {
+  if (lines == 0 || length == 0) return;
+  if constexpr (std::same_as<Space, host>) {
+    each_position<Space>::run(lines, by_lines<Step>{step, length}, length * weight);
+  } else {
+    each_position<Space>::run(lines * length, by_elements<Step>{step, length});
+  }
+}
 
 }  // namespace weft::detail

@@ -34,8 +34,9 @@ auto eigh_of(const char* operation, const E& a, bool with_vectors) {
   if (work.size() > 0) {
     const launch_scope<space> scope(gpu);
     const auto mirror = [&](bool completes) {
-      each_position<space>::run(work.size(), mirror_step<real, parts_in<type>>{
-                                                 detail::parts_at(all.data), all.rows, completes});
+      detail::each_run<space>(
+          all.count * all.rows, all.rows,
+          mirror_step<real, parts_in<type>>{detail::parts_at(all.data), all.rows, completes});
     };
     mirror(true);
     const matrix_scales<real, space> scales(operation, a.shape(), all, gpu);

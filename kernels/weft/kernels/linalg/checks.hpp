@@ -1,6 +1,4 @@
 // The checks of the direct solvers, as steps for either space, and the word that they report to.
-//
-// A step with three arguments is for `each_run`: it handles elements `first` to `last` of a line.
 #pragma once
 
 #include <cstdint>
@@ -54,24 +52,6 @@ struct flaw_word {
   static int64_t place_in(unsigned long long value) {
     return static_cast<int64_t>(~value % (1ULL << stage_shift) >> flaw_bits);
   }
-};
-
-/// Gives a step for `each_run` whole lines.
-template <class Step>
-struct by_lines {
-  Step step;
-  int64_t length;
-
-  WEFT_HD void operator()(int64_t line) const { step(line, 0, length); }
-};
-
-/// Gives it single elements.
-template <class Step>
-struct by_elements {
-  Step step;
-  int64_t length;
-
-  WEFT_HD void operator()(int64_t at) const { step(at / length, at % length, at % length + 1); }
 };
 
 /// Reports whole matrices, each taken as one line, that are not finite.

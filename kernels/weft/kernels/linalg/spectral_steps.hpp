@@ -23,26 +23,27 @@ struct rescale_step {
   }
 };
 
-/// Exchanges the triangles of square matrices. If `completes`, the result is instead the transpose
-/// of the Hermitian matrix that the row-major lower triangle stands for.
+/// Exchanges the triangles of square matrices, as a step for `each_run` over their rows. If
+/// `completes`, the result is instead the transpose of the Hermitian matrix that the row-major
+/// lower triangle stands for.
 template <class Real, int Parts>
 struct mirror_step {
   Real* parts;
   int64_t order;
   bool completes;
 
-  WEFT_HD void operator()(int64_t at) const {
-    const int64_t row = at / order % order;
-    const int64_t column = at % order;
-    if (column > row) return;
-    Real* const below = parts + Parts * at;
-    Real* const above = below - Parts * (row - column) * (order - 1);
-    for (int part = 0; part < Parts; ++part) {
-      const Real value = below[part];
-      const Real opposite = above[part];
-      const Real conjugate = part == 0 ? value : row == column ? 0 : -value;
-      above[part] = value;
-      below[part] = completes ? conjugate : opposite;
+  WEFT_HD void operator()(int64_t line, int64_t first, int64_t last) const {
+    const int64_t row = line % order;
+    for (int64_t column = first; column < last && column <= row; ++column) {
+      Real* const below = parts + Parts * (line * order + column);
+      Real* const above = below - Parts * (row - column) * (order - 1);
+      for (int part = 0; part < Parts; ++part) {
+        const Real value = below[part];
+        const Real opposite = above[part];
+        const Real conjugate = part == 0 ? value : row == column ? 0 : -value;
+        above[part] = value;
+        below[part] = completes ? conjugate : opposite;
+      }
     }
   }
 };

@@ -6,6 +6,8 @@
 
 #include <weft/kernels/cuda/linalg/matrix_table.cuh>
 #include <weft/kernels/linalg/checks.hpp>
+#include <weft/kernels/linalg/spectral_steps.hpp>
+#include <weft/kernels/runs.hpp>
 
 namespace weft::detail {
 namespace gpu {
@@ -28,7 +30,8 @@ struct cholesky_routine<device, T> {
   static void run(const char* operation, matrices<T> a) {
     const gpu::spare<int> minors(operation, a.count);
     // cuSOLVER is twice as fast on column-major lower triangles, which repays both turns.
-    const mirror_step<real_t<T>, parts_in<T>> turn{detail::parts_at(a.data), a.rows, false};
+    const by_elements<mirror_step<real_t<T>, parts_in<T>>> turn{
+        {detail::parts_at(a.data), a.rows, false}, a.rows};
     gpu::each_position(a.count * a.rows * a.rows, turn);
     (a.count < batched_count ? in_turn : together)(operation, a, minors.data());
     gpu::each_position(a.count * a.rows * a.rows, turn);

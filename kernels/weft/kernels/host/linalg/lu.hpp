@@ -1,4 +1,4 @@
-// LU factorisation on the host, by halves, on Eigen's products and triangular solves.
+// LU factorisation on the host, by halves, on Eigen's products.
 //
 // Eigen's own takes only square matrices, keeps its swaps private, and in 3.4 squares a complex
 // pivot to divide by it.
@@ -62,6 +62,35 @@ void eliminate_panel(eigen_block<T> a, int64_t* swaps) {
   }
 }
 
+/// Divides `u` on the left by the unit lower triangle of `l`, which is whole panels wide. Eigen's
+/// solve takes a third of the time of a small factorisation.
+template <class T>
+void substitute_panels(eigen_block<T> l, eigen_block<T> u) {
+  if (l.rows() > narrow_panel) {
+    const int64_t done = panel_width(l.rows());
+    const int64_t left = l.rows() - done;
+    const eigen_block<T> between = l.bottomLeftCorner(left, done);
+    const eigen_block<T> solved = u.topRows(done);
+    eigen_block<T> rest = u.bottomRows(left);
+    cpu::substitute_panels<T>(l.topLeftCorner(done, done), solved);
+    rest.noalias() -= between * solved;
+    return cpu::substitute_panels<T>(l.bottomRightCorner(left, left), rest);
+  }
+  const T* const multipliers = l.data();
+  const int64_t stride = l.outerStride();
+  for (int64_t j = 0; j < u.cols(); ++j) {
+    T* const column = u.data() + j * u.outerStride();
+    T x[narrow_panel];
+    WEFT_UNROLL(8)
+    for (int64_t i = 0; i < narrow_panel; ++i) {
+      x[i] = column[i];
+      WEFT_UNROLL(8)
+      for (int64_t k = 0; k < i; ++k) x[i] -= multipliers[k * stride + i] * x[k];
+      column[i] = x[i];
+    }
+  }
+}
+
 template <class T>
 void eliminate(eigen_block<T> a, int64_t* swaps) {
   const int64_t pivots = std::min(a.rows(), a.cols());
@@ -69,13 +98,12 @@ void eliminate(eigen_block<T> a, int64_t* swaps) {
   const int64_t done = panel_width(pivots);
   const int64_t below = a.rows() - done;
   const int64_t right = a.cols() - done;
-  const eigen_block<T> corner = a.topLeftCorner(done, done);
   const eigen_block<T> l = a.bottomLeftCorner(below, done);
-  eigen_block<T> u = a.topRightCorner(done, right);
+  const eigen_block<T> u = a.topRightCorner(done, right);
   eigen_block<T> rest = a.bottomRightCorner(below, right);
   cpu::eliminate<T>(a.leftCols(done), swaps);
   cpu::swap_rows<T>(a.rightCols(right), swaps, done);
-  corner.template triangularView<Eigen::UnitLower>().solveInPlace(u);
+  cpu::substitute_panels<T>(a.topLeftCorner(done, done), u);
   rest.noalias() -= l * u;
   cpu::eliminate<T>(rest, swaps + done);
   cpu::swap_rows<T>(l, swaps + done, pivots - done);

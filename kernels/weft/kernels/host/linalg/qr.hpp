@@ -17,19 +17,73 @@ struct weft::detail::qr_routine<weft::host, T> {
 #include <weft/kernels/host/linalg/reflect.hpp>
 
 namespace weft::detail {
+namespace cpu {
+
+/// Leaves `r` in the upper triangle of `a`, and the reflections whose product is `q` below it.
+template <class T>
+void triangulate(eigen_block<T> a, T* coefficients) {
+  const int64_t count = std::min(a.rows(), a.cols());
+  const int64_t most = reflections_in_block(a.cols());
+  if (a.cols() <= most) {
+    for (int64_t k = 0; k < count; ++k) {
+      auto column = a.col(k).tail(a.rows() - k);
+      T factor;
+      real_t<T> length = 0;
+      column.makeHouseholderInPlace(factor, length);
+      column(0) = 1;
+      for (int64_t j = k + 1; j < a.cols(); ++j) {
+        auto other = a.col(j).tail(column.size());
+        other -= factor * column.dot(other) * column;
+      }
+      column(0) = length;
+      coefficients[k] = Eigen::numext::conj(factor);
+    }
+    return;
+  }
+  reflection_block<T> block;
+  for (int64_t first = 0; first < count; first += most) {
+    const eigen_block<T> panel =
+        a.block(first, first, a.rows() - first, std::min(most, count - first));
+    cpu::triangulate<T>(panel, coefficients + first);
+    const int64_t right = a.cols() - first - panel.cols();
+    if (right == 0) return;
+    block.join(panel, coefficients + first);
+    block.invert();
+    block.apply(a.bottomRightCorner(panel.rows(), right));
+  }
+}
+
+/// Writes the rows of `from` one after another. Eight at a time, they use up each line of cache.
+template <class T>
+void copy_rows(const eigen_block<T>& from, T* to) {
+  for (int64_t top = 0; top < from.rows(); top += 8) {
+    for (int64_t left = 0; left < from.cols(); left += 8) {
+      for (int64_t i = top; i < std::min<int64_t>(top + 8, from.rows()); ++i) {
+        for (int64_t j = left; j < std::min<int64_t>(left + 8, from.cols()); ++j)
+          to[i * from.cols() + j] = from(i, j);
+      }
+    }
+  }
+}
+
+}  // namespace cpu
 
 template <class T>
 void qr_routine<host, T>::run(matrices<T> a, T* q, T* r) {
-  using matrix = cpu::eigen_matrix<T>;
   const int64_t k = std::min(a.rows, a.columns);
-  for (int64_t index = 0; index < a.count; ++index) {
-    Eigen::Ref<matrix> work = cpu::matrix_at(a, index);
-    const Eigen::HouseholderQR<Eigen::Ref<matrix>> factors(work);
-    matrix thin = matrix::Identity(a.rows, k);
-    cpu::reflect<T>({a[index], 1, a.rows, k}, factors.hCoeffs().conjugate(), 0, thin);
-    cpu::matrix_at<T>({q, a.count, k, a.rows}, index) = thin.transpose();
-    cpu::matrix_at<T>({r, a.count, a.columns, k}, index) =
-        work.topRows(k).transpose().template triangularView<Eigen::Lower>();
+  Eigen::Matrix<T, Eigen::Dynamic, 1> coefficients(k);
+  for (int64_t index = 0; index < a.count; ++index, q += a.rows * k, r += k * a.columns) {
+    cpu::eigen_block<T> work = cpu::matrix_at(a, index);
+    cpu::triangulate<T>(work, coefficients.data());
+    cpu::copy_rows<T>(work.topRows(k), r);
+    for (int64_t i = 1; i < k; ++i) std::fill_n(r + i * a.columns, i, T{0});
+    // The result holds the reflections, so that its columns can be made where they were.
+    std::copy_n(a[index], a.rows * k, q);
+    cpu::eigen_block<T> thin = work.leftCols(k);
+    thin.setIdentity();
+    cpu::reflect<T>(cpu::matrix_at<T>({q, 1, a.rows, k}, 0), coefficients, thin,
+                    cpu::reflected::identity);
+    cpu::copy_rows<T>(thin, q);
   }
 }
 

@@ -47,9 +47,12 @@ unconverged svd_routine<host, T>::run(matrices<T> a, real_t<T>* s, T* u, T* vh) 
       std::copy_n(core.right_vector(j), k, &square(0, j));
     }
     const matrix& packed = reduced.householder();
-    cpu::reflect<T>({packed.data(), 1, packed.rows(), k}, packed.diagonal().conjugate(), 0, tall);
-    cpu::matrix_at<T>({a[index], 1, k, k}, 0) = packed.topRows(k).adjoint();
-    cpu::reflect<T>({a[index], 1, k, k}, packed.template diagonal<1>(), 1, square);
+    auto vectors = cpu::matrix_at<T>({a[index], 1, packed.rows(), k}, 0);
+    vectors = packed;
+    cpu::reflect<T>(vectors, packed.diagonal().conjugate(), tall);
+    vectors.topRows(k) = packed.topRows(k).adjoint();
+    cpu::reflect<T>(vectors.middleRows(1, k - 1), packed.template diagonal<1>(),
+                    square.bottomRows(k - 1));
     cpu::matrix_at<T>({u, a.count, a.rows, k}, index) = is_wide ? square : tall;
     cpu::matrix_at<T>({vh, a.count, k, a.columns}, index) = (is_wide ? tall : square).adjoint();
   }
