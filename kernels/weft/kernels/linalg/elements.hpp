@@ -86,9 +86,9 @@ struct part_square {
 };
 
 /// The sum of `term(part)` over the parts of `count` elements, in lanes that compilers vectorise.
-template <class T, class Term>
+template <int Bytes = 32, class T, class Term>
 WEFT_HD real_t<T> sum_over_parts(const T* elements, int64_t count, Term term) {
-  constexpr int width = 32 / int{sizeof(real_t<T>)};
+  constexpr int width = Bytes / int{sizeof(real_t<T>)};
   const auto* parts = reinterpret_cast<const real_t<T>*>(elements);
   real_t<T> lanes[std::size_t{width}] = {};
   for (count *= parts_in<T>; count >= width; count -= width, parts += width) {
@@ -102,6 +102,10 @@ WEFT_HD real_t<T> sum_over_parts(const T* elements, int64_t count, Term term) {
 
 template <class T>
 WEFT_HD bool are_finite(const T* elements, int64_t count) {
+#ifndef __CUDA_ARCH__
+  // With one register of lanes, each sum would wait for the one before.
+  if (count >= 256) return detail::sum_over_parts<128>(elements, count, times_zero{}) == 0;
+#endif
   return detail::sum_over_parts(elements, count, times_zero{}) == 0;
 }
 

@@ -25,9 +25,21 @@ namespace cpu {
 
 template <class T>
 void swap_rows(eigen_block<T> a, const int64_t* swaps, int64_t count) {
-  for (int64_t j = 0; j < a.cols(); ++j) {
-    T* const column = a.data() + j * a.outerStride();
-    for (int64_t k = 0; k < count; ++k) std::swap(column[k], column[swaps[k] - 1]);
+  // The swaps of one column may depend on each other, so several columns go together.
+  constexpr int64_t together = 4;
+  const int64_t stride = a.outerStride();
+  int64_t j = 0;
+  for (; j + together <= a.cols(); j += together) {
+    T* const columns = a.data() + j * stride;
+    for (int64_t k = 0; k < count; ++k) {
+      const int64_t other = swaps[k] - 1;
+      WEFT_UNROLL(4)
+      for (int64_t i = 0; i < together; ++i)
+        std::swap(columns[i * stride + k], columns[i * stride + other]);
+    }
+  }
+  for (; j < a.cols(); ++j) {
+    for (int64_t k = 0; k < count; ++k) std::swap(a(k, j), a(swaps[k] - 1, j));
   }
 }
 

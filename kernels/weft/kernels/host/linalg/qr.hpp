@@ -53,16 +53,24 @@ void triangulate(eigen_block<T> a, T* coefficients) {
   }
 }
 
-/// Writes the rows of `from` one after another. Eight at a time, they use up each line of cache.
+/// Writes the rows of `from` one after another, with zeros left of the diagonal if `is_upper`.
 template <class T>
-void copy_rows(const eigen_block<T>& from, T* to) {
-  for (int64_t top = 0; top < from.rows(); top += 8) {
-    for (int64_t left = 0; left < from.cols(); left += 8) {
-      for (int64_t i = top; i < std::min<int64_t>(top + 8, from.rows()); ++i) {
-        for (int64_t j = left; j < std::min<int64_t>(left + 8, from.cols()); ++j)
-          to[i * from.cols() + j] = from(i, j);
+void copy_rows(const eigen_block<T>& from, T* to, bool is_upper) {
+  // Through a tile, since lines a power of two apart would evict each other.
+  constexpr int64_t side = 16;
+  T tile[side][side];
+  for (int64_t top = 0; top < from.rows(); top += side) {
+    const int64_t rows = std::min(side, from.rows() - top);
+    for (int64_t left = is_upper ? top : 0; left < from.cols(); left += side) {
+      const int64_t columns = std::min(side, from.cols() - left);
+      for (int64_t j = 0; j < columns; ++j) {
+        for (int64_t i = 0; i < rows; ++i) tile[i][j] = from(top + i, left + j);
       }
+      for (int64_t i = 0; i < rows; ++i)
+        std::copy_n(tile[i], columns, to + (top + i) * from.cols() + left);
     }
+    for (int64_t i = top; is_upper && i < top + rows; ++i)
+      std::fill_n(to + i * from.cols(), i, T{0});
   }
 }
 
@@ -75,15 +83,14 @@ void qr_routine<host, T>::run(matrices<T> a, T* q, T* r) {
   for (int64_t index = 0; index < a.count; ++index, q += a.rows * k, r += k * a.columns) {
     cpu::eigen_block<T> work = cpu::matrix_at(a, index);
     cpu::triangulate<T>(work, coefficients.data());
-    cpu::copy_rows<T>(work.topRows(k), r);
-    for (int64_t i = 1; i < k; ++i) std::fill_n(r + i * a.columns, i, T{0});
+    cpu::copy_rows<T>(work.topRows(k), r, /*is_upper=*/true);
     // The result holds the reflections, so that its columns can be made where they were.
     std::copy_n(a[index], a.rows * k, q);
     cpu::eigen_block<T> thin = work.leftCols(k);
     thin.setIdentity();
     cpu::reflect<T>(cpu::matrix_at<T>({q, 1, a.rows, k}, 0), coefficients, thin,
                     cpu::reflected::identity);
-    cpu::copy_rows<T>(thin, q);
+    cpu::copy_rows<T>(thin, q, /*is_upper=*/false);
   }
 }
 

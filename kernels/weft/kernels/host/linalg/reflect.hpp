@@ -8,8 +8,11 @@
 
 namespace weft::detail::cpu {
 
-/// How many reflections to join for a target with that many columns.
-inline int64_t reflections_in_block(int64_t columns) { return columns <= 128 ? 16 : 48; }
+/// How many reflections to join for a target with that many columns. Eigen multiplies 12 or 24 rows
+/// at a time. Wider blocks do more arithmetic, and pay once the target is out of cache.
+inline int64_t reflections_in_block(int64_t columns) {
+  return columns <= 128 ? 16 : columns <= 1536 ? 24 : 48;
+}
 
 /// A product of reflections, as `1 - v t v^H`.
 template <class T>
