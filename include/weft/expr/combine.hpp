@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstdint>
 
 #include <weft/core/error.hpp>
@@ -10,8 +11,12 @@
 
 namespace weft::detail {
 
-template <int... Ranks>
-inline constexpr int common_rank = ((Ranks == dyn) || ...) ? dyn : std::max({0, Ranks...});
+/// Not a variable template: nvcc repeats it when it spells an expression's type for the host's
+/// compiler, and inside a user's template GCC would take it for a dependent name.
+template <std::same_as<int>... Ranks>
+constexpr int common_rank(Ranks... ranks) {
+  return ((ranks == dyn) || ...) ? dyn : std::max({0, ranks...});
+}
 
 /// The extent of `shape` on the `back`th axis from the end, where missing axes have one element.
 template <int Rank>
@@ -32,7 +37,7 @@ template <class First, class... Rest>
 
 template <int... Ranks>
 WEFT_INLINE auto broadcast_shapes(const char* operation, const shape_t<Ranks>&... shapes) {
-  shape_t<common_rank<Ranks...>> result(internal_t{}, std::max({shapes.rank()...}));
+  shape_t<common_rank(Ranks...)> result(internal_t{}, std::max({shapes.rank()...}));
   for (int axis = 0; axis < result.rank(); ++axis) {
     int64_t widest = 1;
     const auto joins = [&widest](int64_t extent) {
@@ -67,7 +72,7 @@ WEFT_INLINE auto combine(const char* operation, const Node& node, std::index_seq
   int gpu = no_gpu;
   ((gpu = common_gpu(operation, gpu, forms.gpu)), ...);
   using leaves = decltype(detail::concatenated(forms.leaves...));
-  normal_form<Node, leaves, common_rank<Forms::static_rank...>> result(
+  normal_form<Node, leaves, common_rank(Forms::static_rank...)> result(
       node, detail::concatenated(forms.leaves...), broadcast_shapes(operation, forms.shape...),
       gpu);
   (place_strides<start_of<Is, Forms::tracks...>>(result, forms), ...);

@@ -42,7 +42,7 @@ struct system_shapes {
   auto result_shape(const A& a, const B& b) const {
     static_assert(static_rank_v<B> != 0, "weft: a right side needs at least one axis");
     constexpr int rank = static_rank_v<B> == 1 ? changed_rank<static_rank_v<A>, -1>
-                                               : common_rank<static_rank_v<A>, static_rank_v<B>>;
+                                               : common_rank(static_rank_v<A>, static_rank_v<B>);
     return shape_t<rank>(b.rank() == 1 ? batch_with(solutions, a.shape(-1)) : solutions);
   }
 

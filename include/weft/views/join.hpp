@@ -78,7 +78,7 @@ constexpr int rank_to_join() {
                 "weft: the operands to join differ in rank");
   static_assert(How::added_axes > 0 || highest_rank != 0,
                 "weft: operands of rank 0 have no axis to concatenate; use stack");
-  return common_rank<Ranks...>;
+  return common_rank(Ranks...);
 }
 
 template <class How, std::size_t... Is, class... Forms>

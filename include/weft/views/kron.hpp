@@ -14,7 +14,7 @@ namespace detail {
 
 template <int A, int B>
 auto kron_shape(const char* operation, const shape_t<A>& a, const shape_t<B>& b) {
-  shape_t<common_rank<A, B>> shape(internal_t{}, operation, std::max(a.rank(), b.rank()));
+  shape_t<common_rank(A, B)> shape(internal_t{}, operation, std::max(a.rank(), b.rank()));
   for (int back = 1; back <= shape.rank(); ++back) {
     if (__builtin_mul_overflow(extent_from_end(a, back), extent_from_end(b, back),
                                &shape[shape.rank() - back])) {

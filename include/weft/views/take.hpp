@@ -110,7 +110,7 @@ auto taken_along_form(const Source& source, int axis, const Indices& indices) {
     fail<shape_error>(operation, ": shapes ", source.shape, " and ", indices.shape, reason);
   };
   if (source.shape.rank() != indices.shape.rank()) refuse(" differ in rank");
-  shape_t<common_rank<Source::static_rank, Indices::static_rank>> shape = indices.shape;
+  shape_t<common_rank(Source::static_rank, Indices::static_rank)> shape = indices.shape;
   for (int a = 0; a < shape.rank(); ++a) {
     if (a == axis || source.shape[a] == 1) continue;
     if (shape[a] != 1 && shape[a] != source.shape[a]) refuse(" do not broadcast on the other axes");
