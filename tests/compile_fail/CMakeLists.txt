@@ -6,7 +6,9 @@ set(compile "${CMAKE_CXX_COMPILER}" -std=c++20
 
 # Parsing weft is most of a case's time, so the cases share a precompiled header.
 set(header "${CMAKE_CURRENT_BINARY_DIR}/precompiled.hpp")
-file(CONFIGURE OUTPUT "${header}" CONTENT "#include <weft/weft.hpp>\n")
+file(STRINGS misuse.cpp includes REGEX "^#include")
+list(JOIN includes "\n" includes)
+file(CONFIGURE OUTPUT "${header}" CONTENT "${includes}\n")
 add_test(NAME misuse.precompile COMMAND ${compile} -x c++-header "${header}" -o "${header}.gch"
          COMMAND_EXPAND_LISTS)
 set_tests_properties(misuse.precompile PROPERTIES LABELS misuse FIXTURES_SETUP precompiled)

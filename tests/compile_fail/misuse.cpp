@@ -2,10 +2,8 @@
 #include <complex>
 #include <utility>
 
-#include <weft/weft.hpp>
-#ifdef MATMUL_SCALE
 #include <weft/linalg/matmul.hpp>
-#endif
+#include <weft/weft.hpp>
 
 using namespace weft;
 

@@ -26,7 +26,7 @@ struct long_product {
 
   void run() { matmul(a, transpose(a), into(out), 1, 1); }
   bool has_run(int times) const {
-    return values(out) == list<double>(side * side, times * depth * value * value);
+    return values(out) == list<double>(side * side, times * double{depth} * value * value);
   }
 
   double value;

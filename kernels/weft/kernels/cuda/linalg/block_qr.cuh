@@ -108,7 +108,10 @@ struct column {
 template <class T>
 __global__ void __launch_bounds__(most_threads) kernel(matrices<T> all, T* q, T* r) {
   constexpr int staged_elements = staging_bytes / sizeof(T);
-  __shared__ T tau[most_reflectors], staged[staged_elements];
+  // Bytes, since a shared variable may not have a constructor.
+  alignas(T) __shared__ unsigned char shared[(most_reflectors + staged_elements) * sizeof(T)];
+  T* const tau = reinterpret_cast<T*>(shared);
+  T* const staged = tau + most_reflectors;
   const int m = static_cast<int>(all.rows), n = static_cast<int>(all.columns), k = m < n ? m : n;
   const int thread = static_cast<int>(threadIdx.x), threads = static_cast<int>(blockDim.x);
   const int team = thread / lanes, teams = threads / lanes;
