@@ -152,13 +152,12 @@ inline description describe_ncon(const std::vector<std::vector<int>>& labels,
       net.tensors[operand].push_back(use.label);
     }
   }
-  for (auto entry = numbers.rbegin(); entry != numbers.rend(); ++entry) {
-    const auto& [number, use] = *entry;
+  for (const auto& [number, use] : numbers) {
     if (use.axes != (number > 0 ? 2 : 1)) {
       fail<value_error>("ncon: the label ", number, " must be in ",
                         number > 0 ? "two places" : "one place", ", not ", use.axes);
     }
-    if (number < 0) net.output.push_back(use.label);
+    if (number < 0) net.output.insert(net.output.begin(), use.label);
   }
   check_output_rank("ncon", net);
   if (!sequence.empty()) net.order = reading::order_of_sequence(numbers, labels.size(), sequence);

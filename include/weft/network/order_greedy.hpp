@@ -187,7 +187,7 @@ class greedy_pass {
     const double result = result_bits(node, partner);
     const double left = nodes_[node].bits;
     const double right = nodes_[partner].bits;
-    const double scale = std::max(result, std::max(left, right));
+    const double scale = std::max({result, left, right});
     const double change =
         std::exp2(result - scale) - weight * (std::exp2(left - scale) + std::exp2(right - scale));
     if (change == 0) return 0;
