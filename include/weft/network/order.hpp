@@ -17,7 +17,7 @@ namespace weft::detail::net {
 namespace ordering {
 
 // Effort is counted, never timed, so that an order does not depend on the machine's load. These
-// numbers keep 1024 tensors under a second.
+// numbers keep 1024 tensors to about a second.
 
 /// The most greedy passes of each kind, and the work after which no more of them start.
 inline constexpr std::size_t most_passes = 16;
