@@ -1,6 +1,6 @@
 # Each example is one source, compiled by nvcc where there is CUDA.
-set(examples heat gray_scott cg cavity ising trg)
-set(use_linalg trg)
+set(examples heat gray_scott cg cavity ising trg dmrg)
+set(use_linalg trg dmrg)
 
 function(weft_example name source)
   if(WEFT_WITH_CUDA)
@@ -75,6 +75,14 @@ function(weft_example_tests space device)
   weft_prints(${space} trg_16 "0.92969113.* 0.929695398342[)], off by -4.3e-06" ${trg} 16)
   weft_prints(${space} trg_24 "0.92969437.* 0.929695398342[)], off by -1.0e-06" ${trg} 24)
   weft_prints(${space} trg_cold "1.21013217.* 1.210132388288[)]" ${trg} 8 --beta 0.6)
+
+  foreach(size IN ITEMS small large)
+    add_test(NAME ${space}.dmrg_${size}
+      COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/check_dmrg.py"
+              $<TARGET_FILE:dmrg> ${device} ${size})
+    set_tests_properties(${space}.dmrg_${size} PROPERTIES
+      LABELS ${space} SKIP_REGULAR_EXPRESSION "no usable GPU")
+  endforeach()
 endfunction()
 
 weft_example_tests(host cpu)

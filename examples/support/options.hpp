@@ -1,4 +1,4 @@
-// An example's command line: `--flag value`, `--flag=value` and `--help`.
+// An example's command line: `--flag value`, `--flag=value`, `--switch` and `--help`.
 #pragma once
 
 #include <algorithm>
@@ -17,11 +17,14 @@
 
 namespace example {
 
+enum class takes { a_value, nothing };
+
 /// A flag, its value until the command line gives another, and its line of help.
 struct flag {
   std::string name;
   std::string value;
   std::string help;
+  takes argument = takes::a_value;
 };
 
 /// The values of a program's flags.
@@ -33,7 +36,10 @@ class options {
     for (auto next = arguments.begin(); next != arguments.end(); ++next) {
       const auto equals = next->find('=');
       flag& found = find(flags_, next->substr(0, equals));
-      if (equals != std::string::npos) {
+      if (found.argument == takes::nothing) {
+        if (equals != std::string::npos) throw std::runtime_error(found.name + " takes no value");
+        found.value = "set";
+      } else if (equals != std::string::npos) {
         found.value = next->substr(equals + 1);
       } else {
         const bool has_value = next + 1 != arguments.end() && !next[1].starts_with("--");
@@ -52,6 +58,8 @@ class options {
 
   /// Empty if the flag has no default and was not given.
   std::string text(std::string_view name) const { return find(flags_, name).value; }
+
+  bool is_set(std::string_view name) const { return !text(name).empty(); }
 
   template <class Number>
   Number number(std::string_view name, Number least,

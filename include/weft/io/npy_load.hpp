@@ -67,9 +67,9 @@ void read_elements(input_file& source, const header& declared, const decoder<T>&
   }
 }
 
+/// The next array in `source`.
 template <class T, int Rank>
-array<T, Rank> load(const std::filesystem::path& path) {
-  input_file source("load_npy", path);
+array<T, Rank> read_array(input_file& source) {
   try {
     const header declared = read_header(source);
     const decoder<T> decode(source, declared.descr);
@@ -94,10 +94,11 @@ array<T, Rank> load(const std::filesystem::path& path) {
 /// loads as `double`, and int64 does not. Whatever is wrong with the file is an `io_error`.
 template <detail::element T, int Rank = dyn, detail::memory_space Space = host>
 [[nodiscard]] array<T, Rank, Space> load_npy(const std::filesystem::path& path) {
+  detail::npy::input_file source("load_npy", path);
   if constexpr (std::same_as<Space, host>) {
-    return detail::npy::load<T, Rank>(path);
+    return detail::npy::read_array<T, Rank>(source);
   } else {
-    return weft::to<Space>(detail::npy::load<T, Rank>(path));
+    return weft::to<Space>(detail::npy::read_array<T, Rank>(source));
   }
 }
 

@@ -70,27 +70,26 @@ void make_suitable(const char* operation, product_operand<T>& operand, int gpu) 
   operand.owner = std::move(copy.owner);
 }
 
+/// Runs a job whose operands are in the order in which they were given to `plan_product`.
 template <class Space, class T>
-void run_product(const char* operation, const product_operand<T>& a, const product_operand<T>& b,
-                 const layout<T, dyn>& out, plain_t<T> alpha, plain_t<T> beta) {
-  product_job<T> job{plan_product(out.shape, out.strides, a.elements.shape, a.elements.strides,
-                                  b.elements.shape, b.elements.strides),
-                     out.data,
-                     a.elements.data,
-                     b.elements.data,
-                     a.conjugated,
-                     b.conjugated,
-                     alpha,
-                     beta};
-  if (job.plan.is_transposed) {
-    std::swap(job.left, job.right);
-    std::swap(job.conjugates_left, job.conjugates_right);
-  }
+void run_product(const char* operation, product_job<T> job) {
+  job.follow_transposition();
   if constexpr (blas_element<T>) {
     gemm_routine<Space, T>::run(operation, job);
   } else {
     integer_product_routine<Space, T>::run(operation, job);
   }
+}
+
+template <class Space, class T>
+void run_product(const char* operation, const product_operand<T>& a, const product_operand<T>& b,
+                 const layout<T, dyn>& out, plain_t<T> alpha, plain_t<T> beta) {
+  detail::run_product<Space>(
+      operation, product_job<T>{plan_product(out.shape, out.strides, a.elements.shape,
+                                             a.elements.strides, b.elements.shape,
+                                             b.elements.strides),
+                                out.data, a.elements.data, b.elements.data, a.conjugated,
+                                b.conjugated, alpha, beta});
 }
 
 /// `out = alpha * a @ b + beta * out` on `out`'s GPU, with the result of evaluating it first. All

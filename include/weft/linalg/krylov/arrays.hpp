@@ -74,42 +74,47 @@ void fetch(const Array& like, std::span<T> out, std::size_t spare, const Fill& f
   }
 }
 
-}  // namespace detail::krylov
+/// Gives the elements of a vector as a view of rank 1: `of(v)`, or `beside(x, y)` for an `x` that
+/// must be like `y`.
+template <class V>
+struct flat_elements {
+  static auto of(auto& v) { return krylov::flat(v); }
+  static auto beside(const V& x, const V& /*y*/) { return of(x); }
+};
 
-/// Floating and complex arrays are vectors at any rank and in either space.
-template <detail::krylov_scalar T, int Rank, class Space>
-struct krylov_traits<array<T, Rank, Space>> {
+/// The traits of a vector that has `flat_elements`, as fused passes.
+template <class V>
+struct fused_traits {
  private:
-  using vector = array<T, Rank, Space>;
+  using elements = flat_elements<V>;
 
   /// The vectors that one pass takes beside `y`.
   static constexpr std::size_t group = 4;
 
   /// A device fills a smaller group by repeating a vector, which costs less than another launch.
-  static constexpr std::size_t least_group = std::same_as<Space, host> ? group : 2;
+  static constexpr std::size_t least_group = std::same_as<typename V::space_type, host> ? group : 2;
 
-  static auto at(std::span<const vector> xs, std::size_t i) {
-    return detail::krylov::flat(xs[std::min(i, xs.size() - 1)]);
+  static auto at(std::span<const V> xs, std::size_t i, const V& y) {
+    return elements::beside(xs[std::min(i, xs.size() - 1)], y);
   }
 
  public:
-  using scalar = T;
+  using scalar = typename V::value_type;
 
-  static T inner(const vector& x, const vector& y) {
-    T result{};
+  static scalar inner(const V& x, const V& y) {
+    scalar result{};
     inner_each({&x, 1}, y, {&result, 1});
     return result;
   }
 
-  static void axpby(T a, const vector& x, T b, vector& y) {
-    using detail::krylov::flat;
-    weft::assign(flat(y), a * flat(x) + b * flat(y));
+  static void axpby(scalar a, const V& x, scalar b, V& y) {
+    weft::assign(elements::of(y), a * elements::beside(x, y) + b * elements::of(y));
   }
 
-  static void inner_each(std::span<const vector> xs, const vector& y, std::span<T> out) {
-    detail::krylov::fetch(y, out, group - least_group, [&](const auto& slot) {
+  static void inner_each(std::span<const V> xs, const V& y, std::span<scalar> out) {
+    krylov::fetch(elements::of(y), out, group - least_group, [&](const auto& slot) {
       const auto product = [&](std::size_t i) {
-        return weft::store_sum(slot(i), weft::conj(at(xs, i)) * detail::krylov::flat(y));
+        return weft::store_sum(slot(i), weft::conj(at(xs, i, y)) * elements::of(y));
       };
       std::size_t i = 0;
       for (; i + least_group <= xs.size(); i += group) {
@@ -119,9 +124,11 @@ struct krylov_traits<array<T, Rank, Space>> {
     });
   }
 
-  static void axpby_each(std::span<const T> a, std::span<const vector> xs, T b, vector& y) {
-    const auto term = [&](std::size_t i) { return (i < xs.size() ? a[i] : T{0}) * at(xs, i); };
-    const auto out = detail::krylov::flat(y);
+  static void axpby_each(std::span<const scalar> a, std::span<const V> xs, scalar b, V& y) {
+    const auto term = [&](std::size_t i) {
+      return (i < xs.size() ? a[i] : scalar{0}) * at(xs, i, y);
+    };
+    const auto out = elements::of(y);
     std::size_t i = 0;
     for (; i + least_group <= xs.size(); i += group, b = 1) {
       weft::assign(out, term(i) + term(i + 1) + term(i + 2) + term(i + 3) + b * out);
@@ -129,5 +136,11 @@ struct krylov_traits<array<T, Rank, Space>> {
     for (; i < xs.size(); ++i, b = 1) axpby(a[i], xs[i], b, y);
   }
 };
+
+}  // namespace detail::krylov
+
+/// Floating and complex arrays are vectors at any rank and in either space.
+template <detail::krylov_scalar T, int Rank, class Space>
+struct krylov_traits<array<T, Rank, Space>> : detail::krylov::fused_traits<array<T, Rank, Space>> {};
 
 }  // namespace weft

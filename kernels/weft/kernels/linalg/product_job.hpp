@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include <weft/core/convert.hpp>
 #include <weft/core/element.hpp>
@@ -30,6 +31,13 @@ struct product_job {
   bool conjugates_right;
   plain_t<T> alpha;
   plain_t<T> beta;
+
+  /// Exchanges the operands, which were in the caller's order, if the plan is of the transpose.
+  void follow_transposition() {
+    if (!plan.is_transposed) return;
+    std::swap(left, right);
+    std::swap(conjugates_left, conjugates_right);
+  }
 
   /// The offsets of a row and a column, in the matrices at `first`.
   WEFT_HD product_offsets offsets_of(product_offsets first, int64_t row, int64_t column) const {

@@ -1,0 +1,158 @@
+// Block tensors in networks, and contraction by their own labels.
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <weft/block/network_plan.hpp>
+#include <weft/block/run.hpp>
+#include <weft/block/tensor.hpp>
+#include <weft/network/kind.hpp>
+
+namespace weft {
+namespace detail::net {
+
+template <blocks::operand X>
+struct operand_kind<X> {
+  using element = value_t<blocks::flat_t<X>>;
+  using space = space_t<blocks::flat_t<X>>;
+  template <class T, class Space>
+  using tensor = block_tensor<T, Space>;
+};
+
+template <class T, class Space>
+struct kind<block_tensor<T, Space>> {
+  using element = T;
+  using space = Space;
+
+  struct operand {
+    const T* data;
+    int gpu;
+    blocks::shared_structure table;
+    keepsake owner;
+
+    const shape_t<dyn>& shape() const { return table->shape(); }
+  };
+
+  struct program : blocks::ready_program<T, Space> {
+    blocks::header result;
+  };
+
+  /// Borrows a named tensor of `T`, takes a temporary one, and evaluates anything else.
+  template <blocks::operand X>
+  static operand make_operand([[maybe_unused]] const char* operation, X&& x) {
+    using tensor = block_tensor<T, Space>;
+    static_assert(std::same_as<space_t<blocks::flat_t<X>>, Space>,
+                  "weft: this tensor is not in the network's space; move it with to<device>(t) or "
+                  "to<host>(t)");
+    if constexpr (among<X, tensor, tensor&, const tensor&>) {
+      const auto& flat = blocks::access::flat(x);
+      operand made{flat.data(), working_gpu<Space>(gpu_of(flat)),
+                   blocks::access::head(x).shared_table(), nullptr};
+      if constexpr (std::same_as<X, tensor>) {
+        made.owner = access::keep(blocks::access::flat(std::forward<X>(x)));
+      }
+      return made;
+    } else {
+      return make_operand(operation, tensor(x));
+    }
+  }
+
+  static bool shares_plan(const operand& a, const operand& b) {
+    const blocks::structure& x = *a.table;
+    const blocks::structure& y = *b.table;
+    return a.gpu == b.gpu &&
+           (&x == &y || (x.is_like(y) && x.group() == y.group() && blocks::are_identical(x.legs(), y.legs())));
+  }
+
+  static program lower(const char* operation, const description& of, const tree& order,
+                       const std::vector<int64_t>& /*extents*/, std::span<const operand> operands) {
+    std::vector<const blocks::structure*> tables;
+    tables.reserve(operands.size());
+    for (const operand& each : operands) tables.push_back(each.table.get());
+    blocks::network_planner planner(operation, of, order, tables);
+    blocks::name_list labels;
+    for (const std::size_t label : of.output) labels.push_back(of.labels[label]);
+    return {{operation, planner.take_program(), operands[0].gpu},
+            {operation, planner.result(), std::move(labels)}};
+  }
+
+  static block_tensor<T, Space> run(const char* operation, const program& plan,
+                                    std::span<const T* const> operands, int gpu) {
+    return {internal_t{}, plan.result,
+            plan.run(operation, operands, gpu, shape_t<1>{plan.result.table().size()})};
+  }
+};
+
+/// The network in which equal labels are joined, and the others are free in the order in which
+/// they appear.
+inline description describe_by_labels(const std::vector<blocks::name_list>& tensors) {
+  description made;
+  std::vector<std::size_t> counts;
+  for (const blocks::name_list& labels : tensors) {
+    made.names.push_back("operand " + std::to_string(made.names.size()));
+    label_list& own = made.tensors.emplace_back();
+    for (const std::string& label : labels) {
+      own.push_back(static_cast<std::size_t>(
+          std::find(made.labels.begin(), made.labels.end(), label) - made.labels.begin()));
+      if (own.back() == made.labels.size()) made.labels.push_back(label);
+      counts.resize(made.labels.size());
+      ++counts[own.back()];
+    }
+  }
+  for (std::size_t label = 0; label < counts.size(); ++label) {
+    if (counts[label] == 1) made.output.push_back(label);
+  }
+  return made;
+}
+
+}  // namespace detail::net
+
+/// Sums over each label that two of the tensors have, in the cheapest order. The other legs keep
+/// their labels and their order.
+template <detail::blocks::operand... Xs>
+  requires(sizeof...(Xs) > 1)
+[[nodiscard]] auto contract(const Xs&... tensors) {
+  namespace net = detail::net;
+  return net::contract_once(
+      "contract", net::describe_by_labels({detail::blocks::access::head(tensors).labels()...}),
+      net::unit_axes::must_match, tensors...);
+}
+
+/// Joins a leg to its dual in the same tensor. Between an odd ket and its bra that gives -1.
+template <detail::blocks::operand X>
+[[nodiscard]] auto trace(const X& x, std::string_view first, std::string_view second) {
+  namespace net = detail::net;
+  constexpr auto operation = "trace";
+  const detail::blocks::header& head = detail::blocks::access::head(x);
+  const auto axes = head.axes_of(operation, {std::string(first), std::string(second)});
+  std::vector<detail::blocks::name_list> labels{head.labels()};
+  labels[0][axes[1]] = first;
+  return net::contract_once(operation, net::describe_by_labels(labels), net::unit_axes::must_match,
+                            x);
+}
+
+/// Joins the first half of the legs to the second, one by one, to a tensor of rank 0.
+template <detail::blocks::operand X>
+[[nodiscard]] auto trace(const X& x) {
+  namespace net = detail::net;
+  std::vector<detail::blocks::name_list> labels{detail::blocks::access::head(x).labels()};
+  detail::blocks::name_list& own = labels[0];
+  if (own.size() % 2 != 0) {
+    detail::fail<shape_error>("trace: the legs ", detail::blocks::listed(own),
+                              " are odd in number");
+  }
+  std::copy_n(own.begin(), own.size() / 2, own.begin() + std::ssize(own) / 2);
+  return net::contract_once("trace", net::describe_by_labels(labels), net::unit_axes::must_match,
+                            x);
+}
+
+}  // namespace weft

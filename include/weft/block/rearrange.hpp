@@ -1,0 +1,111 @@
+// Copies of a block tensor with its legs in another order or direction.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <weft/block/run.hpp>
+#include <weft/block/tensor.hpp>
+
+namespace weft {
+namespace detail::blocks {
+
+/// The tensor `head` whose blocks, as placed by `to`, are those of `t`, as placed by `from`.
+template <class T, class Space>
+block_tensor<T, Space> rebuilt(const char* operation, const block_tensor<T, Space>& t,
+                               placement from, const header& head, const placement& to,
+                               bool conjugates = false) {
+  const auto& flat = access::flat(t);
+  return {internal_t{}, head,
+          blocks::moved<Space>(operation, flat.data(), gpu_of(flat), std::move(from), to,
+                               head.table().size(), conjugates)};
+}
+
+/// The header of a tensor with the legs of `blocks`.
+inline header header_for(const char* operation, const placement& blocks, const symmetry& group,
+                         const charge& total, name_list labels) {
+  return {operation, make_structure(operation, group, blocks.legs(), total, blocks.is_diagonal()),
+          std::move(labels)};
+}
+
+/// The adjoint of `t`, with its legs in the order `axes`.
+template <class T, class Space>
+block_tensor<T, Space> adjoint(const char* operation, const block_tensor<T, Space>& t,
+                               const std::vector<std::size_t>& axes) {
+  const header& old = access::head(t);
+  placement from = permuted(placement(old.table()), axes);
+  // The adjoint has no sign where its legs are reversed.
+  apply_reversal(from, legs_between(0, axes.size()));
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    from.replace_leg(axis, from.legs()[axis].dual());
+  }
+  const header head = header_for(operation, from, t.symmetry(),
+                                 t.symmetry().subtract({}, t.total_charge()), old.labels_at(axes));
+  return blocks::rebuilt(operation, t, std::move(from), head, placement(head.table()), true);
+}
+
+}  // namespace detail::blocks
+
+/// The same tensor with its legs in the order of `labels`. Odd legs that cross change the sign.
+template <detail::blocks::operand X>
+[[nodiscard]] auto permute(const X& x, const std::vector<std::string>& labels) {
+  namespace blocks = detail::blocks;
+  constexpr auto operation = "permute";
+  const auto& t = blocks::evaluated(x);
+  const blocks::header& old = blocks::access::head(t);
+  if (labels.size() != old.labels().size()) {
+    detail::fail<shape_error>(operation, ": ", blocks::listed(labels), " is not an order of ",
+                              blocks::listed(old.labels()));
+  }
+  const auto from = permuted(blocks::placement(old.table()), old.axes_of(operation, labels));
+  const auto head = header_for(operation, from, t.symmetry(), t.total_charge(), labels);
+  return blocks::rebuilt(operation, t, from, head, blocks::placement(head.table()));
+}
+
+/// The conjugate elements on the dual legs, in reverse order. Each leg keeps its label.
+template <detail::blocks::operand X>
+[[nodiscard]] auto dagger(const X& x) {
+  const auto& t = detail::blocks::evaluated(x);
+  std::vector<std::size_t> axes = detail::blocks::axes_in_order(t.legs().size());
+  std::reverse(axes.begin(), axes.end());
+  return detail::blocks::adjoint("dagger", t, axes);
+}
+
+/// `dagger(x)`, permuted back to the order of `x`.
+template <detail::blocks::operand X>
+[[nodiscard]] auto conj(const X& x) {
+  const auto& t = detail::blocks::evaluated(x);
+  return detail::blocks::adjoint("conj", t, detail::blocks::axes_in_order(t.legs().size()));
+}
+
+/// Negates the odd sectors of one leg. A loop through that leg changes between antiperiodic and
+/// periodic.
+template <detail::blocks::operand X>
+[[nodiscard]] auto twist(const X& x, std::string_view label) {
+  namespace blocks = detail::blocks;
+  const auto& t = blocks::evaluated(x);
+  const blocks::header& head = blocks::access::head(t);
+  const blocks::placement stored(head.table());
+  blocks::placement from = stored;
+  apply_twists(from, blocks::leg_set{1} << head.axis_of("twist", label));
+  return blocks::rebuilt("twist", t, std::move(from), head, stored);
+}
+
+/// The same tensor with all its allowed blocks, where a diagonal one has only their diagonals.
+template <detail::blocks::operand X>
+[[nodiscard]] auto to_full(const X& x) {
+  namespace blocks = detail::blocks;
+  constexpr auto operation = "to_full";
+  const auto& t = blocks::evaluated(x);
+  const blocks::header head(
+      operation, blocks::make_structure(operation, t.symmetry(), t.legs(), t.total_charge()),
+      t.labels());
+  return blocks::rebuilt(operation, t, blocks::placement(blocks::access::head(t).table()), head,
+                         blocks::placement(head.table()));
+}
+
+}  // namespace weft

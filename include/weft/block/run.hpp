@@ -1,0 +1,95 @@
+// A block program with its tables in a space, and running it there.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <weft/array/array.hpp>
+#include <weft/block/program.hpp>
+#include <weft/kernels/host/grouped/moves.hpp>
+#include <weft/kernels/host/grouped/products.hpp>
+
+#ifdef __CUDACC__
+#include <weft/kernels/cuda/grouped/moves.cuh>
+#include <weft/kernels/cuda/grouped/products.cuh>
+#endif
+
+namespace weft::detail::blocks {
+
+template <class T, class Space>
+class ready_program : public program {
+ public:
+  /// On the device, uploads the tables of every step.
+  ready_program(const char* operation, program&& plan, int gpu) : program(std::move(plan)) {
+    if (reads_ones) one_.assign(1, T{1});
+    if constexpr (std::same_as<Space, device>) {
+      // A graph would outlive the tables.
+      refuse_if_recording("plans an operation on block tensors", operation);
+      const auto upload = [&]<class Row>(const std::vector<Row>& rows, allocation& owner) {
+        const std::size_t bytes = rows.size() * sizeof(Row);
+        owner = allocate<std::uint8_t, Space>(operation, shape_t<1>{bytes}, gpu).owner;
+        if (bytes > 0) memory<Space>::upload(owner.get(), rows.data(), bytes, gpu);
+      };
+      upload(moves, uploaded_moves_);
+      upload(axes, uploaded_axes_);
+      upload(products, uploaded_products_);
+      upload(one_, uploaded_one_);
+    }
+  }
+
+  /// The elements that the last step writes, which fill `shape`.
+  template <int Rank>
+  array<T, Rank, Space> run(const char* operation, std::span<const T* const> operands, int gpu,
+                            const shape_t<Rank>& shape) const {
+    const launch_scope<Space> scope(gpu);
+    net::working_set<T, Space> held(operation, buffers, operands, gpu);
+    const auto read = [&](std::size_t buffer) {
+      return buffer == ones_buffer ? in_space(one_, uploaded_one_) : held.read(buffer);
+    };
+    for (const step& each : steps) {
+      T* const out = each.has_gaps ? held.write_zeros(each.out) : held.write(each.out);
+      const T* const right = each.right ? read(*each.right) : nullptr;
+      if (each.size.rows > 0 && each.does == step::action::move) {
+        grouped::move_routine<Space, T>::run({in_space(moves, uploaded_moves_) + each.first,
+                                              in_space(axes, uploaded_axes_), each.size, out,
+                                              read(each.left), right, each.conjugates});
+      } else if (each.size.rows > 0) {
+        grouped::product_routine<Space, T>::run(
+            operation, {in_space(products, uploaded_products_) + each.first,
+                        products.data() + each.first, each.size, out, read(each.left), right});
+      }
+      if (each.left != ones_buffer) held.drop(each.left);
+      if (each.right && *each.right != ones_buffer) held.drop(*each.right);
+    }
+    return {internal_t{}, held.take_result(shape)};
+  }
+
+ private:
+  template <class Row>
+  static const Row* in_space(const std::vector<Row>& rows, const allocation& uploaded) {
+    return std::same_as<Space, host> ? rows.data() : static_cast<const Row*>(uploaded.get());
+  }
+
+  std::vector<T> one_;
+  allocation uploaded_moves_;
+  allocation uploaded_axes_;
+  allocation uploaded_products_;
+  allocation uploaded_one_;
+};
+
+/// A new buffer of `elements` in which the blocks at `data` are placed as `to`.
+template <class Space, class T>
+array<T, 1, Space> moved(const char* operation, const T* data, int gpu, placement from,
+                         const placement& to, int64_t elements, bool conjugates = false) {
+  program plan(1);
+  plan.move({0, std::move(from)}, to, elements, conjugates);
+  gpu = working_gpu<Space>(gpu);
+  return ready_program<T, Space>(operation, std::move(plan), gpu)
+      .run(operation, {&data, 1}, gpu, shape_t<1>{elements});
+}
+
+}  // namespace weft::detail::blocks
