@@ -21,7 +21,8 @@ NOT_INSTALLED = ("bench/cpu_xtensor.cpp",)
 NEED_CUDA = ("tests/memory/", "tests/mixed/")
 DEVICE_ONLY = ("tests/linalg/handles.cpp", "tests/linalg/device_methods.cpp")
 # Eigen's algorithms are slow to read, so they are instantiated in one group, for one type.
-LINALG = ("tests/linalg/", "bench/cpu_linalg.cpp")
+LINALG = ("tests/linalg/", "tests/network/", "tests/block/", "bench/cpu_linalg.cpp",
+          "bench/cpu_network.cpp", "examples/dmrg.cpp")
 ROUTINES = ["#include <weft/linalg/instantiate.hpp>", "WEFT_INSTANTIATE_LINALG(double);"]
 # Defines a device back end for the sources beside it, so it is read before them.
 STAND_IN = "tests/memory/two_gpus.cpp"

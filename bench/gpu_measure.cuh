@@ -36,9 +36,10 @@ std::vector<row> flat_rows();
 std::vector<row> shaped_rows();
 std::vector<row> reducing_rows();
 std::vector<row> step_rows();
-/// Rows of matrix products, and of factorisations.
+/// Rows of matrix products, of factorisations, and of tensor networks.
 std::vector<row> matmul_rows();
 std::vector<row> linalg_rows();
+std::vector<row> network_rows();
 
 /// Calls `body(i)` on the device for each `i` below `count`.
 template <class Body>

@@ -37,6 +37,14 @@ GPU_LINALG_SPEED = dict.fromkeys(
 # A residual counts as equal to PyTorch's up to this factor, since their random inputs differ.
 RESIDUAL_ALLOWANCE = 3
 
+# Speed of the dense two-site Hamiltonian over PyTorch's, at least.
+GPU_NETWORK_SPEED = {"dense_64": 8, "dense_256": 3, "dense_1024": 1.1}
+# Speed of the same with U(1) blocks over weft's dense one, at least.
+GPU_BLOCK_SPEED = {"blocks_128": None, "blocks_512": None, "blocks_2048": 3}
+CPU_BLOCK_SPEED = {"blocks_32": None, "blocks_128": 1, "blocks_256": 1, "blocks_512": 1}
+# Speed of a DMRG sweep over that of the faster peer, at least.
+CPU_SWEEP_SPEED = {"sweep": 2}
+
 # Speed over that of the fastest peer, at least.
 SERIAL_SPEED = {"triad": 1.0, "math": 1.0, "mixed": 1.0, "broadcast": 1.0, "transpose": 2.0,
                 "kron": 1.0, "stencil": 1.0, "distance": 1.0, "colsum": 1.0,
@@ -56,8 +64,10 @@ CPU_ALLOWANCE = 0.95
 CPU_LEVELS = ["O3", "O2"]
 ROWS = {"cpu": [*SERIAL_SPEED, *CPU_SHARE],
         "cpu_linalg": [*CPU_LINALG_COST],
+        "cpu_network": [*CPU_BLOCK_SPEED, *CPU_SWEEP_SPEED],
         "gpu": [*GPU_SHARE, *GPU_LOOP_SHARE, *GPU_CALL_COST, *GPU_REPLAY_SPEED],
-        "gpu_linalg": [*GPU_MATMUL_COST, *GPU_LINALG_SPEED]}
+        "gpu_linalg": [*GPU_MATMUL_COST, *GPU_LINALG_SPEED],
+        "gpu_network": [*GPU_NETWORK_SPEED, *GPU_BLOCK_SPEED]}
 
 
 def cpu_name():
@@ -102,16 +112,24 @@ def run_cpu(programs, names, failures):
     return report
 
 
-def run_cpu_linalg(programs, names, failures, with_peers):
-    program, run = programs / "bench_cpu_linalg", Run(failures)
+def start_serial(part, programs, names, failures, with_peers):
+    """What the one-thread program of a part and its peers report, or None if it is not built."""
+    program, run = programs / f"bench_{part}", Run(failures)
     if not program.exists():
         failures.append(f"{program} is not built: build the target 'bench'")
         return None
     run.facts["CPU"] = cpu_name()
     run.collect([program, *names])
     if with_peers:
-        run.collect([sys.executable, Path(__file__).with_name("cpu_linalg_peer.py"), *names])
+        run.collect([sys.executable, Path(__file__).with_name(f"{part}_peer.py"), *names])
     print(run.heading() + "; -O3 -march=native, one thread")
+    return run
+
+
+def run_cpu_linalg(programs, names, failures, with_peers):
+    run = start_serial("cpu_linalg", programs, names, failures, with_peers)
+    if run is None:
+        return None
     rows = run.rows("cpu_linalg", CPU_LINALG_COST)
     for row in timed(rows).values():
         judge(row, row["seconds"]["weft"] / row["seconds"]["Eigen"], lambda got, want: got <= want)
@@ -119,6 +137,26 @@ def run_cpu_linalg(programs, names, failures, with_peers):
              lambda row, peer: f"{1e3 * row['seconds'][peer]:.4g}", "cost")
     show_missing(rows)
     return {"facts": run.facts, "rows": rows}
+
+
+def show_speeds(run, label, table, targets, title):
+    """Judges and prints rows by weft's speed over that of their fastest other contender."""
+    rows = run.rows(table, targets)
+    for row in timed(rows).values():
+        if others := [time for peer, time in row["seconds"].items() if peer != "weft"]:
+            judge(row, min(others) / row["seconds"]["weft"], lambda got, want: got >= want)
+    run.show(label, f"milliseconds, and the speed of {title}", rows,
+             lambda row, peer: f"{1e3 * row['seconds'][peer]:.4g}", "speed")
+    show_missing(rows)
+    return rows
+
+
+def run_cpu_network(programs, names, failures, with_peers):
+    run = start_serial("cpu_network", programs, names, failures, with_peers)
+    return run and {
+        "facts": run.facts,
+        "blocks": show_speeds(run, "CPU", "cpu_network", CPU_BLOCK_SPEED, "blocks over dense"),
+        "sweep": show_speeds(run, "CPU", "cpu_network", CPU_SWEEP_SPEED, "weft over its rival")}
 
 
 def mean_row(rows):
@@ -214,6 +252,18 @@ def run_gpu_linalg(programs, names, failures, with_peers):
     return {"facts": run.facts, "matmul": products, "factorisations": factorisations}
 
 
+def run_gpu_network(programs, names, failures, with_peers):
+    run = start_gpu(programs, names, failures)
+    if run is None:
+        return None
+    if with_peers and (dense := run.rows("network", GPU_NETWORK_SPEED)):
+        run.collect([sys.executable, Path(__file__).with_name("gpu_network_peer.py"), *dense])
+    print(run.heading())
+    return {"facts": run.facts,
+            "dense": show_speeds(run, "GPU", "network", GPU_NETWORK_SPEED, "weft over PyTorch"),
+            "blocks": show_speeds(run, "GPU", "network", GPU_BLOCK_SPEED, "blocks over dense")}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="CMake's build directory")
@@ -238,8 +288,9 @@ def main():
     programs, failures, report = options.build.resolve() / "bench", [], {}
     if names.get("cpu"):
         report["cpu"] = run_cpu(programs, names["cpu"], failures)
-    for part, run_part in [("cpu_linalg", run_cpu_linalg), ("gpu", run_gpu),
-                           ("gpu_linalg", run_gpu_linalg)]:
+    for part, run_part in [("cpu_linalg", run_cpu_linalg), ("cpu_network", run_cpu_network),
+                           ("gpu", run_gpu), ("gpu_linalg", run_gpu_linalg),
+                           ("gpu_network", run_gpu_network)]:
         if names.get(part):
             report[part] = run_part(programs, names[part], failures, not options.no_peers)
     if not any(report.values()):

@@ -44,6 +44,19 @@ set(linalg
   linalg/expm.cpp
   linalg/krylov.cpp
 )
+set(tensors
+  network/einsum.cpp
+  network/network.cpp
+  block/block_networks.cpp
+  block/block_tensors.cpp
+  block/block_factors.cpp
+  block/block_files.cpp
+)
+# These need no arrays.
+set(planners
+  network/order.cpp
+  network/front_ends.cpp
+)
 set(host_only
   eval/host.cpp
   plan/plan.cpp
@@ -73,7 +86,7 @@ list(REMOVE_ITEM host_sources ${always_optimised})
 weft_suites(host group 1 "" ${host_sources})
 weft_suites(host optimised 2 -O2 ${always_optimised})
 # Their work is done in weft_linalg, and the loops around it are those of the suites above.
-weft_suites(host linalg 2 -O0 ${linalg})
+weft_suites(host linalg 2 -O0 ${linalg} ${tensors} ${planners})
 
 if(WEFT_WITH_CUDA)
   add_library(device_main OBJECT support/main.cpp)
@@ -81,7 +94,8 @@ if(WEFT_WITH_CUDA)
   target_compile_options(device_main PRIVATE -O0)
   target_link_libraries(device_main PUBLIC weft_test_settings weft::cuda)
   add_custom_target(device_tests)
-  weft_suites(device group 2 "${device_options}" ${both_spaces} ${linalg} ${device_only})
+  weft_suites(device group 2 "${device_options}" ${both_spaces} ${linalg} ${tensors}
+              ${device_only})
 
   weft_device_test(launches cuda/device.cu)
   # Eigen 3.4 asks for the second flag in device code.

@@ -61,6 +61,8 @@ struct sweep_report {
   double energy = 0;
   std::int64_t largest_bond = 0;
   double most_discarded = 0;
+  /// With the effective Hamiltonians.
+  std::int64_t products = 0;
 };
 
 /// A site's legs are its outer bond, its state, and the bond towards the centre of the sweep. All
@@ -110,7 +112,7 @@ class sweeper {
                           weft::einsum("ast,cvt->asvc", sites_[i], sites_[i + 1]), solver);
         auto [isometry, rest, discarded] = split(lowest.vectors[0], rule);
         report = {lowest.values[0], std::max(report.largest_bond, rest.shape()[0]),
-                  std::max(report.most_discarded, discarded)};
+                  std::max(report.most_discarded, discarded), report.products + lowest.iterations};
         sites_[i] = std::move(isometry);
         sites_[i + 1] = std::move(rest);
         if (i + 2 < sites_.size()) grow(i);

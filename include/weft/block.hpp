@@ -2,12 +2,12 @@
 #pragma once
 
 #include <weft/block/arithmetic.hpp>
+#include <weft/block/combine.hpp>
 #include <weft/block/contract.hpp>
 #include <weft/block/create.hpp>
 #include <weft/block/decompose.hpp>
 #include <weft/block/dense.hpp>
 #include <weft/block/file.hpp>
-#include <weft/block/fusion.hpp>
 #include <weft/block/krylov.hpp>
 #include <weft/block/rearrange.hpp>
 #include <weft/linalg.hpp>

@@ -2,6 +2,7 @@
 #include <complex>
 #include <utility>
 
+#include <weft/block/arithmetic.hpp>
 #include <weft/linalg/matmul.hpp>
 #include <weft/weft.hpp>
 
@@ -59,6 +60,8 @@ void misuse([[maybe_unused]] array<double, 2>& a, [[maybe_unused]] array<int, 1>
   sum(a, ddof(1));
 #elif defined(MATMUL_SCALE)        // weft: alpha or beta is of a higher kind
   matmul(n, outer(n, n), into(n), 0.5, 0);
+#elif defined(FILLS_BLOCKS)        // weft: this would fill the zeros of a block tensor
+  block_tensor<double>() + 1;
 #elif defined(MAP_RESULT)          // functor must return one of the element types
   (void)map([](int i) { return std::pair(i, i); }, n);
 #endif

@@ -1,25 +1,21 @@
-// Combining legs into one, and splitting it again.
+// How the indices of some legs lie in the one leg that combines them.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
-#include <weft/block/rearrange.hpp>
+#include <weft/block/placement.hpp>
 
-namespace weft {
-namespace detail::blocks {
+namespace weft::detail::blocks {
 
 /// A combined leg has one sector for each charge, rising. Inside it, the tuples of the parts'
 /// sectors follow in the order of their keys, each row-major.
 class fusion {
  public:
-  fusion(const char* operation, const std::vector<leg>& parts) {
+  fusion(const char* operation, const std::vector<leg>& parts) : parts_(parts) {
     checked_shape(operation, parts);
     std::size_t count = 1;
     for (const leg& part : parts) count *= part.sectors().size();
@@ -28,13 +24,10 @@ class fusion {
     const direction way = parts[0].direction();
     std::vector<sector> tuples;
     std::vector<charge> charges;
-    for (std::vector<std::size_t> chosen(parts.size()); tuples.size() < count;) {
+    for (std::vector<std::size_t> chosen(parts.size()); tuples.size() < count; advance(chosen)) {
       const charge flux = flux_of(parts, chosen);
       charges.push_back(way == direction::out ? flux : group.subtract({}, flux));
       tuples.push_back({charges.back(), extent_of(parts, chosen)});
-      for (std::size_t axis = parts.size(); axis-- > 0; chosen[axis] = 0) {
-        if (++chosen[axis] < parts[axis].sectors().size()) break;
-      }
     }
     std::sort(charges.begin(), charges.end());
     charges.erase(std::unique(charges.begin(), charges.end()), charges.end());
@@ -45,7 +38,6 @@ class fusion {
       places_.push_back({index, sectors_[index].extent});
       sectors_[index].extent += tuple.extent;
     }
-    parts_ = parts;
   }
 
   /// It has the direction of the first part.
@@ -80,7 +72,46 @@ class fusion {
     return result;
   }
 
+  /// The indices of `of` that the adjoint negates, or nothing if there are none. An odd part that
+  /// points against its leg has a sign in every contraction, which combining hides in the elements.
+  /// With it undone here, an adjoint is the same whether legs are combined before or after.
+  static std::vector<bool> hidden_twists(const char* operation, const leg& of) {
+    const std::vector<leg> parts = of.parts();
+    if (parts.empty() || !of.symmetry().is_fermionic()) return {};
+    std::vector<std::vector<bool>> inner;
+    inner.reserve(parts.size());
+    for (const leg& part : parts) inner.push_back(hidden_twists(operation, part));
+    const fusion fused(operation, parts);
+    std::vector<bool> twists(static_cast<std::size_t>(of.extent()));
+    std::vector<std::size_t> chosen(parts.size());
+    for (const place& tuple : fused.places_) {
+      for (int64_t index = 0; index < extent_of(parts, chosen); ++index) {
+        bool is_negated = false;
+        int64_t rest = index;
+        for (std::size_t axis = parts.size(); axis-- > 0;) {
+          const sector& own = parts[axis].sectors()[chosen[axis]];
+          const int64_t at = parts[axis].starts()[chosen[axis]] + rest % own.extent;
+          rest /= own.extent;
+          is_negated ^=
+              parts[axis].direction() != of.direction() && of.symmetry().is_odd(own.charge);
+          is_negated ^= !inner[axis].empty() && inner[axis][static_cast<std::size_t>(at)];
+        }
+        twists[static_cast<std::size_t>(of.starts()[tuple.sector] + tuple.start + index)] =
+            is_negated;
+      }
+      fused.advance(chosen);
+    }
+    if (std::find(twists.begin(), twists.end(), true) == twists.end()) twists.clear();
+    return twists;
+  }
+
  private:
+  void advance(std::vector<std::size_t>& chosen) const {
+    for (std::size_t axis = parts_.size(); axis-- > 0; chosen[axis] = 0) {
+      if (++chosen[axis] < parts_[axis].sectors().size()) break;
+    }
+  }
+
   struct place {
     std::size_t sector;
     int64_t start;
@@ -91,62 +122,4 @@ class fusion {
   std::vector<place> places_;
 };
 
-/// `all` with `count` items from `first` on replaced.
-template <class Item>
-std::vector<Item> spliced(std::vector<Item> all, std::size_t first, std::size_t count,
-                          const std::vector<Item>& others) {
-  const auto at = all.begin() + static_cast<std::ptrdiff_t>(first);
-  all.insert(all.erase(at, at + static_cast<std::ptrdiff_t>(count)), others.begin(), others.end());
-  return all;
-}
-
-}  // namespace detail::blocks
-
-/// Makes one leg, `label`, of the legs `parts` in this order. It has the direction of the first, one
-/// sector for each charge, and the place of the earliest.
-template <detail::blocks::operand X>
-[[nodiscard]] auto combine_legs(const X& x, const std::vector<std::string>& parts,
-                                const std::string& label) {
-  namespace blocks = detail::blocks;
-  constexpr auto operation = "combine_legs";
-  const auto& t = blocks::evaluated(x);
-  const blocks::header& old = blocks::access::head(t);
-  if (parts.empty()) detail::fail<value_error>(operation, ": there are no legs to combine");
-  const auto chosen = old.axes_of(operation, parts);
-  const std::size_t axis = *std::min_element(chosen.begin(), chosen.end());
-  const auto order = blocks::spliced(old.other_axes(chosen), axis, 0, chosen);
-  const blocks::placement from = permuted(blocks::placement(old.table()), order);
-  const auto legs = from.legs(axis, axis + parts.size());
-  const blocks::fusion fused(operation, {legs.begin(), legs.end()});
-  const blocks::header head(
-      operation, blocks::spliced(from.legs(), axis, parts.size(), {fused.combined()}),
-      blocks::spliced(old.labels_at(order), axis, parts.size(), {label}), t.total_charge());
-  return blocks::rebuilt(operation, t, from, head, fused.inside(head.table(), from, axis));
-}
-
-/// Undoes `combine_legs` for the leg `label`, whose parts take the labels `parts`.
-template <detail::blocks::operand X>
-[[nodiscard]] auto split_leg(const X& x, std::string_view label,
-                             const std::vector<std::string>& parts) {
-  namespace blocks = detail::blocks;
-  constexpr auto operation = "split_leg";
-  const auto& t = blocks::evaluated(x);
-  const blocks::header& old = blocks::access::head(t);
-  const std::size_t axis = old.axis_of(operation, label);
-  const std::vector<leg> legs = t.legs()[axis].parts();
-  if (legs.empty() || legs.size() != parts.size()) {
-    detail::fail<value_error>(operation, ": '", label, "' was combined from ", legs.size(),
-                              " legs, and cannot be split into ", blocks::listed(parts));
-  }
-  const blocks::header head(operation, blocks::spliced(t.legs(), axis, 1, legs),
-                            blocks::spliced(t.labels(), axis, 1, parts), t.total_charge());
-  const blocks::placement to(head.table());
-  const auto split = [&](const auto& full) {
-    const blocks::structure& together = blocks::access::head(full).table();
-    return blocks::rebuilt(operation, full,
-                           blocks::fusion(operation, legs).inside(together, to, axis), head, to);
-  };
-  return t.is_diagonal() ? split(weft::to_full(t)) : split(t);
-}
-
-}  // namespace weft
+}  // namespace weft::detail::blocks

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <weft/block/fusion.hpp>
 #include <weft/block/run.hpp>
 #include <weft/block/tensor.hpp>
 
@@ -32,6 +33,28 @@ inline header header_for(const char* operation, const placement& blocks, const s
           std::move(labels)};
 }
 
+/// `t` with some indices of one leg negated.
+template <class T, class Space>
+block_tensor<T, Space> negated_at(const char* operation, const block_tensor<T, Space>& t,
+                                  std::size_t axis, const std::vector<bool>& is_negated) {
+  const header& head = access::head(t);
+  const int gpu = working_gpu<Space>(gpu_of(access::flat(t)));
+  const launch_scope<Space> scope(gpu);
+  auto signs = make_empty<T, host>(operation, shape_t<1>{is_negated.size()}, no_gpu);
+  std::transform(is_negated.begin(), is_negated.end(), signs.data(),
+                 [](bool negates) { return negates ? T{-1} : T{1}; });
+  scaling by{1, axis, {}};
+  for (const int64_t start : t.legs()[axis].starts()) by.diagonals.push_back({start, false});
+  const placement stored(head.table());
+  program plan(2);
+  plan.move({0, stored}, stored, head.table().size(), false, by);
+  const auto factors = weft::to<Space>(signs);
+  const T* const operands[] = {access::flat(t).data(), factors.data()};
+  return {internal_t{}, head,
+          ready_program<T, Space>(operation, std::move(plan), gpu)
+              .run(operation, operands, gpu, shape_t<1>{head.table().size()})};
+}
+
 /// The adjoint of `t`, with its legs in the order `axes`.
 template <class T, class Space>
 block_tensor<T, Space> adjoint(const char* operation, const block_tensor<T, Space>& t,
@@ -45,7 +68,12 @@ block_tensor<T, Space> adjoint(const char* operation, const block_tensor<T, Spac
   }
   const header head = header_for(operation, from, t.symmetry(),
                                  t.symmetry().subtract({}, t.total_charge()), old.labels_at(axes));
-  return blocks::rebuilt(operation, t, std::move(from), head, placement(head.table()), true);
+  auto result = blocks::rebuilt(operation, t, std::move(from), head, placement(head.table()), true);
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    const std::vector<bool> twists = fusion::hidden_twists(operation, result.legs()[axis]);
+    if (!twists.empty()) result = blocks::negated_at(operation, result, axis, twists);
+  }
+  return result;
 }
 
 }  // namespace detail::blocks

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 
 #include <weft/kernels/grouped/jobs.hpp>
@@ -13,28 +14,34 @@
 namespace weft::detail {
 namespace cpu {
 
-/// Each row of the result as a sum of the rows of the right factor, which are contiguous.
-template <class T>
-WEFT_HOST_LOOP void add_rows(const grouped::products_job<T>& job, const grouped::product& given,
-                             int64_t first, int64_t last) {
-  // The right factor's share of a stretch stays in the first cache.
-  constexpr int64_t stretch = 2048 / sizeof(T);
+/// Each row of the result as a sum of the rows of the right factor, which are contiguous. It takes
+/// `Width` columns at a time, and gives the first that it leaves.
+template <int Width, class T>
+WEFT_HOST_LOOP int64_t add_rows(const grouped::products_job<T>& job, const grouped::product& given,
+                                int64_t first, int64_t last) {
   const grouped::product each = given;
-  for (; first < last; first += stretch) {
-    const int64_t length = std::min(stretch, last - first);
+  const T* const left = job.left + each.left;
+  const T* const right = job.right + each.right;
+  T* const out = job.out + each.out;
+  for (; first + Width <= last; first += Width) {
     for (int64_t row = 0; row < each.rows; ++row) {
-      T* __restrict const out = job.out + each.out + row * each.columns + first;
+      plain_t<T> sums[std::size_t{Width}] = {};
       for (int64_t k = 0; k < each.depth; ++k) {
-        const T* __restrict const line = job.right + each.right + k * each.right_depth + first;
+        const T* const line = right + k * each.right_depth + first;
         const plain_t<T> factor =
-            detail::load_plain(job.left + each.left + row * each.left_row + k * each.left_depth);
-        for (int64_t i = 0; i < length; ++i) {
-          const plain_t<T> term = math::multiply(factor, detail::load_plain(line + i));
-          detail::store_plain(out + i, k == 0 ? term : math::add(detail::load_plain(out + i), term));
+            detail::load_plain(left + row * each.left_row + k * each.left_depth);
+        WEFT_UNROLL(32)
+        for (int i = 0; i < Width; ++i) {
+          sums[i] = math::add(sums[i], math::multiply(factor, detail::load_plain(line + i)));
         }
+      }
+      WEFT_UNROLL(32)
+      for (int i = 0; i < Width; ++i) {
+        detail::store_plain(out + row * each.columns + first + i, sums[i]);
       }
     }
   }
+  return first;
 }
 
 /// The part of a product from one fraction of it to another.
@@ -47,7 +54,13 @@ void multiply_part(const char* operation, const grouped::products_job<T>& job,
     return std::llround(std::clamp(fraction, 0.0, 1.0) * static_cast<double>(side));
   };
   if (place(from) == place(to)) return;
-  if (by_sums) return cpu::add_rows(job, each, place(from), place(to));
+  if (by_sums) {
+    // The sums of this many columns fill four registers of AVX2.
+    constexpr int width = 128 / sizeof(T);
+    const int64_t rest = cpu::add_rows<width>(job, each, place(from), place(to));
+    cpu::add_rows<1>(job, each, rest, place(to));
+    return;
+  }
   auto part = each.as_job(job.out, job.left, job.right, place(from), place(to));
   gemm_routine<host, T>::run(operation, part);
 }

@@ -1,0 +1,119 @@
+// Saving and loading block tensors, reading them with NumPy, and damaged files.
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <random>
+#include <string>
+
+#include "support/numpy.hpp"
+#include "twin.hpp"
+
+namespace block_files_test {
+namespace {
+
+using namespace testing;
+using namespace testing::twins;
+using namespace weft;
+
+struct scratch_file {
+  ~scratch_file() {
+    std::error_code ignored;
+    std::filesystem::remove(path, ignored);
+  }
+
+  void write(const std::string& bytes) const { std::ofstream(path, std::ios::binary) << bytes; }
+
+  std::filesystem::path path = std::filesystem::temp_directory_path() /
+                               ("weft-blocks-" + std::to_string(std::random_device{}()));
+};
+
+std::string bytes_of(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+constexpr auto version_1 = WEFT_TESTS_DIR "/block/version_1.blocks";
+
+/// What that file holds.
+blocks_of<> stored_example() {
+  const leg site(symmetry::u1() * symmetry::fermion_parity(), direction::in,
+                 {{{1, 1}, 2}, {{0, 0}, 1}});
+  blocks_of<> t({site, site, site.dual()}, {"a", "b", "σ"}, {-1, 1});
+  t.elements() = from_values(list<double>{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12});
+  return combine_legs(t, {"a", "b"}, "ab");
+}
+
+TEST_CASE("a tensor comes back whole") {
+  const scratch_file file;
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    maker make(seed);
+    const auto full = make.tensor<number>({"a", "", "c d"});
+    for (const auto& t :
+         {full, combine_legs(full, {"c d", "a"}, "both"), contract(full, conj(full)),
+          make.diagonal<number>(make.leg(), {"i", "j"})}) {
+      save_blocks(file.path, t);
+      const auto back = load_blocks<number, space>(file.path);
+      CHECK(distance(back, t) == 0);
+      CHECK(back.labels() == t.labels());
+      CHECK(back.is_diagonal() == t.is_diagonal());
+      CHECK(back.symmetry() == t.symmetry());
+      CHECK(detail::blocks::are_identical(back.legs(), t.legs()));
+    }
+  }
+  CHECK_THROWS_AS((void)load_blocks<double>(file.path), io_error);
+}
+
+TEST_CASE("a file of version 1 opens, and is what would be written now") {
+  const auto back = load_blocks<double, space>(version_1);
+  CHECK(distance(split_leg(back, "ab", {"a", "b"}),
+                 split_leg(stored_example(), "ab", {"a", "b"})) == 0);
+  const scratch_file file;
+  save_blocks(file.path, stored_example());
+  CHECK(bytes_of(file.path) == bytes_of(version_1));
+}
+
+TEST_CASE("NumPy reads the records one after another") {
+  numpy_check numpy;
+  const std::string records =
+      "(lambda f: [np.load(f) for _ in range(15)])(open('" + std::string(version_1) + "', 'rb'))";
+  numpy.expect(records + "[-1]", stored_example().elements());
+  numpy.expect(records + "[-2]", array<std::int64_t, 2>{{0, 1, 1}, {4, 2, 0}});
+  CHECK(numpy.agrees());
+}
+
+TEST_CASE("a damaged file is an io_error, or else a sound tensor") {
+  const scratch_file file;
+  const std::string whole = bytes_of(version_1);
+  for (std::size_t length = 0; length < whole.size(); length += 13) {
+    file.write(whole.substr(0, length));
+    REQUIRE_THROWS_AS((void)load_blocks<double>(file.path), io_error);
+  }
+  file.write(whole + "x");
+  CHECK_THROWS_AS((void)load_blocks<double>(file.path), io_error);
+  int refused = 0;
+  for (std::size_t place = 0; place < whole.size(); ++place) {
+    if (whole[place] >= ' ' || whole[place] == '\n') continue;
+    std::string damaged = whole;
+    damaged[place] = static_cast<char>(damaged[place] ^ (place % 2 == 0 ? 0x41 : 0x80));
+    file.write(damaged);
+    try {
+      const auto sound = load_blocks<double>(file.path);
+      REQUIRE(sound.elements().size() == 12);
+    } catch (const io_error&) {
+      ++refused;
+    }
+  }
+  CHECK(refused > 300);
+
+  std::string later = whole;
+  later[later.find('\n', later.find("(1, 3)")) + 1] = 2;
+  file.write(later);
+  CHECK_THROWS_WITH_AS((void)load_blocks<double>(file.path), doctest::Contains("format version 2"),
+                       io_error);
+  save_npy(file.path, array<double, 1>{1, 2});
+  CHECK_THROWS_WITH_AS((void)load_blocks<double>(file.path),
+                       doctest::Contains("it holds an array, not a block tensor"), io_error);
+}
+
+}  // namespace
+}  // namespace block_files_test
