@@ -25,7 +25,8 @@ void dmrg(const example::options& given) {
   double energy = INFINITY;
   for (int sweep = 1; sweep <= sweeps; ++sweep) {
     const auto start = std::chrono::steady_clock::now();
-    const example::sweep_report report = state.sweep(rule, solver);
+    const example::sweep_report report = state.sweep(rule, [&](const auto& hamiltonian, Tensor&& guess) {
+ return weft::lanczos(hamiltonian, std::move(guess), solver); });
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
     std::printf("sweep %d: E = %.12f, chi %d, discarded %.1e, %.3f s\n", sweep, report.energy,
                 static_cast<int>(report.largest_bond), report.most_discarded, time.count());

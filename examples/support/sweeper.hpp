@@ -61,8 +61,6 @@ struct sweep_report {
   double energy = 0;
   std::int64_t largest_bond = 0;
   double most_discarded = 0;
-  /// With the effective Hamiltonians.
-  std::int64_t products = 0;
 };
 
 /// A site's legs are its outer bond, its state, and the bond towards the centre of the sweep. All
@@ -100,19 +98,20 @@ class sweeper {
     mirror();
   }
 
-  /// There and back.
-  sweep_report sweep(const weft::truncation& rule, const weft::lanczos_options& solver) {
+  /// There and back. `solve(hamiltonian, start)` gives what `lanczos` does.
+  template <class Solve>
+  sweep_report sweep(const weft::truncation& rule, const Solve& solve) {
     sweep_report report;
     for (int way = 0; way < 2; ++way, mirror()) {
       for (std::size_t i = 0; i + 1 < sites_.size(); ++i) {
         hamiltonian_.bind("L", environments_[i]).bind("R", environments_[i + 2]);
         hamiltonian_.bind("W1", operator_).bind("W2", operator_);
         const auto lowest =
-            weft::lanczos([&](const Tensor& x) { return hamiltonian_.bind("state", x).launch(); },
-                          weft::einsum("ast,cvt->asvc", sites_[i], sites_[i + 1]), solver);
+            solve([&](const Tensor& x) { return hamiltonian_.bind("state", x).launch(); },
+                          weft::einsum("ast,cvt->asvc", sites_[i], sites_[i + 1]));
         auto [isometry, rest, discarded] = split(lowest.vectors[0], rule);
         report = {lowest.values[0], std::max(report.largest_bond, rest.shape()[0]),
-                  std::max(report.most_discarded, discarded), report.products + lowest.iterations};
+                  std::max(report.most_discarded, discarded)};
         sites_[i] = std::move(isometry);
         sites_[i + 1] = std::move(rest);
         if (i + 2 < sites_.size()) grow(i);

@@ -70,7 +70,8 @@ TEST_CASE("the plan states its order, its flops and the memory of what is alive 
   dense_network five("A: i, j\nB: j, k\nC: k, l\nD: l, m\nE: m, n\nTOUT: i, n\nORDER: A,B,C,D,E");
   const auto square = seeded<double>({10, 10}, 4);
   for (const std::string& name : five.names()) five.bind(name, square);
-  CHECK(five.plan().peak_bytes == 2 * 800);
+  // Three intermediates take turns in two places, of which the second is aligned.
+  CHECK(five.plan().peak_bytes == 8 * (128 + 100 + 100));
 }
 
 TEST_CASE("transposed operands and results, and a middle axis, need no copy") {

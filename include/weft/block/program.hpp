@@ -137,6 +137,7 @@ struct program {
     }
     for (std::size_t axis = 0; axis < rank; ++axis) {
       made.count *= own[axis].extent;
+      made.reach += (own[axis].extent - 1) * std::max(own[axis].from, own[axis].to);
       if (made.rank > 0 && axes.back().runs_into(own[axis])) {
         axes.back().extent *= own[axis].extent;
       } else {

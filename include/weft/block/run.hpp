@@ -25,6 +25,7 @@ class ready_program : public program {
  public:
   /// On the device, uploads the tables of every step.
   ready_program(const char* operation, program&& plan, int gpu) : program(std::move(plan)) {
+    buffers.lay_out(operation);
     if (reads_ones) one_.assign(1, T{1});
     if constexpr (std::same_as<Space, device>) {
       // A graph would outlive the tables.
@@ -62,8 +63,6 @@ class ready_program : public program {
             operation, {in_space(products, uploaded_products_) + each.first,
                         products.data() + each.first, each.size, out, read(each.left), right});
       }
-      if (each.left != ones_buffer) held.drop(each.left);
-      if (each.right && *each.right != ones_buffer) held.drop(*each.right);
     }
     return {internal_t{}, held.take_result(shape)};
   }

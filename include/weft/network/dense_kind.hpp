@@ -82,12 +82,9 @@ struct kind<array<T, dyn, Space>> {
             operation, product_job<T>{step.product, held.write(step.out), held.read(step.left),
                                       held.read(step.right), false, false, convert<plain_t<T>>(1),
                                       plain_t<T>{}});
-        held.drop(step.left);
-        held.drop(step.right);
       } else {
         rewrite(operation, step, {held.read(step.left), step.shape, step.strides, gpu},
                 held.write(step.out));
-        held.drop(step.left);
       }
     }
     return {internal_t{}, held.take_result(plan.shape)};

@@ -75,6 +75,7 @@ class dense_planner {
     if (program_.buffers.is_operand(last.buffer) || !is_run(as_in(output_, last.axes))) {
       rewrite(last, output_);
     }
+    program_.buffers.lay_out(operation_);
     return std::move(program_);
   }
 

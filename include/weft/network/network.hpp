@@ -24,7 +24,7 @@ struct network_plan {
   std::string order;
   /// 2 for each multiplication with its addition, or 8 for a complex one.
   double flops = 0;
-  /// The most memory at one time, with the result and without the operands.
+  /// The memory that a launch allocates: the result, and a workspace that its steps share.
   double peak_bytes = 0;
   /// The matrix products, copies and sums, each of which is a bounded number of launches.
   std::int64_t steps = 0;

@@ -45,7 +45,7 @@ struct move_axis {
   }
 };
 
-/// One copy. Its axes are in the order of the destination, innermost first.
+/// One copy. Its axes are in the order of the destination, innermost first, and no stride is negative.
 struct move {
   /// The elements of a piece: enough for a warp to repay finding its row.
   static constexpr int64_t piece = 512;
@@ -54,6 +54,8 @@ struct move {
   int64_t to;
   int64_t factor;
   int64_t count;
+  /// No element lies farther than this from the first, in the source or the destination.
+  int64_t reach;
   int64_t first_piece;
   int64_t first_axis;
   int rank;

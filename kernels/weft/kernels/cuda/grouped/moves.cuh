@@ -11,43 +11,39 @@ namespace gpu {
 
 template <class T>
 struct move_step {
-  /// The loads that a thread has under way at once.
-  static constexpr int items = 4;
-
   grouped::move_job<T> job;
 
-  /// `Index` holds the count of `row`: 32-bit division is several times as fast.
-  template <class Index>
-  __device__ void copy(const grouped::move& row, int64_t first, int64_t last) const {
-    for (; first < last; first += items * warp_size) {
-      Index rest[items];
-      int64_t from[items], to[items], factor[items];
+  /// A thread has `Items` loads under way at once.
+  template <class Index, int Items>
+  __device__ void copy(const grouped::move& row, Index first, Index last) const {
+    for (; first < last; first += Items * warp_size) {
+      Index rest[Items], from[Items] = {}, to[Items] = {}, factor[Items] = {};
 #pragma unroll
-      for (int item = 0; item < items; ++item) {
-        rest[item] = static_cast<Index>(::min(first + item * warp_size, last - 1));
-        from[item] = row.from, to[item] = row.to, factor[item] = row.factor;
+      for (int item = 0; item < Items; ++item) {
+        rest[item] = ::min(first + Index{warp_size} * static_cast<Index>(item), last - 1);
       }
       for (int axis = 0; axis < row.rank; ++axis) {
         const grouped::move_axis along = job.axes[row.first_axis + axis];
         const auto extent = static_cast<Index>(along.extent);
 #pragma unroll
-        for (int item = 0; item < items; ++item) {
+        for (int item = 0; item < Items; ++item) {
           const Index outer = axis + 1 < row.rank ? rest[item] / extent : 0;
-          const auto index = static_cast<int64_t>(rest[item] - outer * extent);
-          from[item] += index * along.from;
-          to[item] += index * along.to;
-          factor[item] += index * along.factor;
+          const Index index = rest[item] - outer * extent;
+          from[item] += index * static_cast<Index>(along.from);
+          to[item] += index * static_cast<Index>(along.to);
+          factor[item] += index * static_cast<Index>(along.factor);
           rest[item] = outer;
         }
       }
-      plain_t<T> values[items];
+      plain_t<T> values[Items];
 #pragma unroll
-      for (int item = 0; item < items; ++item) {
-        values[item] = job.value(from[item], factor[item], row.negates);
+      for (int item = 0; item < Items; ++item) {
+        values[item] = job.value(row.from + from[item], row.factor + factor[item], row.negates);
       }
 #pragma unroll
-      for (int item = 0; item < items; ++item) {
-        if (first + item * warp_size < last) detail::store_plain(job.to + to[item], values[item]);
+      for (int item = 0; item < Items; ++item) {
+        if (first + Index{warp_size} * static_cast<Index>(item) >= last) break;
+        detail::store_plain(job.to + row.to + to[item], values[item]);
       }
     }
   }
@@ -58,10 +54,10 @@ struct move_step {
     const int64_t start = (piece - row.first_piece) * grouped::move::piece;
     const int64_t first = start + position % warp_size;
     const int64_t last = ::min(start + grouped::move::piece, row.count);
-    if (row.count <= UINT32_MAX) {
-      copy<std::uint32_t>(row, first, last);
+    if (row.reach <= INT32_MAX) {
+      copy<std::uint32_t, 4>(row, static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(last));
     } else {
-      copy<std::uint64_t>(row, first, last);
+      copy<int64_t, 1>(row, first, last);
     }
   }
 };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 
 #include <weft/kernels/cuda/driver.cuh>
@@ -68,32 +69,35 @@ struct panel {
 template <class Plain>
 __device__ void add_product(Plain& sum, Plain x, Plain y) {
   if constexpr (complex_number<Plain>) {
-    sum.re = fma(-x.im, y.im, fma(x.re, y.re, sum.re));
-    sum.im = fma(x.im, y.re, fma(x.re, y.im, sum.im));
+    sum.re = std::fma(-x.im, y.im, std::fma(x.re, y.re, sum.re));
+    sum.im = std::fma(x.im, y.re, std::fma(x.re, y.im, sum.im));
   } else {
-    sum = fma(x, y, sum);
+    sum = std::fma(x, y, sum);
   }
 }
 
-/// A thread for each of the lines of `wide`, which it multiplies by all the few of `narrow`.
+/// A thread multiplies some lines of `wide` by each of the few of `narrow`. It reads them from
+/// memory for the first, and from the cache after that.
 template <class T>
-__device__ void multiply_thin(const factor<T>& narrow, const factor<T>& wide, int64_t depth,
-                              int64_t piece, T* out, int64_t narrow_stride, int64_t wide_stride) {
-  const int64_t last = ::min((piece + 1) * product::thin_length, wide.lines);
-  for (int64_t line = piece * product::thin_length + threadIdx.x; line < last; line += threads) {
-    plain_t<T> sums[product::thin_side] = {};
-#pragma unroll 4
-    for (int64_t k = 0; k < depth; ++k) {
-      const plain_t<T> y = wide.at(line, k);
+__device__ void multiply_thin(factor<T> narrow, factor<T> wide, int64_t depth, int64_t piece, T* out,
+                              int64_t narrow_stride, int64_t wide_stride) {
+  constexpr int lines = product::thin_length / threads;
+  const int64_t first = piece * product::thin_length + threadIdx.x;
+  if (first >= wide.lines) return;
+  for (int i = 0; i < narrow.lines; ++i) {
+    plain_t<T> sums[lines] = {};
+#pragma unroll 2
+    for (int k = 0; k < depth; ++k) {
+      const plain_t<T> x = narrow.at(i, k);
 #pragma unroll
-      for (int i = 0; i < product::thin_side; ++i) {
-        if (i < narrow.lines) add_product(sums[i], narrow.at(i, k), y);
+      for (int j = 0; j < lines; ++j) {
+        add_product(sums[j], x, wide.at(::min(first + j * threads, wide.lines - 1), k));
       }
     }
 #pragma unroll
-    for (int i = 0; i < product::thin_side; ++i) {
-      if (i >= narrow.lines) break;
-      detail::store_plain(out + i * narrow_stride + line * wide_stride, sums[i]);
+    for (int j = 0; j < lines; ++j) {
+      if (first + j * threads >= wide.lines) break;
+      detail::store_plain(out + i * narrow_stride + (first + j * threads) * wide_stride, sums[j]);
     }
   }
 }
@@ -161,9 +165,11 @@ __global__ void __launch_bounds__(threads, complex_number<T> ? 1 : 2)
     factor<T> right{job.right + each.right, each.columns, each.right_column, each.right_depth};
     T* const out = job.out + each.out;
     if (each.is_thin()) {
-      const bool is_wide = each.rows <= each.columns;
-      multiply_thin(is_wide ? left : right, is_wide ? right : left, each.depth, piece, out,
-                    is_wide ? each.columns : 1, is_wide ? 1 : each.columns);
+      if (each.rows <= each.columns) {
+        multiply_thin(left, right, each.depth, piece, out, each.columns, 1);
+      } else {
+        multiply_thin(right, left, each.depth, piece, out, 1, each.columns);
+      }
       continue;
     }
     const int64_t across = (each.columns + product::tile - 1) / product::tile;
