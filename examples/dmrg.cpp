@@ -16,7 +16,8 @@ template <class Tensor>
 void dmrg(const example::options& given) {
   const example::chain model = example::chain_named(given.text("--model"));
   const auto sites = given.number<std::size_t>("--sites", 2, 100'000);
-  const weft::truncation rule{given.number("--chi", 1, 100'000), given.number("--cutoff", 0.0, 1.0)};
+  const weft::truncation rule{given.number("--chi", 1, 100'000),
+                              given.number("--cutoff", 0.0, 1.0)};
   const weft::lanczos_options solver{.max_iterations = given.number("--lanczos", 2, 1000)};
   const int sweeps = given.number("--sweeps", 1, 10'000);
   const double tolerance = given.number("--tolerance", 0.0, 1.0);
@@ -25,8 +26,10 @@ void dmrg(const example::options& given) {
   double energy = INFINITY;
   for (int sweep = 1; sweep <= sweeps; ++sweep) {
     const auto start = std::chrono::steady_clock::now();
-    const example::sweep_report report = state.sweep(rule, [&](const auto& hamiltonian, Tensor&& guess) {
- return weft::lanczos(hamiltonian, std::move(guess), solver); });
+    const example::sweep_report report =
+        state.sweep(rule, [&](const auto& hamiltonian, Tensor&& guess) {
+          return weft::lanczos(hamiltonian, std::move(guess), solver);
+        });
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
     std::printf("sweep %d: E = %.12f, chi %d, discarded %.1e, %.3f s\n", sweep, report.energy,
                 static_cast<int>(report.largest_bond), report.most_discarded, time.count());

@@ -108,7 +108,7 @@ class sweeper {
         hamiltonian_.bind("W1", operator_).bind("W2", operator_);
         const auto lowest =
             solve([&](const Tensor& x) { return hamiltonian_.bind("state", x).launch(); },
-                          weft::einsum("ast,cvt->asvc", sites_[i], sites_[i + 1]));
+                  weft::einsum("ast,cvt->asvc", sites_[i], sites_[i + 1]));
         auto [isometry, rest, discarded] = split(lowest.vectors[0], rule);
         report = {lowest.values[0], std::max(report.largest_bond, rest.shape()[0]),
                   std::max(report.most_discarded, discarded)};

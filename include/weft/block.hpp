@@ -10,5 +10,6 @@
 #include <weft/block/file.hpp>
 #include <weft/block/krylov.hpp>
 #include <weft/block/rearrange.hpp>
+#include <weft/block/trace.hpp>
 #include <weft/linalg.hpp>
 #include <weft/network.hpp>

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
+#include <numeric>
 
 #include "twin.hpp"
 
@@ -106,7 +107,10 @@ TEST_CASE("a tensor with no blocks factorises over an empty bond, and a NaN is a
       (void)eigh(t, {"i"}),
       "eigh: the column 'j', out [0: 2], is not the dual of the row 'i', out [0: 2]", shape_error);
   CHECK_THROWS_AS((void)expm(blocks_of<>({own, own.dual()}, {"i", "j"}, 1), {"i"}), value_error);
-  CHECK_THROWS_AS((void)qr(zeros_like(t), {"i"}, "j"), value_error);
+  CHECK_THROWS_WITH_AS((void)qr(t, {"i"}, "j"),
+                       "qr: the new leg cannot be 'j' beside (i, j); pass another label",
+                       value_error);
+  CHECK_THROWS_AS((void)svd(parts.vh, {"right"}), value_error);
 }
 
 TEST_CASE("eigh and expm are those of the map that contracting the columns is") {
@@ -135,6 +139,8 @@ TEST_CASE("eigh and expm are those of the map that contracting the columns is") 
     auto [found, vectors] = eigh(hermitian, {"a", "b"});
     CHECK(distance(falling(values(found.elements())), falling(values(s.elements()))) < 1e-13);
     CHECK(departure(twin_of(vectors), true) < 1e-13);
+    const list<double> all = values(found.elements());
+    CHECK(std::abs(item(trace(hermitian)) - std::accumulate(all.begin(), all.end(), 0.0)) < 1e-12);
     const auto scaled = contract(vectors, found);
     CHECK(distance(contract(hermitian, vectors.relabel({"c", "d", "right"})), scaled) < 1e-13);
   }

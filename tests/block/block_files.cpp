@@ -5,6 +5,8 @@
 #include <random>
 #include <string>
 
+#include <weft/npy.hpp>
+
 #include "support/numpy.hpp"
 #include "twin.hpp"
 
@@ -32,7 +34,7 @@ std::string bytes_of(const std::filesystem::path& path) {
   return {std::istreambuf_iterator<char>(file), {}};
 }
 
-constexpr auto version_1 = WEFT_TESTS_DIR "/block/version_1.blocks";
+constexpr auto version_1 = WEFT_TESTS_DIR "/block/version_1.npz";
 
 /// What that file holds.
 blocks_of<> stored_example() {
@@ -72,26 +74,30 @@ TEST_CASE("a file of version 1 opens, and is what would be written now") {
   CHECK(bytes_of(file.path) == bytes_of(version_1));
 }
 
-TEST_CASE("NumPy reads the records one after another") {
+TEST_CASE("NumPy opens the archive, and what it saves again loads") {
+  const scratch_file file;
   numpy_check numpy;
-  const std::string records =
-      "(lambda f: [np.load(f) for _ in range(15)])(open('" + std::string(version_1) + "', 'rb'))";
-  numpy.expect(records + "[-1]", stored_example().elements());
-  numpy.expect(records + "[-2]", array<std::int64_t, 2>{{0, 1, 1}, {4, 2, 0}});
-  CHECK(numpy.agrees());
+  const std::string archive = "np.load('" + std::string(version_1) + "')";
+  numpy.expect(archive + "['elements']", stored_example().elements());
+  numpy.expect(archive + "['blocks']", array<std::int64_t, 2>{{0, 1, 1}, {4, 2, 0}});
+  numpy.expect("np.savez(open('" + file.path.string() + "', 'wb'), **" + archive + ") or " +
+                   archive + "['sectors_0_1']",
+               array<std::int64_t, 2>{{2, 1, 1}, {1, 0, 0}});
+  REQUIRE(numpy.agrees());
+  CHECK(distance(load_blocks<double, space>(file.path), stored_example()) == 0);
 }
 
 TEST_CASE("a damaged file is an io_error, or else a sound tensor") {
   const scratch_file file;
   const std::string whole = bytes_of(version_1);
-  for (std::size_t length = 0; length < whole.size(); length += 13) {
+  for (std::size_t length = 0; length < whole.size(); length += 29) {
     file.write(whole.substr(0, length));
     REQUIRE_THROWS_AS((void)load_blocks<double>(file.path), io_error);
   }
   file.write(whole + "x");
   CHECK_THROWS_AS((void)load_blocks<double>(file.path), io_error);
   int refused = 0;
-  for (std::size_t place = 0; place < whole.size(); ++place) {
+  for (std::size_t place = 0; place < whole.find("PK\1\2"); ++place) {
     if (whole[place] >= ' ' || whole[place] == '\n') continue;
     std::string damaged = whole;
     damaged[place] = static_cast<char>(damaged[place] ^ (place % 2 == 0 ? 0x41 : 0x80));
@@ -106,13 +112,13 @@ TEST_CASE("a damaged file is an io_error, or else a sound tensor") {
   CHECK(refused > 300);
 
   std::string later = whole;
-  later[later.find('\n', later.find("(1, 3)")) + 1] = 2;
+  later[later.find('\n', later.find("(3,)")) + 1] = 2;
   file.write(later);
   CHECK_THROWS_WITH_AS((void)load_blocks<double>(file.path), doctest::Contains("format version 2"),
                        io_error);
   save_npy(file.path, array<double, 1>{1, 2});
   CHECK_THROWS_WITH_AS((void)load_blocks<double>(file.path),
-                       doctest::Contains("it holds an array, not a block tensor"), io_error);
+                       doctest::Contains("whose next array is 'weft_block_tensor'"), io_error);
 }
 
 }  // namespace

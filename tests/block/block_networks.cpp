@@ -142,9 +142,13 @@ TEST_CASE("traces go down to rank 0") {
     twin joined = twin_of(t);
     joined.labels[2] = "a";
     CHECK(distance(twin_of(trace(t, "c", "a")).elements, summed({joined}, {"b", "d"})) < 1e-14);
-    joined.labels[3] = "b";
+    joined = twin_of(twist(twist(t, "a"), "b"));
+    joined.labels = {"a", "b", "a", "b"};
     CHECK(distance(twin_of(trace(t)).elements, summed({joined}, {})) < 1e-14);
   }
+  CHECK_THROWS_WITH_AS((void)trace(blocks_of<>({three, three}, {"i", "j"})),
+                       "trace: 'i', out [0: 1, 1: 2], is not the dual of 'j', out [0: 1, 1: 2]",
+                       shape_error);
   // A charged tensor has no trace, and an infinity off the diagonal is not read.
   CHECK(item(trace(maker(2).tensor({three, three.dual()}, {"i", "j"}, 1))) == 0);
   auto full = to_full(d);
@@ -244,6 +248,14 @@ TEST_CASE("the Hubbard ring has its exact energy with no Jordan-Wigner strings")
   CHECK(std::abs(hubbard_energy(6, true) + 3.668706178873) < 1e-10);
 }
 
+TEST_CASE("a relabelled temporary is owned by the network that it is bound to") {
+  const auto a = maker(2).tensor({bond({2, 2}), bond({2, 2})}, {"i", "j"}, 1);
+  network<blocks_of<>> net("A: i; j\nTOUT: i; j");
+  net.bind("A", conj(a).relabel({"x", "y"}).relabel("x", "z"));
+  const auto reuses_the_memory = zeros_like(a);
+  CHECK(distance(net.launch(), conj(a)) == 0);
+}
+
 TEST_CASE("lanczos refuses an operator whose result has other legs") {
   const auto x = maker(2).tensor({bond({2, 2}), bond({2, 2})}, {"i", "j"}, 1);
   CHECK_THROWS_AS((void)lanczos([](const blocks_of<>& v) { return conj(v); }, x), shape_error);
@@ -263,7 +275,11 @@ TEST_CASE_TEMPLATE("the launches of a contraction do not grow with its blocks, a
     CHECK(nodes_of(graph, cudaGraphNodeTypeMemcpy).empty());
 
     auto out = zeros_like(expected);
-    capture([&] { out = net.launch(); }).launch();
+    const auto step = capture([&] { out = net.launch(); });
+    // The graph keeps the tables, so another plan cannot take their memory.
+    (void)net.set_order("B,A").plan();
+    (void)net.bind("A", zeros_like(conj(a))).bind("B", conj(a)).plan();
+    step.launch();
     CHECK(distance(out, expected) == 0);
     return nodes_of(graph, cudaGraphNodeTypeKernel).size();
   };
@@ -275,6 +291,7 @@ TEST_CASE("an operation that must upload its plan cannot be captured") {
   const auto a = maker(2).tensor({"i", "j"});
   CHECK_THROWS_WITH_AS((void)capture([&] { (void)dagger(a); }),
                        doctest::Contains("plans an operation on block tensors"), device_error);
+  own_capture([&] { CHECK_THROWS_AS((void)dagger(a), device_error); });
 }
 #endif
 

@@ -85,6 +85,8 @@ TEST_CASE("writing outside the blocks is refused") {
 
 TEST_CASE("bad symmetries, legs and labels are refused") {
   const symmetry u1 = symmetry::u1();
+  static_assert(!std::convertible_to<double, charge>);
+  CHECK_THROWS_AS(charge(int64_t{1} << 32), value_error);
   CHECK_THROWS_AS(symmetry::z(1), value_error);
   CHECK(leg(symmetry::z(3), direction::in, {{-1, 1}}).sectors()[0].charge == 2);
   CHECK_THROWS_WITH_AS(leg(u1, direction::in, {{{1, 2}, 1}}),
@@ -165,7 +167,8 @@ TEST_CASE("tensors that are not alike cannot be added") {
     return "";
   };
   CHECK(refusal({a.legs(), {"j", "i"}}) ==
-        "add: the tensors (i, j) and (j, i) have 'i' at different axes; permute one");
+        "add: the tensors (i, j) and (j, i) have their legs in different orders; permute one");
+  CHECK(refusal({a.legs(), {"j", "k"}}).empty());
   CHECK(refusal({a.legs(), a.labels(), 2}).ends_with("have the total charges 0 and 2"));
   CHECK(refusal({{spin(), spin()}, a.labels()}).ends_with("differ in the direction of 'j'"));
   CHECK(refusal({{spin()}, {"i"}}).ends_with("differ in rank"));
@@ -233,6 +236,13 @@ TEST_CASE("combining legs changes no contraction, and splitting undoes it") {
     const auto joined = combine_legs(a, parts, "all");
     CHECK(distance(contract(joined, combine_legs(b, parts, "all")), contract(a, b)) < 1e-14);
     CHECK(distance(permute(split_leg(joined, "all", parts), a.labels()), a) == 0);
+
+    const leg plain(make.group, joined.leg("all").direction(), joined.leg("all").sectors());
+    if (make.group.is_fermionic()) {
+      CHECK_THROWS_AS(
+          (void)(joined + blocks_of<>({plain, a.leg("x")}, joined.labels(), a.total_charge())),
+          shape_error);
+    }
 
     // Through a dual, and two deep.
     const auto twice = dagger(combine_legs(combine_legs(a, {"k", "i"}, "ki"), {"x", "ki"}, "xki"));

@@ -137,10 +137,12 @@ TEST_CASE("the two-site Hamiltonian, tensordot and ncon equal NumPy's") {
   };
   const auto l = named("l", {34, 5, 34}, 1), x = named("x", {34, 2, 2, 33}, 2);
   const auto w = named("w", {5, 5, 2, 2}, 3), r = named("r", {33, 5, 33}, 4);
-  numpy.expect("np.einsum('awb,bstd,wxus,xyvt,cyd->auvc', l, x, w, w, r, optimize=True)",
-               einsum("awb,bstd,wxus,xyvt,cyd->auvc", l, x, w, w, r), 64);
-  numpy.expect("np.einsum('awb,bstd,wxus,xyvt,cyd->cvua', l, x, w, w, r, optimize=True)",
-               einsum("cyd,xyvt,wxus,bstd,awb->cvua", r, w, w, x, l), 64);
+  numpy.expect(
+      "np.einsum('awb,bstd,wxus,xyvt,cyd->auvc', l, x, w, w, r, optimize=('optimal', 1e9))",
+      einsum("awb,bstd,wxus,xyvt,cyd->auvc", l, x, w, w, r), 64);
+  numpy.expect(
+      "np.einsum('awb,bstd,wxus,xyvt,cyd->cvua', l, x, w, w, r, optimize=('optimal', 1e9))",
+      einsum("cyd,xyvt,wxus,bstd,awb->cvua", r, w, w, x, l), 64);
   numpy.expect("np.tensordot(l, x, 1)", tensordot(l, x, 1), 16);
   numpy.expect("np.tensordot(w, w, 0)", tensordot(w, w, 0), 16);
   numpy.expect("np.tensordot(w, x[0, :, :, :3])", tensordot(w, x(0, _, _, slice(3))), 16);

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <span>
 #include <string>
-#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -69,8 +68,8 @@ struct kind<block_tensor<T, Space>> {
   static bool shares_plan(const operand& a, const operand& b) {
     const blocks::structure& x = *a.table;
     const blocks::structure& y = *b.table;
-    return a.gpu == b.gpu &&
-           (&x == &y || (x.is_like(y) && x.group() == y.group() && blocks::are_identical(x.legs(), y.legs())));
+    return a.gpu == b.gpu && (&x == &y || (x.is_like(y) && x.group() == y.group() &&
+                                           blocks::are_identical(x.legs(), y.legs())));
   }
 
   static program lower(const char* operation, const description& of, const tree& order,
@@ -125,34 +124,6 @@ template <detail::blocks::operand... Xs>
   return net::contract_once(
       "contract", net::describe_by_labels({detail::blocks::access::head(tensors).labels()...}),
       net::unit_axes::must_match, tensors...);
-}
-
-/// Joins a leg to its dual in the same tensor. Between an odd ket and its bra that gives -1.
-template <detail::blocks::operand X>
-[[nodiscard]] auto trace(const X& x, std::string_view first, std::string_view second) {
-  namespace net = detail::net;
-  constexpr auto operation = "trace";
-  const detail::blocks::header& head = detail::blocks::access::head(x);
-  const auto axes = head.axes_of(operation, {std::string(first), std::string(second)});
-  std::vector<detail::blocks::name_list> labels{head.labels()};
-  labels[0][axes[1]] = first;
-  return net::contract_once(operation, net::describe_by_labels(labels), net::unit_axes::must_match,
-                            x);
-}
-
-/// Joins the first half of the legs to the second, one by one, to a tensor of rank 0.
-template <detail::blocks::operand X>
-[[nodiscard]] auto trace(const X& x) {
-  namespace net = detail::net;
-  std::vector<detail::blocks::name_list> labels{detail::blocks::access::head(x).labels()};
-  detail::blocks::name_list& own = labels[0];
-  if (own.size() % 2 != 0) {
-    detail::fail<shape_error>("trace: the legs ", detail::blocks::listed(own),
-                              " are odd in number");
-  }
-  std::copy_n(own.begin(), own.size() / 2, own.begin() + std::ssize(own) / 2);
-  return net::contract_once("trace", net::describe_by_labels(labels), net::unit_axes::must_match,
-                            x);
 }
 
 }  // namespace weft

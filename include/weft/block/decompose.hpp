@@ -72,6 +72,7 @@ template <class T, class Space>
 block_truncated_svd_result<T, Space> svd_of(const char* operation, const block_tensor<T, Space>& t,
                                             const name_list& rows, const truncation* rule,
                                             const std::string& left, const std::string& right) {
+  access::head(t).check_new(operation, {left, right});
   const sector_matrices<T, Space> all(operation, t, rows, reading::plain);
   std::vector<svd_result<T, 2, Space>> parts;
   std::vector<int64_t> extents;
@@ -109,6 +110,7 @@ template <detail::blocks::operand X>
 [[nodiscard]] auto qr(const X& x, const std::vector<std::string>& rows,
                       const std::string& bond = "bond") {
   namespace blocks = detail::blocks;
+  blocks::access::head(x).check_new("qr", {bond});
   const blocks::matrices_for<X> all("qr", blocks::evaluated(x), rows, blocks::reading::plain);
   std::vector<decltype(weft::qr(all[0]))> parts;
   std::vector<std::int64_t> extents;
@@ -143,8 +145,8 @@ template <detail::blocks::operand X>
   return detail::blocks::svd_of(operation, detail::blocks::evaluated(x), rows, &rule, left, right);
 }
 
-// These two take a neutral tensor whose columns are the duals of its rows, one by one. It stands for
-// the map that contracting its columns is.
+// These two take a neutral tensor whose columns are the duals of its rows, one by one. It stands
+// for the map that contracting its columns is.
 
 /// The eigenvalues of a Hermitian map, rising within each sector, with the labels `left` and
 /// `right`; and its eigenvectors, with the rows and `left`.
@@ -152,6 +154,7 @@ template <detail::blocks::operand X>
 [[nodiscard]] auto eigh(const X& x, const std::vector<std::string>& rows,
                         const std::string& left = "left", const std::string& right = "right") {
   namespace blocks = detail::blocks;
+  blocks::access::head(x).check_new("eigh", {left, right});
   const blocks::matrices_for<X> all("eigh", blocks::evaluated(x), rows, blocks::reading::map);
   std::vector<decltype(weft::eigh(all[0]))> parts;
   std::vector<std::int64_t> extents;
@@ -163,7 +166,8 @@ template <detail::blocks::operand X>
   return block_eigh_result<value_t<blocks::flat_t<X>>, space_t<blocks::flat_t<X>>>{
       all.diagonal_factor(joint, {left, right},
                           [&](std::size_t matrix) { return view(parts[matrix].values); }),
-      all.left_factor(joint, left, [&](std::size_t matrix) { return view(parts[matrix].vectors); })};
+      all.left_factor(joint, left,
+                      [&](std::size_t matrix) { return view(parts[matrix].vectors); })};
 }
 
 /// The exponential of the map, with its rows first.

@@ -1,127 +1,115 @@
-// Saving and loading a block tensor, as `.npy` records that follow each other in one file.
+// Saving and loading a block tensor, as named arrays in an `.npz` archive.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <concepts>
-#include <string_view>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include <weft/block/create.hpp>
 #include <weft/block/fusion.hpp>
-#include <weft/npy.hpp>
+#include <weft/io/npz.hpp>
 
 namespace weft {
 namespace detail::blocks {
 
-inline constexpr std::string_view file_signature = "weft block tensor";
+/// The first array, which holds the version, the rank, and whether the tensor is diagonal.
+inline constexpr auto file_signature = "weft_block_tensor";
 inline constexpr int64_t file_version = 1;
 
 /// How deep combined legs may lie inside each other in a file.
 inline constexpr int most_nesting = 256;
 
-class record_writer {
+class tensor_writer {
  public:
-  explicit record_writer(const std::filesystem::path& path) : file_("save_blocks", path) {}
+  explicit tensor_writer(const std::filesystem::path& path) : archive_("save_blocks", path) {}
 
   template <class T>
-  void write(const T* data, const shape_t<dyn>& shape) {
-    const std::string start = npy::format_header({npy::descr_of<T>(), false, shape});
-    file_.write(start.data(), start.size());
-    file_.write(data, static_cast<std::size_t>(element_count(shape)) * sizeof(T));
-  }
-
-  void write(std::string_view text) {
-    write(reinterpret_cast<const std::uint8_t*>(text.data()), {text.size()});
-  }
-
-  /// Rows of `columns` numbers.
-  void write(const std::vector<int64_t>& table, std::size_t columns) {
-    write(table.data(), {table.size() / columns, columns});
-  }
-
-  void write(const header& head) {
+  void write(const header& head, const T* elements) {
     const structure& table = head.table();
-    write(file_signature);
-    write({file_version, std::ssize(table.legs()), table.is_diagonal() ? 1 : 0}, 3);
+    add_row(file_signature, {file_version, std::ssize(table.legs()), table.is_diagonal() ? 1 : 0});
     std::vector<int64_t> rows;
     for (int factor = 0; factor < table.group().size(); ++factor) {
       rows.insert(rows.end(), {table.group().modulus(factor),
                                table.group().is_fermionic(factor) ? 1 : 0, table.total()[factor]});
     }
-    write(rows, 3);
+    add_table("symmetry", rows, 3);
     for (std::size_t axis = 0; axis < table.legs().size(); ++axis) {
-      write(head.labels()[axis]);
-      write(table.legs()[axis], 0);
+      const std::string& label = head.labels()[axis];
+      const std::string place = "_" + std::to_string(axis);
+      archive_.add("label" + place, reinterpret_cast<const std::uint8_t*>(label.data()),
+                   {label.size()});
+      add_leg(place, table.legs()[axis], 0);
     }
     rows.clear();
     for (std::size_t block = 0; block < table.block_count(); ++block) {
       rows.push_back(table.offset(block));
       rows.insert(rows.end(), table.sectors(block).begin(), table.sectors(block).end());
     }
-    write(rows, 1 + table.legs().size());
+    add_table("blocks", rows, 1 + table.legs().size());
+    archive_.add("elements", elements, {table.size()});
+    archive_.commit();
   }
 
-  void commit() { file_.commit(); }
-
  private:
-  void write(const leg& of, int nesting) {
-    if (nesting > most_nesting) file_.fail("legs are combined over ", most_nesting, " deep");
+  void add_row(const std::string& key, const std::vector<int64_t>& row) {
+    archive_.add(key, row.data(), {row.size()});
+  }
+
+  void add_table(const std::string& key, const std::vector<int64_t>& table, std::size_t columns) {
+    archive_.add(key, table.data(), {table.size() / columns, columns});
+  }
+
+  void add_leg(const std::string& place, const leg& of, int nesting) {
+    if (nesting > most_nesting)
+      archive_.file().fail("legs are combined over ", most_nesting, " deep");
     const std::vector<leg> parts = of.parts();
-    write({of.direction() == direction::out ? 1 : -1, std::ssize(parts)}, 2);
+    add_row("leg" + place, {of.direction() == direction::out ? 1 : -1, std::ssize(parts)});
     std::vector<int64_t> rows;
     for (const sector& each : of.sectors()) {
       rows.push_back(each.extent);
-      for (int factor = 0; factor < each.charge.size(); ++factor) rows.push_back(each.charge[factor]);
+      for (int factor = 0; factor < each.charge.size(); ++factor)
+        rows.push_back(each.charge[factor]);
     }
-    write(rows, 1 + static_cast<std::size_t>(of.symmetry().size()));
-    for (const leg& part : parts) write(part, nesting + 1);
+    add_table("sectors" + place, rows, 1 + static_cast<std::size_t>(of.symmetry().size()));
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+      add_leg(place + "_" + std::to_string(part), parts[part], nesting + 1);
+    }
   }
 
-  npy::output_file file_;
+  npy::archive_writer archive_;
 };
 
-class record_reader {
+class tensor_reader {
  public:
-  explicit record_reader(const std::filesystem::path& path) : file_("load_blocks", path) {}
+  explicit tensor_reader(const std::filesystem::path& path) : archive_("load_blocks", path) {}
 
   template <class T>
   block_tensor<T> read() {
     try {
       const header head = read_header();
-      auto flat = npy::read_array<T, 1>(file_);
+      auto flat = archive_.next<T, 1>("elements");
       require(flat.size() == head.table().size(), "the elements do not fill its blocks");
-      require(file_.remaining() == 0, "more follows the elements");
+      archive_.finish();
       return {internal_t{}, head, std::move(flat)};
     } catch (const shape_error& unfit) {
-      file_.fail("it is damaged: ", unfit.what());
+      archive_.file().fail("it is damaged: ", unfit.what());
     } catch (const value_error& unfit) {
-      file_.fail("it is damaged: ", unfit.what());
+      archive_.file().fail("it is damaged: ", unfit.what());
     }
   }
 
  private:
   void require(bool holds, const char* otherwise) const {
-    if (!holds) file_.fail("it is damaged: ", otherwise);
+    if (!holds) archive_.file().fail("it is damaged: ", otherwise);
   }
 
-  std::string read_text() {
-    const auto bytes = npy::read_array<std::uint8_t, 1>(file_);
-    return {bytes.data(), bytes.data() + bytes.size()};
-  }
-
-  array<int64_t, 2> read_table(int64_t columns) {
-    auto table = npy::read_array<int64_t, 2>(file_);
+  array<int64_t, 2> read_table(const std::string& key, int64_t columns) {
+    auto table = archive_.next<int64_t, 2>(key);
     require(table.shape(1) == columns, "a table has the wrong number of columns");
-    return table;
-  }
-
-  array<int64_t, 2> read_row(int64_t columns) {
-    auto table = read_table(columns);
-    require(table.shape(0) == 1, "a table has the wrong number of rows");
     return table;
   }
 
@@ -130,24 +118,14 @@ class record_reader {
     return static_cast<int>(value);
   }
 
-  void check_signature() {
-    const npy::header first = npy::read_header(file_);
-    std::string text(file_signature.size(), '\0');
-    if (first.descr == npy::descr_of<std::uint8_t>() && first.shape == shape_t<1>{text.size()}) {
-      file_.read(text.data(), text.size());
-    }
-    if (text != file_signature) file_.fail("it holds an array, not a block tensor");
-  }
-
   header read_header() {
-    check_signature();
-    const auto facts = npy::read_array<int64_t, 2>(file_);
-    if (facts.size() > 0 && facts(0, 0) != file_version) {
-      file_.fail("it has format version ", facts(0, 0), ", and this weft reads version ",
-                 file_version);
+    const auto facts = archive_.next<int64_t, 1>(file_signature);
+    if (facts.size() > 0 && facts(0) != file_version) {
+      archive_.file().fail("it has format version ", facts(0), ", and this weft reads version ",
+                           file_version);
     }
-    require(facts.shape() == shape_t<2>{1, 3}, "its version is missing");
-    const auto factors = read_table(3);
+    require(facts.size() == 3, "its version is missing");
+    const auto factors = read_table("symmetry", 3);
     std::vector<int> total;
     for (int64_t row = 0; row < factors.shape(0); ++row) {
       const int modulus = narrowed(factors(row, 0));
@@ -158,28 +136,33 @@ class record_reader {
                                         : symmetry::z(modulus));
       total.push_back(narrowed(factors(row, 2)));
     }
-    require(facts(0, 1) >= 0 && facts(0, 1) <= max_rank, "its rank is out of range");
+    require(facts(1) >= 0 && facts(1) <= max_rank, "its rank is out of range");
     std::vector<leg> legs;
     name_list labels;
-    while (std::ssize(legs) < facts(0, 1)) {
-      labels.push_back(read_text());
-      legs.push_back(read_leg(0));
+    while (std::ssize(legs) < facts(1)) {
+      const std::string place = "_" + std::to_string(legs.size());
+      const auto label = archive_.next<std::uint8_t, 1>("label" + place);
+      labels.emplace_back(label.data(), label.data() + label.size());
+      legs.push_back(read_leg(place, 0));
     }
-    const bool is_diagonal = facts(0, 2) != 0;
-    require(!is_diagonal || (legs.size() == 2 && legs[0] == legs[1].dual() && charge(total) == charge{}),
+    const bool is_diagonal = facts(2) != 0;
+    require(!is_diagonal ||
+                (legs.size() == 2 && legs[0] == legs[1].dual() && charge(total) == charge{}),
             "it is diagonal, but not neutral with a leg and its dual");
-    const header head(operation, make_structure(operation, group_, legs, charge(total), is_diagonal),
+    const header head(operation,
+                      make_structure(operation, group_, legs, charge(total), is_diagonal),
                       std::move(labels));
     check_blocks(head.table());
     return head;
   }
 
-  leg read_leg(int nesting) {
+  leg read_leg(const std::string& place, int nesting) {
     require(nesting <= most_nesting, "its legs are combined too deep");
-    const auto facts = read_row(2);
-    require((facts(0, 0) == 1 || facts(0, 0) == -1) && facts(0, 1) >= 0 && facts(0, 1) <= max_rank,
+    const auto facts = archive_.next<int64_t, 1>("leg" + place);
+    require(facts.size() == 2, "a leg lacks its direction or its number of parts");
+    require((facts(0) == 1 || facts(0) == -1) && facts(1) >= 0 && facts(1) <= max_rank,
             "a leg's direction or number of parts is out of range");
-    const auto table = read_table(1 + group_.size());
+    const auto table = read_table("sectors" + place, 1 + group_.size());
     std::vector<sector> sectors;
     for (int64_t row = 0; row < table.shape(0); ++row) {
       std::vector<int> values;
@@ -188,9 +171,11 @@ class record_reader {
       }
       sectors.push_back({charge(values), table(row, 0)});
     }
-    const leg found(group_, facts(0, 0) == 1 ? direction::out : direction::in, std::move(sectors));
+    const leg found(group_, facts(0) == 1 ? direction::out : direction::in, std::move(sectors));
     std::vector<leg> parts;
-    while (std::ssize(parts) < facts(0, 1)) parts.push_back(read_leg(nesting + 1));
+    while (std::ssize(parts) < facts(1)) {
+      parts.push_back(read_leg(place + "_" + std::to_string(parts.size()), nesting + 1));
+    }
     if (parts.empty()) return found;
     const leg combined = fusion(operation, parts).combined();
     require(combined == found, "a leg is not the combination of its parts");
@@ -198,19 +183,20 @@ class record_reader {
   }
 
   void check_blocks(const structure& table) {
-    const auto rows = read_table(1 + std::ssize(table.legs()));
+    const auto rows = read_table("blocks", 1 + std::ssize(table.legs()));
     bool agrees = std::cmp_equal(rows.shape(0), table.block_count());
     const int64_t* next = rows.data();
     for (std::size_t block = 0; agrees && block < table.block_count(); ++block) {
       agrees = *next++ == table.offset(block);
-      for (const std::size_t sector : table.sectors(block)) agrees &= std::cmp_equal(*next++, sector);
+      for (const std::size_t sector : table.sectors(block))
+        agrees &= std::cmp_equal(*next++, sector);
     }
     require(agrees, "its blocks are not those that its legs allow");
   }
 
   static constexpr auto operation = "block_tensor";
 
-  npy::input_file file_;
+  npy::archive_reader archive_;
   symmetry group_;
 };
 
@@ -221,16 +207,12 @@ class record_reader {
 template <detail::blocks::operand X>
 void save_blocks(const std::filesystem::path& path, const X& x) {
   const auto& t = detail::blocks::evaluated(x);
-  const auto save = [&](const auto& flat) {
-    detail::blocks::record_writer file(path);
-    file.write(detail::blocks::access::head(t));
-    file.write(flat.data(), flat.shape());
-    file.commit();
-  };
+  const auto& head = detail::blocks::access::head(t);
   if constexpr (std::same_as<space_t<detail::blocks::flat_t<X>>, host>) {
-    save(t.elements());
+    detail::blocks::tensor_writer(path).write(head, t.elements().data());
   } else {
-    save(weft::to<host>(detail::blocks::access::flat(t)));
+    const auto flat = weft::to<host>(detail::blocks::access::flat(t));
+    detail::blocks::tensor_writer(path).write(head, flat.data());
   }
 }
 
@@ -239,7 +221,7 @@ void save_blocks(const std::filesystem::path& path, const X& x) {
 template <detail::block_element T, detail::memory_space Space = host>
 [[nodiscard]] block_tensor<T, Space> load_blocks(const std::filesystem::path& path) {
   if constexpr (std::same_as<Space, host>) {
-    return detail::blocks::record_reader(path).read<T>();
+    return detail::blocks::tensor_reader(path).read<T>();
   } else {
     return weft::to<Space>(weft::load_blocks<T>(path));
   }

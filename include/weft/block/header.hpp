@@ -40,9 +40,10 @@ class header {
   /// With the symmetry of the legs, which must be one.
   header(const char* operation, std::vector<leg> legs, name_list labels, const charge& total,
          bool is_diagonal = false)
-      : header(operation,
-               make_structure(operation, common_symmetry(operation, legs), legs, total, is_diagonal),
-               std::move(labels)) {}
+      : header(
+            operation,
+            make_structure(operation, common_symmetry(operation, legs), legs, total, is_diagonal),
+            std::move(labels)) {}
 
   // With no move, no header is ever null.
   header(const header&) = default;
@@ -80,6 +81,18 @@ class header {
     return axes;
   }
 
+  /// Throws unless these labels are distinct, and none is taken.
+  void check_new(const char* operation, const name_list& fresh) const {
+    name_list taken = labels();
+    for (const std::string& label : fresh) {
+      if (std::find(taken.begin(), taken.end(), label) != taken.end()) {
+        fail<value_error>(operation, ": the new leg cannot be '", label, "' beside ", listed(taken),
+                          "; pass another label");
+      }
+      taken.push_back(label);
+    }
+  }
+
   /// The axes that `axes` lacks, in order.
   std::vector<std::size_t> other_axes(const std::vector<std::size_t>& axes) const {
     std::vector<std::size_t> others;
@@ -109,8 +122,8 @@ class header {
   std::shared_ptr<const name_list> labels_;
 };
 
-/// Throws unless the same element lies at each offset of both. Labels may differ, but one that
-/// stands at two different axes shows a missing `permute`.
+/// Throws unless the same element lies at each offset of both. Labels may differ, but the same ones
+/// in another order show a missing `permute`.
 inline void check_alike(const char* operation, const header& a, const header& b) {
   const name_list& mine = a.labels();
   const name_list& theirs = b.labels();
@@ -118,14 +131,17 @@ inline void check_alike(const char* operation, const header& a, const header& b)
     fail<shape_error>(operation, ": the tensors ", listed(mine), " and ", listed(theirs), why...);
   };
   if (mine.size() != theirs.size()) refuse(" differ in rank");
-  for (std::size_t axis = 0; &mine != &theirs && axis < mine.size(); ++axis) {
-    if (mine[axis] != theirs[axis] && std::count(theirs.begin(), theirs.end(), mine[axis]) > 0) {
-      refuse(" have '", mine[axis], "' at different axes; permute one");
-    }
+  if (&mine != &theirs && mine != theirs &&
+      std::is_permutation(mine.begin(), mine.end(), theirs.begin())) {
+    refuse(" have their legs in different orders; permute one");
   }
   const structure& x = a.table();
   const structure& y = b.table();
-  if (x.is_like(y)) return;
+  if (x.is_like(y)) {
+    // The signs of an adjoint depend on the parts.
+    if (&x == &y || !x.group().is_fermionic() || are_identical(x.legs(), y.legs())) return;
+    refuse(" have fermionic legs that were combined from different parts");
+  }
   for (std::size_t axis = 0; axis < mine.size(); ++axis) {
     check_sectors(x.legs()[axis], y.legs()[axis], "the first tensor", "the second", operation,
                   ": the leg '", mine[axis], "'");

@@ -75,8 +75,8 @@ struct program {
   /// Multiplies matrices into a new buffer of `elements`, and gives that.
   std::size_t multiply(std::size_t left, std::size_t right, std::vector<grouped::product> all,
                        int64_t elements) {
-    step made{step::action::multiply, buffers.add(elements), left, right, products.size(),
-              grouped::arrange(all), false, false};
+    step made{step::action::multiply, buffers.add(elements), left,  right,
+              products.size(),        grouped::arrange(all), false, false};
     int64_t written = 0;
     for (const grouped::product& each : all) {
       written += each.rows * each.columns;

@@ -3,13 +3,16 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 #include <initializer_list>
 #include <ostream>
 #include <span>
+#include <utility>
 
+#include <weft/core/element.hpp>
 #include <weft/core/error.hpp>
 
 namespace weft {
@@ -24,7 +27,14 @@ inline constexpr int max_charge = 1 << 24;
 class charge {
  public:
   charge() = default;
-  charge(int value) : charge({value}) {}
+  template <detail::integer I>
+  charge(I value) : values_{static_cast<int>(value)}, size_(1) {
+    if (!std::in_range<int>(value)) {
+      detail::fail<value_error>("charge: ", value, " is over the limit of ", max_charge);
+    }
+  }
+  template <std::floating_point Real>
+  charge(Real) = delete;  // charges are whole: for a spin, use twice Sz
   charge(std::initializer_list<int> values) : charge(std::span(values.begin(), values.size())) {}
 
   explicit charge(std::span<const int> values) : size_(static_cast<int>(values.size())) {

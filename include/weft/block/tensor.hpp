@@ -115,7 +115,8 @@ class block_tensor {
   block_tensor(std::vector<weft::leg> legs, std::vector<std::string> labels,
                const charge& total = {})
       : head_(operation, std::move(legs), std::move(labels), total),
-        flat_(detail::make_zeros<T, Space>(operation, shape_t<1>{table().size()}, detail::no_gpu)) {}
+        flat_(detail::make_zeros<T, Space>(operation, shape_t<1>{table().size()}, detail::no_gpu)) {
+  }
 
   block_tensor(detail::internal_t, const header& head, array<T, 1, Space>&& flat)
       : head_(head), flat_(std::move(flat)) {}
@@ -162,16 +163,21 @@ class block_tensor {
 
   const weft::leg& leg(std::string_view label) const { return legs()[head_.axis_of("leg", label)]; }
 
-  /// Replaces all labels.
-  block_tensor& relabel(std::vector<std::string> labels) {
+  /// Replaces all labels, or one, in place. A temporary is passed on.
+  block_tensor& relabel(std::vector<std::string> labels) & {
     head_ = header("relabel", head_.shared_table(), std::move(labels));
     return *this;
   }
-
-  block_tensor& relabel(std::string_view old_label, std::string new_label) {
+  block_tensor& relabel(std::string_view old_label, std::string new_label) & {
     std::vector<std::string> changed = labels();
     changed[head_.axis_of("relabel", old_label)] = std::move(new_label);
     return relabel(std::move(changed));
+  }
+  block_tensor relabel(std::vector<std::string> labels) && {
+    return std::move(relabel(std::move(labels)));
+  }
+  block_tensor relabel(std::string_view old_label, std::string new_label) && {
+    return std::move(relabel(old_label, std::move(new_label)));
   }
 
   /// All stored elements: each block row-major, in the order of the blocks.
@@ -184,7 +190,8 @@ class block_tensor {
   /// The sector on each leg of a block. Blocks are numbered in the dictionary order of these.
   std::vector<std::int64_t> sectors_of(std::int64_t index) const {
     if (index < 0 || index >= block_count()) {
-      detail::fail<index_error>("sectors_of: block ", index, " is out of range for ", block_count());
+      detail::fail<index_error>("sectors_of: block ", index, " is out of range for ",
+                                block_count());
     }
     const auto sectors = table().sectors(static_cast<std::size_t>(index));
     return {sectors.begin(), sectors.end()};

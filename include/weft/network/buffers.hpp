@@ -46,7 +46,8 @@ class ledger {
       for (const auto& [start, other] : by_offset) {
         if (other > own.read_for || entries_[other].read_for < next.second) continue;
         if (start - own.offset >= own.size) break;
-        own.offset = std::max(own.offset, (start + size(other) + alignment - 1) / alignment * alignment);
+        own.offset =
+            std::max(own.offset, (start + size(other) + alignment - 1) / alignment * alignment);
       }
       if (own.size > highest<int64_t> - alignment - own.offset) {
         fail<memory_error>(operation, ": the order needs more than any memory");
@@ -63,7 +64,9 @@ class ledger {
   int64_t offset(std::size_t buffer) const { return entries_[buffer].offset; }
   int64_t workspace() const { return workspace_; }
   /// The elements of the workspace and of the result.
-  double peak() const { return static_cast<double>(workspace_) + static_cast<double>(size(result())); }
+  double peak() const {
+    return static_cast<double>(workspace_) + static_cast<double>(size(result()));
+  }
   /// The multiplications of one element by another.
   double products() const { return products_; }
 

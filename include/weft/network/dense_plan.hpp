@@ -66,12 +66,12 @@ class dense_planner {
           {action::zeros, program_.buffers.add(element_count(program_.shape))});
       return std::move(program_);
     }
-    const dense_node last = tree_.walk(
-        [&](std::size_t tensor) { return start(tensor, operands[tensor]); },
-        [&](dense_node a, dense_node b, std::size_t pair) {
-          if (extent_of(a.axes) < extent_of(b.axes)) std::swap(a, b);
-          return join(a, b, pair);
-        });
+    const dense_node last =
+        tree_.walk([&](std::size_t tensor) { return start(tensor, operands[tensor]); },
+                   [&](dense_node a, dense_node b, std::size_t pair) {
+                     if (extent_of(a.axes) < extent_of(b.axes)) std::swap(a, b);
+                     return join(a, b, pair);
+                   });
     if (program_.buffers.is_operand(last.buffer) || !is_run(as_in(output_, last.axes))) {
       rewrite(last, output_);
     }
@@ -177,7 +177,9 @@ class dense_planner {
     axis_list batch, depth, large_free, small_free, small_depth;
     for (const dense_axis& axis : large.axes) {
       const bool is_shared = find_axis(small.axes, axis.label) != nullptr;
-      (!is_shared ? large_free : tree_.summed_at(axis.label) == pair ? depth : batch)
+      (!is_shared                            ? large_free
+       : tree_.summed_at(axis.label) == pair ? depth
+                                             : batch)
           .push_back(axis);
     }
     for (const dense_axis& axis : small.axes) {

@@ -101,7 +101,7 @@ class network {
             std::ssize(program.steps)};
   }
 
-  /// Contracts the bound tensors. It does not wait for the device.
+  /// Contracts the bound tensors. Only planning for block tensors waits for the device.
   [[nodiscard]] Tensor launch() { return planned().run(operation, operands_); }
 
   /// The tensors' names, in the order of the text.
@@ -148,8 +148,12 @@ class network {
       detail::fail<value_error>(operation, ": ", of_.names[missing], " (", labels,
                                 ") is not bound");
     }
-    planned_ = std::make_shared<const detail::net::contraction<Tensor>>(
+    auto made = std::make_shared<const detail::net::contraction<Tensor>>(
         operation, of_, operands_, detail::net::unit_axes::must_match);
+    if constexpr (requires { made->program.settle(operation, 0); }) {
+      made->program.settle(operation, operands_[0].gpu);
+    }
+    planned_ = std::move(made);
     return *planned_;
   }
 

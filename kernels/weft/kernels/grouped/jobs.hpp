@@ -45,7 +45,8 @@ struct move_axis {
   }
 };
 
-/// One copy. Its axes are in the order of the destination, innermost first, and no stride is negative.
+/// One copy. Its axes are in the order of the destination, innermost first, and no stride is
+/// negative.
 struct move {
   /// The elements of a piece: enough for a warp to repay finding its row.
   static constexpr int64_t piece = 512;
@@ -124,16 +125,16 @@ struct product {
   template <class T>
   product_job<T> as_job(T* out_data, const T* left_data, const T* right_data, int64_t first,
                         int64_t last) const {
-    product_job<T> job{plan_product({last - first, columns}, {columns, 1}, {last - first, depth},
-                                    {left_row, left_depth}, {depth, columns},
-                                    {right_depth, right_column}),
-                       out_data + out + first * columns,
-                       left_data + left + first * left_row,
-                       right_data + right,
-                       false,
-                       false,
-                       convert<plain_t<T>>(1),
-                       {}};
+    product_job<T> job{
+        plan_product({last - first, columns}, {columns, 1}, {last - first, depth},
+                     {left_row, left_depth}, {depth, columns}, {right_depth, right_column}),
+        out_data + out + first * columns,
+        left_data + left + first * left_row,
+        right_data + right,
+        false,
+        false,
+        convert<plain_t<T>>(1),
+        {}};
     job.follow_transposition();
     return job;
   }
@@ -149,8 +150,9 @@ inline extent arrange(std::vector<product>& all) {
     const auto padded = [](int64_t side) {
       return static_cast<double>(std::max<int64_t>(side, product::tile));
     };
-    return each.is_thin() ? 0
-                          : padded(each.rows) * padded(each.columns) * static_cast<double>(each.depth);
+    return each.is_thin()
+               ? 0
+               : padded(each.rows) * padded(each.columns) * static_cast<double>(each.depth);
   };
   extent job{std::ssize(all)};
   auto next = all.begin();
@@ -162,9 +164,10 @@ inline extent arrange(std::vector<product>& all) {
   }
   for (; next != all.end(); ++next) {
     next->first_piece = job.pieces;
-    job.pieces += next->is_thin() ? divide_up(std::max(next->rows, next->columns), product::thin_length)
-                                  : divide_up(next->rows, product::tile) *
-                                        divide_up(next->columns, product::tile);
+    job.pieces +=
+        next->is_thin()
+            ? divide_up(std::max(next->rows, next->columns), product::thin_length)
+            : divide_up(next->rows, product::tile) * divide_up(next->columns, product::tile);
   }
   return job;
 }

@@ -55,7 +55,8 @@ struct move_step {
     const int64_t first = start + position % warp_size;
     const int64_t last = ::min(start + grouped::move::piece, row.count);
     if (row.reach <= INT32_MAX) {
-      copy<std::uint32_t, 4>(row, static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(last));
+      copy<std::uint32_t, 4>(row, static_cast<std::uint32_t>(first),
+                             static_cast<std::uint32_t>(last));
     } else {
       copy<int64_t, 1>(row, first, last);
     }

@@ -79,8 +79,8 @@ __device__ void add_product(Plain& sum, Plain x, Plain y) {
 /// A thread multiplies some lines of `wide` by each of the few of `narrow`. It reads them from
 /// memory for the first, and from the cache after that.
 template <class T>
-__device__ void multiply_thin(factor<T> narrow, factor<T> wide, int64_t depth, int64_t piece, T* out,
-                              int64_t narrow_stride, int64_t wide_stride) {
+__device__ void multiply_thin(factor<T> narrow, factor<T> wide, int64_t depth, int64_t piece,
+                              T* out, int64_t narrow_stride, int64_t wide_stride) {
   constexpr int lines = product::thin_length / threads;
   const int64_t first = piece * product::thin_length + threadIdx.x;
   if (first >= wide.lines) return;
@@ -130,9 +130,8 @@ __device__ void multiply_tile(const factor<T>& left, const factor<T>& right, int
   fetch(0);
   for (int64_t first = 0; first < depth; first += panel_depth) {
     __syncthreads();
-    each_load([](const factor<T>&, panel<T>& to, plain_t<T>& z, int line, int k) {
-      to.set(k, line, z);
-    });
+    each_load(
+        [](const factor<T>&, panel<T>& to, plain_t<T>& z, int line, int k) { to.set(k, line, z); });
     __syncthreads();
     fetch(first + panel_depth);
 #pragma unroll 4
