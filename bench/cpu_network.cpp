@@ -23,16 +23,16 @@ void two_sites(std::string_view name) {
 
 /// The same sweep as in cpu_network_peer.py.
 void sweep(std::string_view name) {
-  static constexpr int sites = 32, chi = 128, products = 6, untimed = 5, timed = 3;
+  constexpr int sites = 32, chi = 128, untimed = 5, timed = 3;
   constexpr double energy = -13.9973156, largest_error = 1e-7;
   using tensor = weft::block_tensor<double>;
   example::sweeper<tensor> state(example::spin_chain(1, 1), sites);
   example::sweep_report last;
-  const auto solve = [](const auto& hamiltonian, tensor&& start) {
-    auto found =
-        weft::lanczos(hamiltonian, std::move(start), {.tolerance = 0, .max_iterations = products});
+  const weft::lanczos_options options{.tolerance = 0, .max_iterations = 6};
+  const auto solve = [&](const auto& hamiltonian, tensor&& start) {
+    auto found = weft::lanczos(hamiltonian, std::move(start), options);
     // It stops once it has converged to rounding. The peers go on, so it makes up their steps.
-    for (auto made = found.iterations; made < products; ++made) {
+    for (auto made = found.iterations; made < options.max_iterations; ++made) {
       (void)weft::lanczos(hamiltonian, found.vectors[0], {.max_iterations = 1});
     }
     return found;

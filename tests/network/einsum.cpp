@@ -85,11 +85,12 @@ class random_einsum {
     if (below(2) == 0) std::shuffle(order.begin(), order.end(), random_);
     list<int64_t> strides(shape.size());
     int64_t size = below(8) == 0 ? 2 : 1, first = 0;
-    for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-      const bool is_reversed = below(12) == 0 && shape[*axis] > 0;
-      strides[*axis] = is_reversed ? -size : size;
-      if (is_reversed) first += size * (shape[*axis] - 1);
-      size *= std::max<int64_t>(shape[*axis], 1) + (below(8) == 0 ? 1 : 0);
+    std::reverse(order.begin(), order.end());
+    for (const std::size_t axis : order) {
+      const bool is_reversed = below(12) == 0 && shape[axis] > 0;
+      strides[axis] = is_reversed ? -size : size;
+      if (is_reversed) first += size * (shape[axis] - 1);
+      size *= std::max<int64_t>(shape[axis], 1) + (below(8) == 0 ? 1 : 0);
     }
     list<T> elements(static_cast<std::size_t>(size));
     for (T& element : elements) {
