@@ -2,10 +2,9 @@
 """Times the rows of gpu_linalg.cu in PyTorch, in the same way, and prints JSON lines for run.py."""
 
 import statistics
-import sys
 import time
 
-from gpu_peers import describe, emit
+from gpu_peers import emit, report_rows
 
 PEER = "torch"
 LARGEST_ERROR = 1e-11
@@ -75,14 +74,5 @@ def measure(name):
     return {"seconds": {PEER: statistics.median(seconds)}, "residual": {PEER: residual}}
 
 
-def main():
-    for name in sys.argv[1:]:
-        try:
-            figures = measure(name)
-        except Exception as failure:  # PyTorch's errors share no narrower base
-            figures = {"missing": {PEER: describe(failure)}}
-        emit(table="linalg", row=name, **figures)
-
-
 if __name__ == "__main__":
-    main()
+    report_rows("linalg", PEER, measure)

@@ -2,10 +2,9 @@
 """Times the dense rows of gpu_network.cu in PyTorch, in the same way, and prints JSON lines."""
 
 import statistics
-import sys
 import time
 
-from gpu_peers import describe, emit
+from gpu_peers import emit, report_rows
 
 PEER = "torch"
 SUBSCRIPTS = "awb,bstd,wxus,xyvt,cyd->auvc"
@@ -28,14 +27,5 @@ def measure(name):
     return {"seconds": {PEER: statistics.median(seconds)}}
 
 
-def main():
-    for name in sys.argv[1:]:
-        try:
-            figures = measure(name)
-        except Exception as failure:  # PyTorch's errors share no narrower base
-            figures = {"missing": {PEER: describe(failure)}}
-        emit(table="network", row=name, **figures)
-
-
 if __name__ == "__main__":
-    main()
+    report_rows("network", PEER, measure)

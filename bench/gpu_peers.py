@@ -305,6 +305,16 @@ def emit(**record):
     print(json.dumps(record), flush=True)
 
 
+def report_rows(table, peer, measure):
+    """Emits `measure(name)` for each row on the command line, or why the peer lacks it."""
+    for name in sys.argv[1:]:
+        try:
+            figures = measure(name)
+        except Exception as failure:  # PyTorch's errors share no narrower base
+            figures = {"missing": {peer: describe(failure)}}
+        emit(table=table, row=name, **figures)
+
+
 def describe(failure):
     return f"{type(failure).__name__}: {' '.join(str(failure).split())[:200]}"
 
