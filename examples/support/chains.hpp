@@ -77,8 +77,8 @@ inline weft::leg leg_of(const weft::symmetry& group, const std::vector<weft::cha
   return {group, weft::direction::out, sectors};
 }
 
-/// The Hamiltonian as a product of one tensor a site, with the legs left, bra, ket and right. A bond
-/// says that a term is yet to begin, that it has ended, or which coupling is under way.
+/// The Hamiltonian as a product of one tensor a site, with the legs left, bra, ket and right. A
+/// bond says that a term is yet to begin, that it has ended, or which coupling is under way.
 struct site_operator {
   static constexpr int waiting = 0, ended = 1;
 

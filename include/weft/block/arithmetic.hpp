@@ -95,12 +95,12 @@ block_tensor<T, Space>& operator/=(block_tensor<T, Space>& a, const X& x) {
   return a = a / x;
 }
 
-#define WEFT_REFUSE_FILLING(op, Left, Right)                                                       \
-  template <detail::blocks::Left A, detail::blocks::Right B>                                       \
-  auto operator op(const A&, const B&) {                                                           \
-    static_assert(detail::never<A>,                                                                \
-                  "weft: this would fill the zeros of a block tensor; use elements() for the "     \
-                  "stored ones, or to_dense");                                                     \
+#define WEFT_REFUSE_FILLING(op, Left, Right)                                                   \
+  template <detail::blocks::Left A, detail::blocks::Right B>                                   \
+  auto operator op(const A&, const B&) {                                                       \
+    static_assert(detail::never<A>,                                                            \
+                  "weft: this would fill the zeros of a block tensor; use elements() for the " \
+                  "stored ones, or to_dense");                                                 \
   }
 WEFT_REFUSE_FILLING(+, operand, factor)
 WEFT_REFUSE_FILLING(+, factor, operand)

@@ -26,7 +26,8 @@ inline placement in_dense(const structure& table) {
   for (std::size_t block = 0; block < table.block_count(); ++block) {
     result.add(table.sectors(block), {0, false});
     for (std::size_t axis = 0; axis < result.rank(); ++axis) {
-      result[block].offset += table.legs()[axis].starts()[table.sectors(block)[axis]] * strides[axis];
+      result[block].offset +=
+          table.legs()[axis].starts()[table.sectors(block)[axis]] * strides[axis];
       result.strides(block)[axis] = strides[axis];
     }
   }

@@ -32,7 +32,7 @@ struct flat_elements<block_tensor<T, Space>> {
 
 /// An operator's result must be like its argument, but may have other labels.
 template <class T, class Space>
-struct krylov_traits<block_tensor<T, Space>> : detail::krylov::fused_traits<block_tensor<T, Space>> {
-};
+struct krylov_traits<block_tensor<T, Space>>
+    : detail::krylov::fused_traits<block_tensor<T, Space>> {};
 
 }  // namespace weft

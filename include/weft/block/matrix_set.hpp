@@ -143,8 +143,8 @@ inline std::pair<placement, matrix_set> product_blocks(const char* operation, co
   check_block_count(operation, count);
   placement blocks(std::move(legs));
   blocks.reserve(static_cast<std::size_t>(count));
-  matrix_set set{left_set.split, {}, {}, {left_set.rows.extents, {}, {}},
-                 {right_set.columns.extents, {}, {}}};
+  matrix_set set{
+      left_set.split, {}, {}, {left_set.rows.extents, {}, {}}, {right_set.columns.extents, {}, {}}};
   std::vector<std::size_t> sectors(blocks.rank());
   for (std::size_t matrix = 0; matrix < left_set.count(); ++matrix) {
     for (const std::size_t row : left_set.rows.examples[matrix]) {
@@ -190,7 +190,8 @@ inline std::optional<std::vector<matrix_place>> find_matrices(const placement& o
     matrix_place& place = places[matrix];
     const int64_t offset = of[block].offset - set.rows.starts[block] * place.row_stride -
                            set.columns.starts[block] * place.column_stride;
-    if (of[block].is_negated || (covered[matrix] > 0 && offset != place.offset)) return std::nullopt;
+    if (of[block].is_negated || (covered[matrix] > 0 && offset != place.offset))
+      return std::nullopt;
     place.offset = offset;
     int64_t stride = place.column_stride;
     for (std::size_t axis = of.rank(); axis-- > 0; stride *= of.extent(block, axis)) {

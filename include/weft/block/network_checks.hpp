@@ -29,8 +29,9 @@ inline shared_structure checked_result(const char* operation, const net::descrip
     if (found.empty()) continue;
     const auto& first = of.names[found[0].tensor];
     if (found.size() != (net::holds(of.output, label) ? 1U : 2U)) {
-      fail<value_error>(operation, ": the label '", of.labels[label], "' of ", first,
-                        " must join two legs or be one leg of the result, or no charge is conserved");
+      fail<value_error>(
+          operation, ": the label '", of.labels[label], "' of ", first,
+          " must join two legs or be one leg of the result, or no charge is conserved");
     }
     if (found.size() == 1) continue;
     const auto& second = of.names[found[1].tensor];

@@ -29,11 +29,10 @@ class network_planner {
         tensors_(tensors),
         result_(checked_result(operation, of, tensors)),
         program_(tensors.size()) {
-    const node last = order.walk(
-        [this](std::size_t tensor) { return start(tensor); },
-        [this](const node& a, const node& b, std::size_t pair) {
-          return join(a, b, tree_.is_last(pair));
-        });
+    const node last = order.walk([this](std::size_t tensor) { return start(tensor); },
+                                 [this](const node& a, const node& b, std::size_t pair) {
+                                   return join(a, b, tree_.is_last(pair));
+                                 });
     if (!is_finished_) finish(last);
   }
 
@@ -98,10 +97,14 @@ class network_planner {
       both.strides(block)[kept] += both.strides(block)[kept + 1];
     }
     order.pop_back();
-    node diagonal{{of.at.buffer, both.selected(axes_in_order(kept + 1), [&](std::size_t block) {
-                     return both.sectors(block)[kept] == both.sectors(block)[kept + 1];
-                   })},
-                  labels_at(of, order), of.elements, of.odd};
+    node diagonal{{of.at.buffer, both.selected(axes_in_order(kept + 1),
+                                               [&](std::size_t block) {
+                                                 return both.sectors(block)[kept] ==
+                                                        both.sectors(block)[kept + 1];
+                                               })},
+                  labels_at(of, order),
+                  of.elements,
+                  of.odd};
     std::vector<sector> sectors = both.legs()[kept].sectors();
     for (sector& each : sectors) each.charge = {};
     const leg neutral(both.legs()[kept].symmetry(), direction::in, sectors);

@@ -87,8 +87,10 @@ class sector_matrices {
   template <class Part>
   block_tensor<T, Space> left_factor(const leg& bond, const std::string& label,
                                      const Part& part) const {
-    return factor({operation_, concatenated(legs_at(rows_), {bond.dual()}),
-                   concatenated(head_.labels_at(rows_), {label}), {}},
+    return factor({operation_,
+                   concatenated(legs_at(rows_), {bond.dual()}),
+                   concatenated(head_.labels_at(rows_), {label}),
+                   {}},
                   rows_.size(), bond, part);
   }
 
@@ -141,9 +143,10 @@ class sector_matrices {
   template <class Part>
   block_tensor<T, Space> factor(const header& head, std::size_t split, const leg& bond,
                                 const Part& part) const {
-    return blocks::from_matrices<T, Space>(
-        operation_, head, split, reading::plain, gpu_,
-        [&](std::size_t sector, const auto& to) { weft::assign(to, part(matrix_for(bond, sector))); });
+    return blocks::from_matrices<T, Space>(operation_, head, split, reading::plain, gpu_,
+                                           [&](std::size_t sector, const auto& to) {
+                                             weft::assign(to, part(matrix_for(bond, sector)));
+                                           });
   }
 
   void check_square() const {

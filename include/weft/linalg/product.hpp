@@ -85,11 +85,11 @@ template <class Space, class T>
 void run_product(const char* operation, const product_operand<T>& a, const product_operand<T>& b,
                  const layout<T, dyn>& out, plain_t<T> alpha, plain_t<T> beta) {
   detail::run_product<Space>(
-      operation, product_job<T>{plan_product(out.shape, out.strides, a.elements.shape,
-                                             a.elements.strides, b.elements.shape,
-                                             b.elements.strides),
-                                out.data, a.elements.data, b.elements.data, a.conjugated,
-                                b.conjugated, alpha, beta});
+      operation,
+      product_job<T>{plan_product(out.shape, out.strides, a.elements.shape, a.elements.strides,
+                                  b.elements.shape, b.elements.strides),
+                     out.data, a.elements.data, b.elements.data, a.conjugated, b.conjugated, alpha,
+                     beta});
 }
 
 /// `out = alpha * a @ b + beta * out` on `out`'s GPU, with the result of evaluating it first. All

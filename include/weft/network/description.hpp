@@ -14,8 +14,8 @@ inline constexpr std::size_t most_tensors = 1024;
 /// A label for each axis. A label is a position in `description::labels`.
 using label_list = std::vector<std::size_t>;
 
-/// Two nodes that are contracted. Of `n` tensors, nodes 0 to `n - 1` are the tensors themselves, and
-/// node `n + k` is the result of pair `k`.
+/// Two nodes that are contracted. Of `n` tensors, nodes 0 to `n - 1` are the tensors themselves,
+/// and node `n + k` is the result of pair `k`.
 struct node_pair {
   std::size_t left;
   std::size_t right;

@@ -28,8 +28,8 @@ struct kind {};
 template <class Tensor>
 concept tensor_type = requires { typename kind<Tensor>::operand; };
 
-/// Specialised for what can be contracted, with its `element` and `space`, and the `tensor<T, Space>`
-/// of its kind.
+/// Specialised for what can be contracted, with its `element` and `space`, and the `tensor<T,
+/// Space>` of its kind.
 template <class X>
 struct operand_kind {};
 

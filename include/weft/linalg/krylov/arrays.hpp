@@ -141,6 +141,7 @@ struct fused_traits {
 
 /// Floating and complex arrays are vectors at any rank and in either space.
 template <detail::krylov_scalar T, int Rank, class Space>
-struct krylov_traits<array<T, Rank, Space>> : detail::krylov::fused_traits<array<T, Rank, Space>> {};
+struct krylov_traits<array<T, Rank, Space>> : detail::krylov::fused_traits<array<T, Rank, Space>> {
+};
 
 }  // namespace weft
