@@ -18,6 +18,9 @@ endfunction()
 add_library(bench_peers SHARED cpu_measure.cpp cpu_loop.cpp cpu_eigen.cpp)
 weft_bench_cpu(bench_peers O3)
 target_compile_definitions(bench_peers PRIVATE WEFT_BENCH_COMPILER="${host_compiler}")
+# GCC 12 warns about its own AVX-512 intrinsics where Eigen's maths calls them.
+set_source_files_properties(cpu_eigen.cpp PROPERTIES
+  COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   target_link_options(bench_peers PRIVATE LINKER:-Bsymbolic-functions)
 endif()
