@@ -87,6 +87,7 @@ TEST_CASE("threads multiply on one stream, and on their own") {
   std::vector<long_product> products;
   for (const double element : {1, 2, 3, 4}) products.emplace_back(element);
   std::vector<std::thread> threads;
+  threads.reserve(products.size());
   for (long_product& product : products) {
     threads.emplace_back([&] {
       const stream_scope scope(product.value < 4 ? shared : stream());
