@@ -15,6 +15,7 @@
 #include <weft/block/run.hpp>
 #include <weft/block/tensor.hpp>
 #include <weft/network/kind.hpp>
+#include <weft/network/operands.hpp>
 
 namespace weft {
 namespace detail::net {
@@ -93,13 +94,13 @@ struct kind<block_tensor<T, Space>> {
 
 /// The network in which equal labels are joined, and the others are free in the order in which
 /// they appear.
-inline description describe_by_labels(const std::vector<blocks::name_list>& tensors) {
-  description made;
+inline description describe_by_labels(const char* operation,
+                                      const std::vector<blocks::name_list>& tensors) {
+  description made = unlabelled_operands(operation, tensors.size());
   std::vector<std::size_t> counts;
-  for (const blocks::name_list& labels : tensors) {
-    made.names.push_back("operand " + std::to_string(made.names.size()));
-    label_list& own = made.tensors.emplace_back();
-    for (const std::string& label : labels) {
+  for (std::size_t tensor = 0; tensor < tensors.size(); ++tensor) {
+    label_list& own = made.tensors[tensor];
+    for (const std::string& label : tensors[tensor]) {
       own.push_back(static_cast<std::size_t>(
           std::find(made.labels.begin(), made.labels.end(), label) - made.labels.begin()));
       if (own.back() == made.labels.size()) made.labels.push_back(label);
@@ -121,8 +122,10 @@ template <detail::blocks::operand... Xs>
   requires(sizeof...(Xs) > 1)
 [[nodiscard]] auto contract(const Xs&... tensors) {
   namespace net = detail::net;
+  constexpr auto operation = "contract";
   return net::contract_once(
-      "contract", net::describe_by_labels({detail::blocks::access::head(tensors).labels()...}),
+      operation,
+      net::describe_by_labels(operation, {detail::blocks::access::head(tensors).labels()...}),
       net::unit_axes::must_match, tensors...);
 }
 

@@ -47,18 +47,12 @@ int64_t count_above(const T* data, int64_t count, int gpu, double tolerance) {
 template <detail::blocks::operand X>
 [[nodiscard]] auto to_dense(const X& x) {
   namespace blocks = detail::blocks;
-  using type = value_t<blocks::flat_t<X>>;
-  using space = space_t<blocks::flat_t<X>>;
-  constexpr auto operation = "to_dense";
   const auto& t = blocks::evaluated(x);
   const blocks::structure& table = blocks::access::head(t).table();
   const auto& flat = blocks::access::flat(t);
-  const int gpu = detail::working_gpu<space>(detail::gpu_of(flat));
-  blocks::program plan(1);
-  plan.move({0, blocks::placement(table)}, in_dense(table), detail::element_count(table.shape()));
-  const type* const data = flat.data();
-  return blocks::ready_program<type, space>(operation, std::move(plan), gpu)
-      .run(operation, {&data, 1}, gpu, table.shape());
+  return blocks::moved<space_t<blocks::flat_t<X>>>("to_dense", flat.data(), detail::gpu_of(flat),
+                                                   blocks::placement(table), in_dense(table),
+                                                   table.shape());
 }
 
 /// The block tensor with the elements of `dense`. One outside the blocks whose magnitude is over
@@ -83,7 +77,7 @@ template <array_like E>
   const int gpu = detail::working_gpu<space>(detail::gpu_of(dense));
   const auto all = detail::make_dense<type, space>(operation, detail::access::form_of(dense), gpu);
   auto flat = blocks::moved<space>(operation, all.data, gpu, in_dense(table),
-                                   blocks::placement(table), table.size());
+                                   blocks::placement(table), shape_t<1>{table.size()});
   const std::int64_t outside =
       blocks::count_above<type, space>(all.data, dense.size(), gpu, tolerance) -
       blocks::count_above<type, space>(flat.data(), flat.size(), gpu, tolerance);

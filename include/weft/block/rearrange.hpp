@@ -23,7 +23,7 @@ block_tensor<T, Space> rebuilt(const char* operation, const block_tensor<T, Spac
   const auto& flat = access::flat(t);
   return {internal_t{}, head,
           blocks::moved<Space>(operation, flat.data(), gpu_of(flat), std::move(from), to,
-                               head.table().size(), conjugates)};
+                               shape_t<1>{head.table().size()}, conjugates)};
 }
 
 /// The header of a tensor with the legs of `blocks`.
@@ -31,6 +31,17 @@ inline header header_for(const char* operation, const placement& blocks, const s
                          const charge& total, name_list labels) {
   return {operation, make_structure(operation, group, blocks.legs(), total, blocks.is_diagonal()),
           std::move(labels)};
+}
+
+/// `t` with the odd sectors of these legs negated.
+template <class T, class Space>
+block_tensor<T, Space> twisted(const char* operation, const block_tensor<T, Space>& t,
+                               leg_set legs) {
+  const header& head = access::head(t);
+  const placement stored(head.table());
+  placement from = stored;
+  apply_twists(from, legs);
+  return blocks::rebuilt(operation, t, std::move(from), head, stored);
 }
 
 /// `t` with some indices of one leg negated.
@@ -115,12 +126,8 @@ template <detail::blocks::operand X>
 template <detail::blocks::operand X>
 [[nodiscard]] auto twist(const X& x, std::string_view label) {
   namespace blocks = detail::blocks;
-  const auto& t = blocks::evaluated(x);
-  const blocks::header& head = blocks::access::head(t);
-  const blocks::placement stored(head.table());
-  blocks::placement from = stored;
-  apply_twists(from, blocks::leg_set{1} << head.axis_of("twist", label));
-  return blocks::rebuilt("twist", t, std::move(from), head, stored);
+  const std::size_t axis = blocks::access::head(x).axis_of("twist", label);
+  return blocks::twisted("twist", blocks::evaluated(x), blocks::leg_set{1} << axis);
 }
 
 /// The same tensor with all its allowed blocks, where a diagonal one has only their diagonals.

@@ -103,15 +103,16 @@ class ready_program : public program {
   std::shared_ptr<const tables> uploaded_;
 };
 
-/// A new buffer of `elements` in which the blocks at `data` are placed as `to`.
-template <class Space, class T>
-array<T, 1, Space> moved(const char* operation, const T* data, int gpu, placement from,
-                         const placement& to, int64_t elements, bool conjugates = false) {
+/// A new array of `shape` in which the blocks at `data` are placed as `to`.
+template <class Space, class T, int Rank>
+array<T, Rank, Space> moved(const char* operation, const T* data, int gpu, placement from,
+                            const placement& to, const shape_t<Rank>& shape,
+                            bool conjugates = false) {
   program plan(1);
-  plan.move({0, std::move(from)}, to, elements, conjugates);
+  plan.move({0, std::move(from)}, to, element_count(shape), conjugates);
   gpu = working_gpu<Space>(gpu);
   return ready_program<T, Space>(operation, std::move(plan), gpu)
-      .run(operation, {&data, 1}, gpu, shape_t<1>{elements});
+      .run(operation, {&data, 1}, gpu, shape);
 }
 
 }  // namespace weft::detail::blocks

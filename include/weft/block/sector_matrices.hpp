@@ -41,7 +41,7 @@ block_tensor<T, Space> from_matrices(const char* operation, const header& head, 
   if (as == reading::map) apply_contraction_signs(from, split, from.rank());
   return {internal_t{}, head,
           blocks::moved<Space>(operation, flat.data(), gpu, std::move(from), stored,
-                               head.table().size())};
+                               shape_t<1>{head.table().size()})};
 }
 
 /// A copy of a tensor as matrices, whose rows are some of its legs and whose columns are the rest.
@@ -63,7 +63,7 @@ class sector_matrices {
     set_ = group_matrices(from, rows_.size());
     places_ = set_.packed();
     flat_ = blocks::moved<Space>(operation, access::flat(t).data(), gpu_, from,
-                                 in_matrices(from, set_, places_), set_.size());
+                                 in_matrices(from, set_, places_), shape_t<1>{set_.size()});
   }
 
   std::size_t count() const { return set_.count(); }

@@ -27,8 +27,8 @@ block_tensor<T, Space> joined_in_pairs(const block_tensor<T, Space>& t,
     }
     labels[0][b] = labels[0][a];
   }
-  return net::contract_once(operation, net::describe_by_labels(labels), net::unit_axes::must_match,
-                            t);
+  return net::contract_once(operation, net::describe_by_labels(operation, labels),
+                            net::unit_axes::must_match, t);
 }
 
 }  // namespace detail::blocks
@@ -53,11 +53,8 @@ template <detail::blocks::operand X>
   }
   const auto rows = blocks::axes_in_order(t.legs().size() / 2);
   if (!t.symmetry().is_fermionic()) return blocks::joined_in_pairs(t, rows, head.other_axes(rows));
-  const blocks::placement stored(head.table());
-  blocks::placement twisted = stored;
-  apply_twists(twisted, blocks::legs_between(0, rows.size()));
-  return blocks::joined_in_pairs(blocks::rebuilt("trace", t, twisted, head, stored), rows,
-                                 head.other_axes(rows));
+  return blocks::joined_in_pairs(blocks::twisted("trace", t, blocks::legs_between(0, rows.size())),
+                                 rows, head.other_axes(rows));
 }
 
 }  // namespace weft

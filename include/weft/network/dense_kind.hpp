@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <weft/array/create.hpp>
+#include <weft/linalg/operands.hpp>
 #include <weft/linalg/product.hpp>
 #include <weft/network/dense_plan.hpp>
 #include <weft/network/kind.hpp>
@@ -53,9 +54,7 @@ struct kind<array<T, dyn, Space>> {
       if constexpr (!viewable<X>) made.owner = access::keep(std::forward<X>(x));
       return made;
     } else {
-      auto copy = make_empty<T, Space>(operation, x.shape(), gpu_of(x));
-      detail::write_operand<Space>(operation, access::layout_of(copy), x);
-      return make_operand(operation, std::move(copy));
+      return make_operand(operation, detail::working_copy<T, Space>(operation, x, gpu_of(x)));
     }
   }
 

@@ -14,6 +14,16 @@
 #include <weft/network/order_tree.hpp>
 
 namespace weft::detail::net {
+
+/// Left to right.
+inline pair_order listed_order(std::size_t tensors) {
+  pair_order order;
+  for (std::size_t next = 1; next < tensors; ++next) {
+    order.push_back({next == 1 ? 0 : tensors + next - 2, next});
+  }
+  return order;
+}
+
 namespace ordering {
 
 // Effort is counted, never timed, so that an order does not depend on the machine's load. These
@@ -69,11 +79,9 @@ inline costed_order best_by_sweep(const cost_model& model, noise& random) {
   return best;
 }
 
-/// Left to right, as people tend to list tensors in a sensible order.
+/// People tend to list tensors in a sensible order.
 inline costed_order as_listed(const cost_model& model) {
-  const std::size_t tensors = model.leaves.size();
-  pair_order order{{0, 1}};
-  for (std::size_t next = 2; next < tensors; ++next) order.push_back({tensors + next - 2, next});
+  pair_order order = listed_order(model.leaves.size());
   const double cost = model.cost_of(order);
   return {std::move(order), cost};
 }

@@ -25,12 +25,8 @@ inline std::size_t place_in(const label_list& labels, std::size_t label) {
 /// which tends to follow the axes in memory.
 inline pair_order choose_order(const description& of, std::vector<std::int64_t> extents) {
   if (of.order) return *of.order;
-  const std::size_t count = of.tensors.size();
-  pair_order listed;
-  for (std::size_t next = 1; next < count; ++next) {
-    listed.push_back({next == 1 ? 0 : count + next - 2, next});
-  }
-  if (count <= 2) return listed;
+  pair_order listed = listed_order(of.tensors.size());
+  if (of.tensors.size() <= 2) return listed;
   for (std::int64_t& extent : extents) extent = std::max<std::int64_t>(extent, 1);
   pair_order found = find_order(of.tensors, of.output, extents);
   const auto cost = [&](const pair_order& order) {
