@@ -4,6 +4,8 @@ project(weft VERSION 0.1.0 LANGUAGES CXX
 
 set(WEFT_CUDA AUTO CACHE STRING "Provide weft::cuda: AUTO (where nvcc is found), ON or OFF")
 set_property(CACHE WEFT_CUDA PROPERTY STRINGS AUTO ON OFF)
+set(WEFT_MPI AUTO CACHE STRING "Provide weft::mpi: AUTO (where MPI is found), ON or OFF")
+set_property(CACHE WEFT_MPI PROPERTY STRINGS AUTO ON OFF)
 option(WEFT_BLAS "Let Eigen call an installed BLAS and LAPACK" OFF)
 option(WEFT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
@@ -26,6 +28,7 @@ endif()
 
 weft_choose_blas(weft)
 weft_add_cuda_target()
+weft_add_mpi_target()
 
 if(WEFT_INSTALL)
   include(cmake/install.cmake)

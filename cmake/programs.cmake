@@ -38,6 +38,10 @@ else()
   message(STATUS "weft: building for the CPU only, without CUDA")
 endif()
 
+# Starts ranks on this machine alone, however few its cores. The number of ranks follows.
+file(STRINGS "${CMAKE_CURRENT_LIST_DIR}/loopback.env" loopback)
+set(WEFT_MPIEXEC "${CMAKE_COMMAND}" -E env ${loopback} "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG})
+
 add_library(weft_strict INTERFACE)
 target_compile_options(weft_strict INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wconversion;-Wsign-conversion;-Wshadow;-Wold-style-cast>"

@@ -1,5 +1,5 @@
-# Finds Eigen, BLAS and CUDA. The installed package reads this file too, so a package that was made
-# without one of them serves a machine that has it.
+# Finds Eigen, BLAS, MPI and CUDA. The installed package reads this file too, so a package that was
+# made without one of them serves a machine that has it.
 
 # A version request would refuse Eigen 5, whose package accepts only its own major version.
 if(NOT TARGET Eigen3::Eigen)
@@ -46,21 +46,43 @@ function(weft_choose_blas target)
   target_link_libraries(${target} INTERFACE $<BUILD_INTERFACE:weft_blas>)
 endfunction()
 
+# Sets `result` to what find_package takes for this AUTO, ON or OFF `option`; to nothing for OFF.
+function(weft_search_mode option result)
+  string(TOUPPER "${${option}}" wanted)
+  if(NOT DEFINED ${option} OR wanted STREQUAL "AUTO")
+    set(${result} QUIET PARENT_SCOPE)
+  elseif(wanted MATCHES "^(ON|YES|TRUE|1)$")
+    set(${result} REQUIRED PARENT_SCOPE)
+  elseif(wanted MATCHES "^(OFF|NO|FALSE|0)$")
+    set(${result} "" PARENT_SCOPE)
+  else()
+    message(FATAL_ERROR "${option} is '${${option}}'; it must be AUTO, ON or OFF")
+  endif()
+endfunction()
+
+# Defines weft::mpi as WEFT_MPI asks: weft, and the project's MPI::MPI_CXX.
+function(weft_add_mpi_target)
+  weft_search_mode(WEFT_MPI mode)
+  if(TARGET weft::mpi OR NOT mode)
+    return()
+  endif()
+  if(NOT TARGET MPI::MPI_CXX)
+    find_package(MPI 3 ${mode} COMPONENTS CXX)
+  endif()
+  if(TARGET MPI::MPI_CXX)
+    add_library(weft::mpi INTERFACE IMPORTED GLOBAL)
+    target_link_libraries(weft::mpi INTERFACE weft::weft MPI::MPI_CXX)
+  endif()
+endfunction()
+
 # Defines weft::cuda as WEFT_CUDA asks. It gives .cpp files the runtime and its headers, and does
 # not enable the CUDA language: a project with .cu files does that itself.
 function(weft_add_cuda_target)
-  string(TOUPPER "${WEFT_CUDA}" wanted)
-  if(TARGET weft::cuda)
+  weft_search_mode(WEFT_CUDA mode)
+  if(TARGET weft::cuda OR NOT mode)
     return()
-  elseif(NOT DEFINED WEFT_CUDA OR wanted STREQUAL "AUTO")
-    find_package(CUDAToolkit 13 QUIET)
-  elseif(wanted MATCHES "^(ON|YES|TRUE|1)$")
-    find_package(CUDAToolkit 13 REQUIRED)
-  elseif(wanted MATCHES "^(OFF|NO|FALSE|0)$")
-    return()
-  else()
-    message(FATAL_ERROR "WEFT_CUDA is '${WEFT_CUDA}'; it must be AUTO, ON or OFF")
   endif()
+  find_package(CUDAToolkit 13 ${mode})
   if(NOT CUDAToolkit_FOUND)
     return()
   endif()

@@ -1,6 +1,9 @@
 # Each example is one source, compiled by nvcc where there is CUDA.
 set(examples heat gray_scott cg cavity ising trg dmrg)
 set(use_linalg trg dmrg)
+if(TARGET weft::mpi)
+  list(APPEND examples heat_mpi)
+endif()
 
 function(weft_example name source)
   if(WEFT_WITH_CUDA)
@@ -16,7 +19,7 @@ if(WEFT_UNITY)
   weft_joined_programs(source examples.cpp ${examples})
   weft_example(examples "${source}")
   target_include_directories(examples PRIVATE .)
-  target_link_libraries(examples PRIVATE weft_linalg)
+  target_link_libraries(examples PRIVATE $<TARGET_NAME_IF_EXISTS:weft::mpi> weft_linalg)
   foreach(name IN LISTS examples)
     file(CREATE_LINK examples "${CMAKE_CURRENT_BINARY_DIR}/${name}" SYMBOLIC)
     add_executable(${name} IMPORTED)
@@ -29,6 +32,9 @@ else()
   foreach(name IN LISTS use_linalg)
     target_link_libraries(${name} PRIVATE weft_linalg)
   endforeach()
+  if(TARGET heat_mpi)
+    target_link_libraries(heat_mpi PRIVATE weft::mpi)
+  endif()
 endif()
 
 if(NOT WEFT_BUILD_TESTS)
@@ -55,6 +61,13 @@ function(weft_example_tests space device)
             $<TARGET_FILE:cavity> ${device})
   set_tests_properties(${space}.heat ${space}.heat_files ${space}.gray_scott ${space}.cavity
     PROPERTIES LABELS ${space} SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "no usable GPU")
+
+  if(TARGET heat_mpi)
+    add_test(NAME ${space}.heat_mpi
+      COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check_heat_mpi.py"
+              $<TARGET_FILE:heat> $<TARGET_FILE:heat_mpi> ${device} ${WEFT_MPIEXEC})
+    set_tests_properties(${space}.heat_mpi PROPERTIES LABELS ${space} SKIP_RETURN_CODE 77 TIMEOUT 600)
+  endif()
 
   # A tolerance of 1e-8 leaves 10 decimals of the direct solution; all 12 need a smaller one.
   set(cg cg --device ${device} --size)

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <limits>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -128,6 +129,18 @@ class output_file : public file {
 
   void write(const void* from, std::size_t bytes) const {
     transfer(::write, static_cast<const std::byte*>(from), bytes, "cannot write");
+  }
+
+  /// Reserves the disk's space for a header and `count` elements, so that other processes cannot
+  /// run out of it, and gives the path at which they write.
+  std::filesystem::path share(off_t header_bytes, off_t count, off_t element_bytes) const {
+    if (sibling_.empty()) fail("it is not a regular file");
+    if (count > (std::numeric_limits<off_t>::max() - header_bytes) / element_bytes) {
+      fail("the array is larger than any file");
+    }
+    errno = ::posix_fallocate(descriptor(), 0, header_bytes + count * element_bytes);
+    check(errno == 0, "cannot write");
+    return std::filesystem::absolute(sibling_);
   }
 
   void commit() {

@@ -67,25 +67,37 @@ void read_elements(input_file& source, const header& declared, const decoder<T>&
   }
 }
 
+/// Runs `work`, in which a shape comes from a file, so that a caller need catch only `io_error`.
+template <class Work>
+auto with_io_errors(const Work& work) {
+  try {
+    return work();
+  } catch (const shape_error& unfit) {
+    throw io_error(unfit.what());
+  }
+}
+
+inline void check_is_whole(const input_file& source, const shape_t<dyn>& shape,
+                           std::size_t element_bytes) {
+  const auto count = static_cast<std::uint64_t>(element_count(shape));
+  if (count > source.remaining() / element_bytes) {
+    source.fail("the data is cut short: shape ", shape, " needs ", count, " elements of ",
+                element_bytes, " bytes, and the file has ", source.remaining(), " bytes");
+  }
+}
+
 /// The next array in `source`.
 template <class T, int Rank>
 array<T, Rank> read_array(input_file& source) {
-  try {
+  return npy::with_io_errors([&] {
     const header declared = read_header(source);
     const decoder<T> decode(source, declared.descr);
     const auto shape = at_rank<Rank>(source.context(), declared.shape);
-    const auto count = static_cast<std::uint64_t>(element_count(shape));
-    if (count > source.remaining() / decode.stored_size()) {
-      source.fail("the data is cut short: shape ", shape, " needs ", count, " elements of ",
-                  decode.stored_size(), " bytes, and the file has ", source.remaining(), " bytes");
-    }
+    check_is_whole(source, declared.shape, decode.stored_size());
     auto result = make_empty<T, host>(source.context(), shape, no_gpu);
     npy::read_elements(source, declared, decode, result.data());
     return result;
-  } catch (const shape_error& unfit) {
-    // The shape came from the file, so a caller need catch only one kind of error.
-    throw io_error(unfit.what());
-  }
+  });
 }
 
 }  // namespace detail::npy

@@ -1,0 +1,68 @@
+// The heat equation on a periodic grid that is spread over MPI's ranks, on their CPUs or GPUs.
+#include <concepts>
+#include <cstdio>
+#include <cstdlib>
+#include <utility>
+
+#include <weft/mpi.hpp>
+
+#include "support/heat.hpp"
+#include "support/run.hpp"
+
+namespace {
+
+using namespace weft;
+using example::heat::rate;
+
+template <class Space>
+void diffuse(mpi::distributed_array<double, 2, Space>& u, int steps) {
+  auto next = u;
+  for (int step = 0; step < steps; ++step) {
+    // The interior is computed while the halos travel, and the rim when they are there.
+    u.exchange([&](const mpi::box<2>& part) {
+      const auto at = [&](int i, int j) { return u.shifted({i, j}, part); };
+      next.local(part) =
+          at(0, 0) + rate * (at(-1, 0) + at(1, 0) + at(0, -1) + at(0, 1) - 4 * at(0, 0));
+    });
+    std::swap(u, next);
+  }
+}
+
+template <class Space>
+void heat(const example::heat::request& asked) {
+#ifdef __CUDACC__
+  if (std::same_as<Space, device>) mpi::pick_device(MPI_COMM_WORLD);
+#endif
+  const mpi::options stencil{.halo = 1, .periodic = true, .corners = false};
+  if (asked.input.empty()) {
+    const auto wave = example::heat::wave();
+    auto u = mpi::scatter<Space>(mpi::decomposition(MPI_COMM_WORLD, wave.shape(), stencil), wave);
+    diffuse(u, asked.steps);
+    const auto whole = mpi::gather(u);
+    if (u.grid().comm_rank() == 0) example::heat::check_closed_form(whole, asked.steps);
+    return;
+  }
+  const mpi::decomposition grid(MPI_COMM_WORLD, mpi::npy_shape<2>(MPI_COMM_WORLD, asked.input),
+                                stencil);
+  auto u = mpi::load_npy<double, Space>(asked.input, grid);
+  diffuse(u, asked.steps);
+  mpi::save_npy(asked.output, u);
+  asked.report_written();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  // The first rank speaks for all.
+  if (rank != 0 && std::freopen("/dev/null", "w", stdout) == nullptr) return EXIT_FAILURE;
+  const int status = example::run(
+      argc, argv, example::heat::program("heat_mpi", ", with MPI"),
+      [](auto space, const auto& given) { heat<decltype(space)>(example::heat::request(given)); });
+  // The other ranks may be waiting for this one.
+  if (status != EXIT_SUCCESS) MPI_Abort(MPI_COMM_WORLD, status);
+  MPI_Finalize();
+  return status;
+}

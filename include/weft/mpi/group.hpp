@@ -1,0 +1,169 @@
+// The ranks of a communicator, and the one collective call through which they agree and reduce.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <memory>
+#include <string>
+#include <type_traits>
+
+#include <weft/memory/recording.hpp>
+#include <weft/mpi/calls.hpp>
+#include <weft/mpi/outcome.hpp>
+
+namespace weft::detail::ranks {
+
+/// What a run of neighbouring ranks brings to a call. Every call sends one such packet, so ranks
+/// that make different calls still meet, and find that out.
+struct packet {
+  static constexpr int nobody = -1;
+  /// With the other members, 256 bytes: the most that shared-memory transports send at once.
+  static constexpr std::size_t room = 224;
+
+  std::uint64_t call = 0;
+  int first = 0;
+  /// The first rank whose call is not that of `first`.
+  int dissenter = nobody;
+  int failed = nobody;
+  alignas(std::max_align_t) std::byte value[room] = {};
+};
+
+/// An `MPI_User_function` that joins lower ranks to higher ones, and their values by `Merge`.
+template <class Value, class Merge>
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature.
+void join_packets(void* lower, void* higher, int* /*count*/, MPI_Datatype* /*type*/) {
+  packet a;
+  packet b;
+  std::memcpy(&a, lower, sizeof a);
+  std::memcpy(&b, higher, sizeof b);
+  if (a.dissenter == packet::nobody) a.dissenter = a.call == b.call ? b.dissenter : b.first;
+  if (a.failed == packet::nobody) a.failed = b.failed;
+  if (a.dissenter == packet::nobody) {
+    Value left{};
+    Value right{};
+    std::memcpy(static_cast<void*>(&left), a.value, sizeof left);
+    std::memcpy(static_cast<void*>(&right), b.value, sizeof right);
+    const Value both = Merge{}(left, right);
+    std::memcpy(a.value, &both, sizeof both);
+  }
+  std::memcpy(higher, &a, sizeof a);
+}
+
+/// A private copy of a user's communicator, on which no message can meet one of theirs.
+class group {
+ public:
+  /// The one group of `users`. The first call for a communicator is collective.
+  static std::shared_ptr<group> of(const char* operation, MPI_Comm users) {
+    check_running(operation);
+    if (users == MPI_COMM_NULL) fail<value_error>(operation, ": the communicator is null");
+    int has_two_sides = 0;
+    check(MPI_Comm_test_inter(users, &has_two_sides), operation);
+    if (has_two_sides != 0) fail<value_error>(operation, ": this is an intercommunicator");
+
+    static const int key = new_key(operation);
+    std::shared_ptr<group>* kept = nullptr;
+    int is_found = 0;
+    check(MPI_Comm_get_attr(users, key, static_cast<void*>(&kept), &is_found), operation);
+    if (is_found != 0) return *kept;
+    auto made = std::make_unique<std::shared_ptr<group>>(std::make_shared<group>(operation, users));
+    check(MPI_Comm_set_attr(users, key, made.get()), operation);
+    return *made.release();
+  }
+
+  group(const char* operation, MPI_Comm users)
+      : comm_(operation, [&](MPI_Comm* copy) { return MPI_Comm_dup(users, copy); }),
+        packet_type_(bytes_type(operation, sizeof(packet))) {
+    check(MPI_Comm_set_errhandler(comm(), MPI_ERRORS_RETURN), operation);
+    check(MPI_Comm_rank(comm(), &rank_), operation);
+    check(MPI_Comm_size(comm(), &size_), operation);
+  }
+
+  MPI_Comm comm() const { return comm_.get(); }
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+
+  /// A number for a new array, the same on every rank.
+  std::int64_t next_serial() { return ++serial_; }
+
+  /// Merges the ranks' values in their order. It throws on every rank if one has failed, or if
+  /// they differ in `operation` or in `arguments`, which describes what must be the same.
+  template <class Merge, class Value>
+    requires(std::is_trivially_copyable_v<Value> && sizeof(Value) <= packet::room)
+  Value combine(const char* operation, const std::string& arguments, const outcome& mine,
+                Value value) const {
+    packet all;
+    std::memcpy(all.value, &value, sizeof value);
+    meet(operation, arguments, mine, join_packets<Value, Merge>, all);
+    std::memcpy(static_cast<void*>(&value), all.value, sizeof value);
+    return value;
+  }
+
+  /// As `combine`, without a value.
+  void agree(const char* operation, const std::string& arguments, const outcome& mine) const {
+    combine<std::plus<>>(operation, arguments, mine, 0);
+  }
+
+  /// Runs `work` on each rank, and agrees.
+  template <class Work>
+  void together(const char* operation, const std::string& arguments, const Work& work) const {
+    outcome mine;
+    mine.attempt(work);
+    agree(operation, arguments, mine);
+  }
+
+  /// The `text` of rank `from`.
+  std::string share(const char* operation, std::string text, int from) const {
+    auto length = static_cast<int>(text.size());
+    check(MPI_Bcast(&length, 1, MPI_INT, from, comm()), operation);
+    text.resize(static_cast<std::size_t>(length));
+    check(MPI_Bcast(text.data(), length, MPI_CHAR, from, comm()), operation);
+    return text;
+  }
+
+ private:
+  static int new_key(const char* operation) {
+    const auto drop = [](MPI_Comm, int, void* kept, void*) -> int {
+      delete static_cast<std::shared_ptr<group>*>(kept);
+      return MPI_SUCCESS;
+    };
+    int key = MPI_KEYVAL_INVALID;
+    check(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, drop, &key, nullptr), operation);
+    return key;
+  }
+
+  void meet(const char* operation, const std::string& arguments, const outcome& mine,
+            MPI_User_function* join, packet& all) const {
+    check_running(operation);
+    refuse_if_recording("talks to other ranks", operation);
+    const std::string call = std::string(operation) + " " + arguments;
+    all.call = std::hash<std::string>{}(call);
+    all.first = rank_;
+    if (mine.failed) all.failed = rank_;
+    constexpr int commutes = 0;
+    const owned_op op(operation, [&](MPI_Op* made) { return MPI_Op_create(join, commutes, made); });
+    check(MPI_Allreduce(MPI_IN_PLACE, &all, 1, packet_type_.get(), op.get(), comm()), operation);
+
+    if (all.failed != packet::nobody) {
+      int kind = mine.kind;
+      check(MPI_Bcast(&kind, 1, MPI_INT, all.failed, comm()), operation);
+      travelling_errors::raise(kind, share(operation, mine.message, all.failed) + " (on rank " +
+                                         std::to_string(all.failed) + ")");
+    }
+    if (all.dissenter != packet::nobody) {
+      const std::string expected = share(operation, call, 0);
+      const std::string found = share(operation, call, all.dissenter);
+      fail<mpi_error>("the ranks disagree: rank 0 calls ", expected, ", and rank ", all.dissenter,
+                      " calls ", found);
+    }
+  }
+
+  owned_comm comm_;
+  owned_type packet_type_;
+  int rank_ = 0;
+  int size_ = 1;
+  std::int64_t serial_ = 0;
+};
+
+}  // namespace weft::detail::ranks

@@ -1,0 +1,66 @@
+// Distributed arrays as the vectors of the matrix-free methods.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include <weft/linalg/krylov/arrays.hpp>
+#include <weft/mpi/distributed_array.hpp>
+
+namespace weft {
+namespace detail::krylov {
+
+template <class T, int Rank, class Space>
+struct flat_elements<mpi::distributed_array<T, Rank, Space>> {
+  static auto of(auto& v) { return v.local(); }
+
+  static auto beside(const auto& x, const auto& y) {
+    ranks::check_alike("matrix-free method", x.grid(), y.grid());
+    return of(x);
+  }
+};
+
+struct add_each {
+  template <class T, std::size_t N>
+  std::array<T, N> operator()(std::array<T, N> a, const std::array<T, N>& b) const {
+    for (std::size_t i = 0; i < N; ++i) a[i] += b[i];
+    return a;
+  }
+};
+
+}  // namespace detail::krylov
+
+/// Inner products are global, and those of one step share a message.
+template <detail::krylov_scalar T, int Rank, class Space>
+struct krylov_traits<mpi::distributed_array<T, Rank, Space>>
+    : detail::krylov::fused_traits<mpi::distributed_array<T, Rank, Space>> {
+ private:
+  using vector = mpi::distributed_array<T, Rank, Space>;
+
+ public:
+  static T inner(const vector& x, const vector& y) {
+    T result{};
+    inner_each({&x, 1}, y, {&result, 1});
+    return result;
+  }
+
+  static void inner_each(std::span<const vector> xs, const vector& y, std::span<T> out) {
+    const auto& grid = detail::ranks::grid_access::of(y.grid());
+    detail::ranks::outcome mine;
+    mine.attempt([&] { detail::krylov::fused_traits<vector>::inner_each(xs, y, out); });
+    const std::string arguments = std::to_string(xs.size()) + " times " + grid.template on<T>();
+    std::array<T, detail::ranks::packet::room / sizeof(T)> batch{};
+    for (std::size_t done = 0; done < xs.size(); done += batch.size()) {
+      const auto now = out.subspan(done, std::min(batch.size(), xs.size() - done));
+      std::ranges::copy(now, batch.begin());
+      batch =
+          grid.ranks->template combine<detail::krylov::add_each>("inner", arguments, mine, batch);
+      std::copy_n(batch.begin(), now.size(), now.begin());
+    }
+  }
+};
+
+}  // namespace weft

@@ -1,0 +1,165 @@
+// Scatter, gather and checkpoints, against one process's arrays and files.
+#include <cstdint>
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <string>
+#include <vector>
+
+#include <unistd.h>
+
+#include <weft/npy.hpp>
+
+#include "mpi/ranks.hpp"
+
+namespace checkpoints_tests {
+
+using namespace weft;
+using namespace testing;
+namespace fs = std::filesystem;
+
+/// A new directory that all ranks see.
+class shared_directory {
+ public:
+  shared_directory() {
+    int id = ::getpid();
+    MPI_Bcast(&id, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    path_ = fs::temp_directory_path() / ("weft-ranks-" + std::to_string(id));
+    on_first([&] { fs::create_directory(path_); });
+  }
+  shared_directory(const shared_directory&) = delete;
+  shared_directory& operator=(const shared_directory&) = delete;
+  ~shared_directory() {
+    on_first([&] { fs::remove_all(path_); });
+  }
+
+  fs::path operator/(const char* name) const { return path_ / name; }
+  auto files() const { return std::distance(fs::directory_iterator(path_), {}); }
+
+  static void on_first(const auto& work) {
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank_in() == 0) work();
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+
+ private:
+  fs::path path_;
+};
+
+std::string bytes_of(const fs::path& path) {
+  std::string bytes(fs::file_size(path), '\0');
+  std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes));
+  return bytes;
+}
+
+TEST_CASE("slabs are row-major runs that cover a shape in order") {
+  random_grids draws(1);
+  for (int trial = 0; trial < 200; ++trial) {
+    const shape_t<3> shape{1 + draws.up_to(4), 1 + draws.up_to(4), 1 + draws.up_to(4)};
+    const std::int64_t most = 1 + draws.up_to(40);
+    const auto whole = counting<double>(shape);
+    std::vector<double> joined;
+    for (const auto& slab : detail::ranks::slabs_of(shape, most)) {
+      const auto part = values(detail::ranks::part_of(whole, slab));
+      CHECK(std::ssize(part) <= most);
+      joined.insert(joined.end(), part.begin(), part.end());
+    }
+    CHECK(joined == values(whole));
+  }
+}
+
+TEST_CASE("gather undoes scatter, from any root") {
+  on_every_count([](MPI_Comm comm) {
+    random_grids draws(size_of(comm));
+    for (int root = 0; root < size_of(comm); ++root) {
+      const auto grid = draws.next<3>(comm);
+      const auto whole = counting<double>(grid.shape());
+      const bool is_root = rank_in(comm) == root;
+      const auto u = mpi::scatter<space>(grid, is_root ? whole : array<double, 3>(), root);
+      CHECK(values(u.local()) == values(grid.local(whole)));
+      CHECK(values(mpi::gather(u, root)) == (is_root ? values(whole) : std::vector<double>()));
+    }
+  });
+}
+
+TEST_CASE("a checkpoint has one process's bytes, and restarts on another number of ranks") {
+  const shared_directory folder;
+  for (int writers = 1; writers <= size_of(); ++writers) {
+    random_grids draws(writers);
+    shape_t<3> shape;
+    const mpi::options given = draws.options_for(shape, writers);
+    const auto whole = counting<double>(shape);
+    on_ranks(writers, [&](MPI_Comm comm) {
+      const mpi::decomposition grid(comm, shape, given);
+      mpi::save_npy(folder / "all.npy", mpi::scatter<space>(grid, whole));
+    });
+    shared_directory::on_first([&] {
+      save_npy(folder / "one.npy", whole);
+      CHECK(bytes_of(folder / "all.npy") == bytes_of(folder / "one.npy"));
+      CHECK(folder.files() == 2);
+    });
+    on_ranks(size_of() + 1 - writers, [&](MPI_Comm comm) {
+      const mpi::decomposition grid(comm, mpi::npy_shape<3>(comm, folder / "all.npy"), {.halo = 1});
+      const auto u = mpi::load_npy<double, space>(folder / "all.npy", grid);
+      CHECK(values(u.local()) == values(grid.local(whole)));
+    });
+  }
+}
+
+TEST_CASE("a file in Fortran's order, of a narrower type, loads") {
+  const shared_directory folder;
+  const auto stored = counting<float>(shape_t<3>{5, 4, 7});
+  shared_directory::on_first([&] { save_npy(folder / "f.npy", transpose(stored)); });
+  const mpi::decomposition grid(MPI_COMM_WORLD, {7, 4, 5}, {.halo = 1});
+  const auto u = mpi::load_npy<double, space>(folder / "f.npy", grid);
+  CHECK(values(u.local()) == values(cast<double>(grid.local(transpose(stored)))));
+}
+
+TEST_CASE("blocks of more than one slab pass beside smaller ones") {
+  const shared_directory folder;
+  on_ranks(3, [&](MPI_Comm comm) {
+    const auto whole = counting<double>(shape_t<2>{2200, 1003});
+    const mpi::decomposition grid(comm, whole.shape(), {.blocks = {{}, {3, 1000, 0}}});
+    mpi::save_npy(folder / "large.npy", mpi::scatter<space>(grid, whole));
+    const auto found = mpi::gather(mpi::load_npy<double, space>(folder / "large.npy", grid));
+    if (rank_in(comm) != 0) return;
+    const auto saved = load_npy<double>(folder / "large.npy");
+    CHECK(std::equal(saved.data(), saved.data() + saved.size(), whole.data()));
+    CHECK(std::equal(whole.data(), whole.data() + whole.size(), found.data()));
+  });
+}
+
+TEST_CASE("a bad file is an io_error on every rank, and a failed save loses nothing") {
+  const shared_directory folder;
+  const auto path = folder / "u.npy";
+  const mpi::decomposition grid(MPI_COMM_WORLD, {6, 6});
+  const spread<double, 2> u(grid, 1);
+  const auto load = [&] { return mpi::load_npy<double, space>(path, grid); };
+  CHECK_SAYS(io_error, "No such file", load());
+  CHECK_SAYS(io_error, "cannot create a file", mpi::save_npy(folder / "none/u.npy", u));
+  CHECK_SAYS(io_error, "not a regular file", mpi::save_npy("/dev/null", u));
+
+  mpi::save_npy(path, u);
+  const std::string before = bytes_of(path);
+  const bool is_odd_one = rank_in() == 1;
+  CHECK_SAYS(shape_error, "(on rank 1)",
+             mpi::save_npy(path, grid, u.local()(slice(is_odd_one ? 1 : 0, _))));
+  CHECK_SAYS(mpi_error, "other.npy", mpi::save_npy(is_odd_one ? folder / "other.npy" : path, u));
+  // This one fails when its elements are computed.
+  const auto rows = full<int, space>(grid.local_shape()[0], is_odd_one ? 99 : 0);
+  CHECK_SAYS(index_error, "(on rank 1)", mpi::save_npy(path, grid, take(u.local(), rows, 0)));
+  CHECK_SAYS(index_error, "(on rank 1)", mpi::gather(grid, take(u.local(), rows, 0)));
+  shared_directory::on_first([&] {
+    CHECK(bytes_of(path) == before);
+    CHECK(folder.files() == 1);
+  });
+
+  CHECK_SAYS(io_error, "does not have rank 3", mpi::npy_shape<3>(MPI_COMM_WORLD, path));
+  CHECK_SAYS(io_error, "without loss", mpi::load_npy<float, space>(path, grid));
+  CHECK_SAYS(io_error, "it has shape (6, 6), and the decomposition (6, 7)",
+             mpi::load_npy<double, space>(path, mpi::decomposition(MPI_COMM_WORLD, {6, 7})));
+  shared_directory::on_first([&] { fs::resize_file(path, before.size() - 1); });
+  CHECK_SAYS(io_error, "cut short", load());
+}
+
+}  // namespace checkpoints_tests

@@ -1,0 +1,41 @@
+// The entry point of the tests that run on several ranks.
+#define DOCTEST_CONFIG_IMPLEMENT
+#include <iostream>
+#include <string>
+
+#include <doctest/doctest.h>
+
+#include <weft/mpi/decomposition.hpp>
+#include <weft/mpi/gpus.hpp>
+
+namespace {
+
+bool is_refused_for(const std::string& cause, const auto& work) {
+  try {
+    work();
+  } catch (const weft::mpi_error& failure) {
+    if (std::string(failure.what()).find(cause) != std::string::npos) return true;
+  }
+  std::cerr << "no error said: " << cause << '\n';
+  return false;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+#ifdef WEFT_TESTS_NEED_GPU
+  if (weft::device_count() == 0) {
+    std::cout << "There is no GPU, so these tests are skipped.\n";
+    return 0;
+  }
+#endif
+  const auto decompose = [] { return weft::mpi::decomposition(MPI_COMM_WORLD, {4}); };
+  bool is_sound = is_refused_for("not initialised", decompose);
+  MPI_Init(&argc, &argv);
+  const auto outlives_mpi = decompose();
+  doctest::Context tests(argc, argv);
+  if (outlives_mpi.comm_rank() != 0) tests.setOption("minimal", true);
+  is_sound = tests.run() == 0 && is_sound;
+  MPI_Finalize();
+  return is_refused_for("finalised", decompose) && is_sound ? 0 : 1;
+}
