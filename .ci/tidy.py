@@ -20,6 +20,7 @@ FLAGS = ["-std=c++20", "-Iinclude", "-Ikernels", "-Itests", "-isystem", "/usr/in
 NOT_INSTALLED = ("bench/cpu_xtensor.cpp",)
 NEED_CUDA = ("tests/memory/", "tests/mixed/")
 DEVICE_ONLY = ("tests/linalg/handles.cpp", "tests/linalg/device_methods.cpp")
+NEED_DLPACK = ("tests/interop/dlpack.cpp", "tests/interop/exchange.cpp")
 # Eigen's algorithms are slow to read, so they are instantiated in one group, for one type.
 LINALG = ("tests/linalg/", "tests/network/", "tests/block/", "bench/cpu_linalg.cpp",
           "bench/cpu_network.cpp", "examples/dmrg.cpp")
@@ -79,6 +80,8 @@ def main():
     sources = sys.argv[1:] or subprocess.check_output(
         ["git", "ls-files", "*.cpp", "*.cu"], text=True).splitlines()
     sources = [each for each in sources if each not in NOT_INSTALLED]
+    if not Path("/usr/include/dlpack").is_dir():
+        sources = [each for each in sources if each not in NEED_DLPACK]
     WORK.mkdir(parents=True, exist_ok=True)
     flags = {".cpp": [*FLAGS, "-fopenmp"]}
     if nvcc := shutil.which("nvcc"):

@@ -7,6 +7,11 @@ target_link_libraries(weft_test_settings INTERFACE weft::weft weft_strict doctes
 target_compile_definitions(weft_test_settings INTERFACE
   WEFT_TEST_PYTHON="${Python3_EXECUTABLE}" WEFT_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 
+find_path(WEFT_DLPACK_INCLUDE_DIR dlpack/dlpack.h DOC "The folder that holds dlpack/dlpack.h")
+if(WEFT_DLPACK_INCLUDE_DIR)
+  target_include_directories(weft_test_settings SYSTEM INTERFACE "${WEFT_DLPACK_INCLUDE_DIR}")
+endif()
+
 add_library(host_main OBJECT support/main.cpp)
 target_link_libraries(host_main PUBLIC weft_test_settings)
 target_compile_options(host_main PRIVATE -O0)
@@ -52,6 +57,14 @@ set(tensors
   block/block_factors.cpp
   block/block_files.cpp
 )
+set(interop
+  interop/iterators.cpp
+  interop/thrust_vectors.cpp
+  interop/mdspans.cpp
+)
+if(WEFT_DLPACK_INCLUDE_DIR)
+  list(APPEND interop interop/dlpack.cpp)
+endif()
 # These need no arrays.
 set(planners
   network/order.cpp
@@ -95,7 +108,7 @@ if(WEFT_WITH_CUDA)
   target_link_libraries(device_main PUBLIC weft_test_settings weft::cuda)
   add_custom_target(device_tests)
   weft_suites(device group 2 "${device_options}" ${both_spaces} ${linalg} ${tensors}
-              ${device_only})
+              ${interop} ${device_only})
 
   weft_device_test(launches cuda/device.cu)
   # Eigen 3.4 asks for the second flag in device code.
@@ -114,6 +127,7 @@ endif()
 if(TARGET weft::mpi)
   add_subdirectory(mpi)
 endif()
+add_subdirectory(interop)
 add_subdirectory(compile_fail)
 add_subdirectory(headers)
 add_subdirectory(docs)

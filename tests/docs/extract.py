@@ -12,6 +12,8 @@ comments make a line a check:
     expression;  // => what it prints, on one line
     expression;  // throws error_type: the whole message (optional)
 
+A block that includes a header in OPTIONAL is left out where the library behind it is missing.
+
 For cpp, a table whose first heading is in TABLES becomes static assertions.
 """
 
@@ -24,6 +26,8 @@ DECLARING = re.compile(r"(\s*//.*\n)*\s*(template|struct|class|namespace|void|__
 VALUE = re.compile(r"\s*(.+);\s*// => (.+)")
 THROWS = re.compile(r"\s*(.+);\s*// throws (\w+)(?:: (.+))?")
 MAIN = re.compile(r"^int main\(\)(.*?)^}", re.MULTILINE | re.DOTALL)
+
+OPTIONAL = {"<weft/interop/dlpack.hpp>": "<dlpack/dlpack.h>"}
 
 TYPES = {
     "b": "bool",
@@ -65,6 +69,14 @@ def checked(line):
     return "" if line.startswith("#include") else line
 
 
+def guarded(code, lines):
+    """`code`, on condition that the optional libraries which `lines` include are there."""
+    for header, needed in OPTIONAL.items():
+        if f"#include {header}" in lines:
+            code = f"#if __has_include({needed})\n{code}#endif\n"
+    return code
+
+
 def promotion_claims(headings, row):
     for column, result in zip(headings[1:], row[1:], strict=True):
         promoted = f"weft::type_promote_t<{TYPES[row[0]]}, {TYPES[column]}>"
@@ -103,9 +115,10 @@ def source(language, pages):
         if language == "cpp":
             rest += table_checks(page)
         for first, lines in blocks(page, language):
-            includes += [line + "\n" for line in lines if line.startswith("#include")]
+            includes += [guarded(line + "\n", [line])
+                         for line in lines if line.startswith("#include")]
             text = "".join(checked(line) + "\n" for line in lines)
-            code = place(page, first) + text
+            code = guarded(place(page, first) + text, lines)
             case = f"{place(page, first - 1)}TEST_CASE({quoted(f'{page.name}:{first}')})"
             declares = DECLARING.match(text)
             if MAIN.search(text):

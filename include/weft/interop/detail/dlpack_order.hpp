@@ -1,0 +1,67 @@
+// The order between weft's work on a shared tensor and the other library's.
+#pragma once
+
+#include <cstdint>
+
+#include <weft/core/config.hpp>
+#include <weft/memory/buffer.hpp>
+
+namespace weft::detail {
+
+/// In the `stream` argument of `__dlpack__`. Larger numbers are `cudaStream_t`s.
+inline constexpr std::intptr_t dlpack_unordered = -1;
+inline constexpr std::intptr_t dlpack_default_stream = 1;
+
+/// The host's work is done when a call returns.
+template <class Space>
+struct dlpack_order {
+  static void lead(std::intptr_t /*consumer*/, int /*gpu*/) {}
+  static void when_idle(int /*gpu*/, const auto& release) { release(); }
+};
+
+#if WEFT_HAS_CUDA
+template <>
+struct dlpack_order<device> {
+  /// Puts the consumer's later work after the current stream's. It does not become one of weft's
+  /// streams, since it may be destroyed at any time.
+  static void lead(std::intptr_t consumer, int ordinal) {
+    constexpr auto operation = "to_dlpack";
+    if (consumer == dlpack_unordered) return;
+    if (consumer < dlpack_default_stream) {
+      fail<value_error>(operation, ": ", consumer,
+                        " is not a stream; the default one is 1, and -1 asks for no order");
+    }
+    const device_scope scope(ordinal);
+    cudaStream_t current = gpu::current_stream();
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the protocol passes a stream as an integer.
+    auto* const other = reinterpret_cast<cudaStream_t>(consumer);
+    if (other == current) return;
+    const gpu::shared_event point = gpu::new_event(operation);
+    gpu::check(cudaEventRecord(point.get(), current), operation);
+    gpu::check(cudaStreamWaitEvent(other, point.get(), 0), operation);
+  }
+
+  /// Neither library knows the other's streams, and each reuses memory as soon as it has it back.
+  template <class Release>
+  static void when_idle(int ordinal, const Release& release) {
+    if (recording* const active = current_recording()) {
+      // A garbage collector can get here during a capture, which a wait would ruin.
+      active->on_exit([ordinal, release] { wait_and(ordinal, release); });
+    } else {
+      wait_and(ordinal, release);
+    }
+  }
+
+ private:
+  static void wait_and(int ordinal, const auto& release) {
+    try {
+      const device_scope scope(working_gpu<device>(ordinal));
+      gpu::ignore(cudaDeviceSynchronize());
+    } catch (const error&) {  // NOLINT(bugprone-empty-catch): the runtime has ended, and its work.
+    }
+    release();
+  }
+};
+#endif
+
+}  // namespace weft::detail
