@@ -9,20 +9,28 @@ import statistics
 import sys
 from pathlib import Path
 
+from scaling import MPI_COST, run_mpi
 from tables import Run, judge, microseconds, show_missing, timed
 
 # A target of None marks a row that is shown for information.
 
 # Percent of the device-to-device copy rate, at least.
 GPU_SHARE = {"triad": 98, "chain": 98, "mixed": 97, "modcmp": 98, "bytes": 98, "broadcast": 97,
-             "transpose": 95, "permute": 93, "kron": 100, "kron2": 95, "outer": 103, "stencil": 84,
-             "distance": 98, "colsum": 95, "softmax": 45, "periodic": None}
+             "transpose": 95, "permute": 93, "kron": 100, "kron2": 95, "outer": 103, "stencil": 92,
+             "distance": 98, "colsum": 95, "softmax": 45}
 GPU_MEAN_SHARE = 92
 # Sums along axis 0 or 1 of a tall and a wide matrix, and along the middle axis of a cube.
 AXIS_SUMS = [f"{name}_{dtype}" for dtype in ("f32", "f64")
              for name in ("tall0", "tall1", "wide0", "wide1", "middle")]
 # The same percentage, for rows that are not in the mean.
 GPU_LOOP_SHARE = dict.fromkeys(AXIS_SUMS, 80) | {"cg": 85}
+# Rows that are many seeded cases, and are judged by the median and the worst of them.
+SERIES = ["permutations_f64", "permutations_f32"]
+AWKWARD = ["odd_broadcast", "odd_transpose", "misaligned", "column_major", "last3", "last3_turned",
+           "middle", "dyn_rank", "periodic", "periodic7", "kron_three", "kron_127", "kron_3"]
+GPU_AWKWARD_SHARE = (dict.fromkeys([*AWKWARD, *SERIES], 85)
+                     | {"rank24": 60, "stencil5": 92, "stencil27": 70})
+GPU_WORST_SHARE = {f"{name}_worst": 60 for name in SERIES}
 # Time of a call over that of a bare launch, at most.
 GPU_CALL_COST = {"small": 1.15, "small_dyn": 1.15}
 # Speed of a replayed step over that of its launches, at least.
@@ -65,7 +73,9 @@ CPU_LEVELS = ["O3", "O2"]
 ROWS = {"cpu": [*SERIAL_SPEED, *CPU_SHARE],
         "cpu_linalg": [*CPU_LINALG_COST],
         "cpu_network": [*CPU_BLOCK_SPEED, *CPU_SWEEP_SPEED],
-        "gpu": [*GPU_SHARE, *GPU_LOOP_SHARE, *GPU_CALL_COST, *GPU_REPLAY_SPEED],
+        "mpi": [*MPI_COST],
+        "gpu": [*GPU_SHARE, *GPU_AWKWARD_SHARE, *GPU_LOOP_SHARE, *GPU_CALL_COST,
+                *GPU_REPLAY_SPEED],
         "gpu_linalg": [*GPU_MATMUL_COST, *GPU_LINALG_SPEED],
         "gpu_network": [*GPU_NETWORK_SPEED, *GPU_BLOCK_SPEED]}
 
@@ -160,8 +170,8 @@ def run_cpu_network(programs, names, failures, with_peers):
 
 
 def mean_row(rows):
-    """The geometric mean of the rows with targets, as a row of one byte."""
-    judged = [rows.get(name) for name, target in GPU_SHARE.items() if target is not None]
+    """The geometric mean of the headline rows, as a row of one byte."""
+    judged = [rows.get(name) for name in GPU_SHARE]
     if None in judged:
         return {}
     seconds = {
@@ -169,6 +179,18 @@ def mean_row(rows):
         for peer in judged[0]["seconds"] if all(peer in row["seconds"] for row in judged)}
     return {"geometric mean": {"bytes": 1, "seconds": seconds, "missing": {},
                                "target": GPU_MEAN_SHARE}}
+
+
+def summarise(table, name):
+    """Adds the rows `name` and `name_worst` for the cases `name/SEED`. Of two in the middle, the
+    median is the slower, and one wrong case makes it wrong."""
+    cases = {key: row for key, row in table.items() if key.startswith(f"{name}/")}
+    if wrong := [row for row in cases.values() if "wrong" in row]:
+        table[name] = wrong[0]
+    elif cases:
+        ranked = sorted(({"case": key} | row for key, row in cases.items()),
+                        key=lambda row: row["bytes"] / row["seconds"]["weft"])
+        table[name], table[f"{name}_worst"] = ranked[(len(ranked) - 1) // 2], ranked[0]
 
 
 def start_gpu(programs, names, failures):
@@ -197,8 +219,11 @@ def run_gpu(programs, names, failures, with_peers):
 
     shares = run.rows("gpu", GPU_SHARE)
     shares |= mean_row(timed(shares))
+    for name in SERIES:
+        summarise(run.tables["gpu"], name)
+    awkward = run.rows("gpu", GPU_AWKWARD_SHARE | GPU_WORST_SHARE)
     loops = run.rows("gpu", GPU_LOOP_SHARE)
-    for rows in (shares, loops):
+    for rows in (shares, awkward, loops):
         for row in timed(rows).values():
             row["percent"] = {peer: 100 * row["bytes"] / time / copy_rate
                               for peer, time in row["seconds"].items()}
@@ -219,9 +244,9 @@ def run_gpu(programs, names, failures, with_peers):
     run.show("GPU", "microseconds a step, and weft's replay's speed over its launches'", replays,
              microseconds, "speed")
 
-    show_missing(shares | loops | calls)
-    return {"facts": run.facts, "copy_bytes_a_second": copy_rate, "share": shares, "loop": loops,
-            "call": calls, "replay": replays}
+    show_missing(shares | awkward | loops | calls)
+    return {"facts": run.facts, "copy_bytes_a_second": copy_rate, "share": shares,
+            "awkward": awkward, "loop": loops, "call": calls, "replay": replays}
 
 
 def run_gpu_linalg(programs, names, failures, with_peers):
@@ -289,7 +314,7 @@ def main():
     if names.get("cpu"):
         report["cpu"] = run_cpu(programs, names["cpu"], failures)
     for part, run_part in [("cpu_linalg", run_cpu_linalg), ("cpu_network", run_cpu_network),
-                           ("gpu", run_gpu), ("gpu_linalg", run_gpu_linalg),
+                           ("mpi", run_mpi), ("gpu", run_gpu), ("gpu_linalg", run_gpu_linalg),
                            ("gpu_network", run_gpu_network)]:
         if names.get(part):
             report[part] = run_part(programs, names[part], failures, not options.no_peers)
