@@ -18,11 +18,12 @@ FLAGS = ["-std=c++20", "-Iinclude", "-Ikernels", "-Itests", "-isystem", "/usr/in
          "-Wall", "-Wextra", "-DWEFT_EXTERN_LINALG",
          '-DWEFT_TEST_PYTHON=""', '-DWEFT_TESTS_DIR=""', '-DWEFT_BENCH_COMPILER=""']
 NOT_INSTALLED = ("bench/cpu_xtensor.cpp",)
-NEED_CUDA = ("tests/memory/", "tests/mixed/")
+NEED_CUDA = ("tests/memory/", "tests/mixed/", "tests/mpi/stand_in.cpp")
 DEVICE_ONLY = ("tests/linalg/handles.cpp", "tests/linalg/device_methods.cpp")
 NEED_DLPACK = ("tests/interop/dlpack.cpp", "tests/interop/exchange.cpp")
 # Eigen's algorithms are slow to read, so they are instantiated in one group, for one type.
-LINALG = ("tests/linalg/", "tests/network/", "tests/block/", "bench/cpu_linalg.cpp",
+LINALG = ("tests/linalg/", "tests/network/", "tests/block/", "tests/mpi/global_reductions.cpp",
+          "bench/cpu_linalg.cpp",
           "bench/cpu_network.cpp", "examples/dmrg.cpp")
 ROUTINES = ["#include <weft/linalg/instantiate.hpp>", "WEFT_INSTANTIATE_LINALG(double);"]
 # Defines a device back end for the sources beside it, so it is read before them.
@@ -37,9 +38,9 @@ def group_of(source):
         return "2_cuda.cu"
     if source.startswith(LINALG):
         return "0_linalg.cpp"
-    if source == "tests/support/main.cpp":  # holds doctest's own definitions
+    if source in ("tests/support/main.cpp", "tests/mpi/main.cpp"):  # doctest's own definitions
         return "5_main.cpp"
-    if Path(source).parent == Path(STAND_IN).parent:
+    if source.startswith(("tests/memory/", "tests/mpi/stand_in.cpp")):
         return "4_memory.cpp"
     if source.startswith(("bench/", *STANDALONE)):
         return "3_programs.cpp"
@@ -84,6 +85,11 @@ def main():
         sources = [each for each in sources if each not in NEED_DLPACK]
     WORK.mkdir(parents=True, exist_ok=True)
     flags = {".cpp": [*FLAGS, "-fopenmp"]}
+    if shutil.which("mpicxx"):
+        folders = subprocess.check_output(["mpicxx", "--showme:incdirs"], text=True).split()
+        flags[".cpp"] += [f"-isystem{folder}" for folder in folders]
+    else:
+        sources = [each for each in sources if "mpi" not in re.split(r"[\W_]", each)]
     if nvcc := shutil.which("nvcc"):
         cuda = Path(nvcc).resolve().parent.parent
         headers = ["-isystem", cuda / "include", "-isystem", cuda / "include/cccl"]

@@ -39,8 +39,9 @@ else()
 endif()
 
 # Starts ranks on this machine alone, however few its cores. The number of ranks follows.
-file(STRINGS "${CMAKE_CURRENT_LIST_DIR}/loopback.env" loopback)
-set(WEFT_MPIEXEC "${CMAKE_COMMAND}" -E env ${loopback} "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG})
+file(STRINGS "${CMAKE_CURRENT_LIST_DIR}/loopback.env" WEFT_LOOPBACK)
+set(WEFT_MPIEXEC "${CMAKE_COMMAND}" -E env ${WEFT_LOOPBACK}
+                 "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG})
 
 add_library(weft_strict INTERFACE)
 target_compile_options(weft_strict INTERFACE

@@ -1,12 +1,13 @@
 # The code in README.md and docs/, compiled and run. extract.py describes the conventions.
-file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
 
 function(weft_extract language name result)
+  file(GLOB pages CONFIGURE_DEPENDS
+       "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
+  set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/extract.py")
   set(source "${CMAKE_CURRENT_BINARY_DIR}/${name}")
   add_custom_command(OUTPUT "${source}"
-    COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/extract.py"
-            ${language} "${source}" ${pages}
-    DEPENDS extract.py ${pages}
+    COMMAND "${Python3_EXECUTABLE}" "${script}" "${language}" "${source}" ${pages}
+    DEPENDS "${script}" ${pages}
     COMMENT "Extracting the ${language} blocks of the docs"
     VERBATIM)
   set(${result} "${source}" PARENT_SCOPE)

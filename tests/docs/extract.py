@@ -1,6 +1,7 @@
-"""Turns the code of Markdown pages into one doctest source: extract.py cpp|cuda OUTPUT PAGE...
+"""Turns the code of Markdown pages into one doctest source: extract.py LANGUAGE OUTPUT PAGE...
 
-A fenced block of that language is one of three things:
+LANGUAGE is cpp, cuda, or "cpp mpi" for code that runs on several ranks. A block with that fence is
+one of three things:
 
 - a program, if it has `int main()`: it runs as a test case, and must return 0;
 - declarations, if its first word is one of DECLARING: later blocks of the page can use them;

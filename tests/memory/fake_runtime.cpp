@@ -301,6 +301,15 @@ cudaError_t cudaFreeAsync(void* data, cudaStream_t stream) {
   return queued(stream, [data] { state().allocations.erase(data); });
 }
 
+cudaError_t cudaMalloc(void** data, std::size_t size) {
+  return cudaMallocAsync(data, size, cudaStreamLegacy);
+}
+
+cudaError_t cudaFree(void* data) {
+  state().allocations.erase(data);
+  return cudaSuccess;
+}
+
 cudaError_t cudaHostRegister(void* data, std::size_t size, unsigned) {
   machine().pinned[data] = size;
   return cudaSuccess;

@@ -1,6 +1,6 @@
 # A program outside the checkout builds against each way of getting weft.
 set(settings "-G${CMAKE_GENERATOR}" "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}"
-             "-DEigen3_DIR=${Eigen3_DIR}" "-DWEFT_CUDA=${WEFT_WITH_CUDA}")
+             "-DEigen3_DIR=${Eigen3_DIR}" "-DWEFT_CUDA=${WEFT_WITH_CUDA}" -DWEFT_MPI=OFF)
 if(WEFT_WITH_CUDA)
   list(GET CMAKE_CUDA_ARCHITECTURES 0 architecture)
   list(APPEND settings "-DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER}"
@@ -26,6 +26,10 @@ if(WEFT_WITH_CUDA)
 endif()
 set(all_programs ${programs} ${slow})
 weft_package_test(git git "${programs}")
+if(TARGET weft::mpi)
+  weft_package_test(mpi git with_mpi -DWEFT_MPI=ON -DWEFT_CUDA=OFF)
+  set_tests_properties(package.mpi PROPERTIES ENVIRONMENT "${WEFT_LOOPBACK}")
+endif()
 if(WEFT_INSTALL AND PROJECT_IS_TOP_LEVEL)
   weft_package_test(installed installed "${all_programs}")
   weft_package_test(archive archive "${programs}")

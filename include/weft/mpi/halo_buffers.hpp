@@ -58,7 +58,6 @@ struct shareable_memory {
     return data;
   }
 
-  /// It waits for the work that uses the memory.
   static void release(void* data, int /*ordinal*/) noexcept { gpu::ignore(cudaFree(data)); }
 };
 
@@ -73,6 +72,12 @@ class halo_buffers<T, device> {
         pinned_out_(pinned(is_direct_ ? 0 : of.outgoing.remote)),
         pinned_in_(pinned(is_direct_ ? 0 : of.incoming.remote)),
         has_peers_(of.outgoing.remote + of.incoming.remote > 0) {}
+
+  halo_buffers(const halo_buffers&) = delete;
+  halo_buffers& operator=(const halo_buffers&) = delete;
+  ~halo_buffers() {
+    if (last_use_.handle() != nullptr) gpu::ignore(cudaEventSynchronize(last_use_.handle()));
+  }
 
   T* packed() const { return out_.elements.data; }
   T* arrived() const { return in_.elements.data; }

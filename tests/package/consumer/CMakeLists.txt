@@ -20,6 +20,12 @@ target_compile_options(with_cxx PRIVATE -Wall -Wextra -Wpedantic -Werror)
 add_executable(with_blas blas.cpp)
 target_link_libraries(with_blas PRIVATE weft::weft)
 
+if(WEFT_MPI)
+  add_executable(with_mpi mpi.cpp)
+  target_link_libraries(with_mpi PRIVATE weft::mpi)
+  target_compile_options(with_mpi PRIVATE -Wall -Wextra -Wpedantic -Werror)
+endif()
+
 if(WEFT_CUDA)
   enable_language(CUDA)
   add_executable(with_nvcc main.cu)
