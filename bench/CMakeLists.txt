@@ -15,7 +15,7 @@ endfunction()
 
 # Shared and bound to itself, so that the peers and weft each keep their own build of the Eigen
 # templates that both use.
-add_library(bench_peers SHARED cpu_measure.cpp cpu_loop.cpp cpu_eigen.cpp)
+add_library(bench_peers SHARED cpu_measure.cpp cpu_loop.cpp cpu_awkward_loops.cpp cpu_eigen.cpp)
 weft_bench_cpu(bench_peers O3)
 target_compile_definitions(bench_peers PRIVATE WEFT_BENCH_COMPILER="${host_compiler}")
 # GCC 12 warns about its own AVX-512 intrinsics where Eigen's maths calls them.
@@ -37,7 +37,7 @@ endif()
 
 # A program for each level: in one, the linker would keep a single copy of weft's templates.
 foreach(level O3 O2)
-  add_executable(bench_cpu_${level} cpu.cpp cpu_sums.cpp)
+  add_executable(bench_cpu_${level} cpu.cpp cpu_sums.cpp cpu_awkward.cpp)
   weft_bench_cpu(bench_cpu_${level} ${level})
   target_link_libraries(bench_cpu_${level} PRIVATE bench_peers)
 endforeach()

@@ -32,4 +32,7 @@ auto random(Extents... extents) {
 /// The rows that reduce.
 std::vector<row> sum_rows();
 
+/// The rows of awkward shapes and stencils.
+std::vector<row> awkward_rows();
+
 }  // namespace bench

@@ -66,26 +66,30 @@ void time_all(std::vector<contender>& contenders, schedule plan) {
 }
 
 template <class Real>
+void race(std::string_view table, std::string_view name, const answer<Real>& right, schedule plan,
+          std::vector<contender> contenders) {
+  for (const contender& each : contenders) {
+    if (!right.is_given_by(each)) return report_wrong(table, name, each);
+  }
+  time_all(contenders, plan);
+  report_times(table, name, contenders);
+}
+
+template <class Real>
 void compete(std::string_view name, const answer<Real>& right, bool is_small, const workload& job,
              const kernel& ours) {
-  const auto race = [&](std::string_view table, std::vector<contender> contenders) {
-    for (const contender& each : contenders) {
-      if (!right.is_given_by(each)) return report_wrong(table, name, each);
-    }
-    time_all(contenders, is_small ? small_schedule : large_schedule);
-    report_times(table, name, contenders);
-  };
+  const schedule plan = is_small ? small_schedule : large_schedule;
   std::vector<contender> serial{
       {"weft", ours}, {"loop", loop_kernel(job, false)}, {"Eigen", eigen_kernel(job)}};
 #ifdef WEFT_BENCH_XTENSOR
   serial.push_back({"xtensor", xtensor_kernel(job)});
 #endif
-  race("serial", serial);
+  race("serial", name, right, plan, serial);
 
   if (all_threads == 1) return;
   const contender rival = is_small ? contender{"1 thread", ours}
                                    : contender{"OpenMP", loop_kernel(job, true), all_threads};
-  race("threaded", {{"weft", ours, all_threads}, rival});
+  race("threaded", name, right, plan, {{"weft", ours, all_threads}, rival});
 }
 
 template <class Real>
@@ -112,7 +116,7 @@ template <class Real>
 void compete_with_copy(std::string_view name, const answer<Real>& right, std::span<const Real> in,
                        const kernel& ours) {
   std::vector<std::byte> copy(in.size_bytes());
-  const auto race = [&](std::string_view table, int threads) {
+  const auto race_copy = [&](std::string_view table, int threads) {
     const kernel copy_in = [&] {
       copy_in_parts(copy.data(), std::as_bytes(in), static_cast<std::size_t>(threads));
     };
@@ -126,8 +130,8 @@ void compete_with_copy(std::string_view name, const answer<Real>& right, std::sp
     }
     report_times(table, name, contenders, static_cast<long long>(bytes));
   };
-  race("serial sums", 1);
-  if (all_threads > 1) race("threaded sums", all_threads);
+  race_copy("serial sums", 1);
+  if (all_threads > 1) race_copy("threaded sums", all_threads);
 }
 
 }  // namespace
@@ -159,6 +163,17 @@ void measure_beside_copy(std::string_view name, std::span<double> out,
                          std::span<const double> expected, std::span<const double> in,
                          const kernel& ours) {
   compete_with_copy(name, answer<double>{out, expected}, in, ours);
+}
+
+void measure_beside_loop(std::string_view name, std::span<float> out,
+                         std::span<const float> expected, const kernel& ours, const kernel& loop) {
+  race("awkward", name, answer<float>{out, expected}, large_schedule,
+       {{"weft", ours}, {"loop", loop}});
+}
+void measure_beside_loop(std::string_view name, std::span<double> out,
+                         std::span<const double> expected, const kernel& ours, const kernel& loop) {
+  race("awkward", name, answer<double>{out, expected}, large_schedule,
+       {{"weft", ours}, {"loop", loop}});
 }
 
 void report_setup() {

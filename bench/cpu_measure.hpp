@@ -28,6 +28,12 @@ void measure_beside_copy(std::string_view name, std::span<double> out,
                          std::span<const double> expected, std::span<const double> in,
                          const kernel& ours);
 
+/// Checks `ours` and a plain `loop`, which both write `out`, and times them on one thread.
+void measure_beside_loop(std::string_view name, std::span<float> out,
+                         std::span<const float> expected, const kernel& ours, const kernel& loop);
+void measure_beside_loop(std::string_view name, std::span<double> out,
+                         std::span<const double> expected, const kernel& ours, const kernel& loop);
+
 /// Names the compiler, the peers and the number of threads.
 void report_setup();
 

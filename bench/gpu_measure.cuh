@@ -8,6 +8,7 @@
 #include <source_location>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <cub/device/device_for.cuh>
@@ -36,6 +37,8 @@ std::vector<row> flat_rows();
 std::vector<row> shaped_rows();
 std::vector<row> reducing_rows();
 std::vector<row> step_rows();
+/// The rows of awkward.hpp.
+std::vector<row> awkward_rows();
 /// Rows of matrix products, of factorisations, and of tensor networks.
 std::vector<row> matmul_rows();
 std::vector<row> linalg_rows();
@@ -45,6 +48,19 @@ std::vector<row> network_rows();
 template <class Body>
 void for_each_index(std::int64_t count, Body body) {
   check(cub::DeviceFor::Bulk(static_cast<unsigned>(count), body));
+}
+
+template <class T, class F>
+struct store_at {
+  T* out;
+  F f;
+  __device__ void operator()(unsigned i) const { out[i] = f(i); }
+};
+
+/// The peer that writes `f(i)` at each flat index of an array like `like`.
+template <class T, int Rank, class F>
+auto tabulate(const weft::array<T, Rank, device>& like, F f) {
+  return [f, count = like.size()](T* out) { for_each_index(count, store_at<T, F>{out, f}); };
 }
 
 /// What `T` is filled and compared as: a complex number as two reals, and `bool` as its byte.
@@ -121,10 +137,10 @@ bool agree(const weft::array<T, Rank, device>& got, const weft::array<T, Rank, d
   return differs == 0;
 }
 
-/// Checks `ours` and `others`, which write `out`, against `peer(pointer)`; then times them all.
+/// Checks the contenders, which write `out`, against `peer(pointer)`; then times them.
 template <class T, int Rank, class Peer>
-void measure(std::string_view name, long long bytes, weft::array<T, Rank, device>& out,
-             const kernel& ours, const Peer& peer, const std::vector<contender>& others = {}) {
+void check_and_time(std::string_view name, long long bytes, weft::array<T, Rank, device>& out,
+                    const Peer& peer, std::vector<contender> contenders) {
   const auto spoil = [](auto& a, int byte) {
     check(cudaMemsetAsync(a.data(), byte, static_cast<std::size_t>(byte_count(a))));
   };
@@ -133,8 +149,6 @@ void measure(std::string_view name, long long bytes, weft::array<T, Rank, device
   spoil(expected, poison - 1);
   peer(expected.data());
 
-  std::vector<contender> contenders{{"weft", ours}, {"CUB", [&] { peer(out.data()); }}};
-  contenders.insert(contenders.end(), others.begin(), others.end());
   for (const contender& each : contenders) {
     spoil(out, poison);
     each.run();
@@ -144,6 +158,15 @@ void measure(std::string_view name, long long bytes, weft::array<T, Rank, device
     }
   }
   time_row(name, bytes, contenders);
+}
+
+/// The same for `ours`, the peer itself and `others`.
+template <class T, int Rank, class Peer>
+void measure(std::string_view name, long long bytes, weft::array<T, Rank, device>& out,
+             const kernel& ours, const Peer& peer, const std::vector<contender>& others = {}) {
+  std::vector<contender> contenders{{"weft", ours}, {"CUB", [&] { peer(out.data()); }}};
+  contenders.insert(contenders.end(), others.begin(), others.end());
+  check_and_time(name, bytes, out, peer, std::move(contenders));
 }
 
 }  // namespace bench

@@ -10,19 +10,6 @@ namespace {
 
 using weft::_;
 
-template <class T, class F>
-struct store_at {
-  T* out;
-  F f;
-  __device__ void operator()(unsigned i) const { out[i] = f(i); }
-};
-
-/// The peer that writes `f(i)` at each flat index of an array like `like`.
-template <class T, int Rank, class F>
-auto tabulate(const weft::array<T, Rank, device>& like, F f) {
-  return [f, count = like.size()](T* out) { for_each_index(count, store_at<T, F>{out, f}); };
-}
-
 void broadcast(std::string_view name) {
   const auto a = random<float>(side, side), column = random<float>(side, 1);
   const auto row = random<float>(side);
@@ -103,27 +90,11 @@ void stencil(std::string_view name) {
   measure(name, 8 * (u.size() + out.size()), out, ours, tabulate(out, peer));
 }
 
-void periodic(std::string_view name) {
-  constexpr unsigned n = 8192;
-  const auto u = random<double>(n, n);
-  auto out = weft::empty_like(u);
-  const auto ours = [&] {
-    out = roll(u, 1, 0) + roll(u, -1, 0) + roll(u, 1, 1) + roll(u, -1, 1) - 4 * u;
-  };
-  const auto peer = [p = u.data()] __device__(unsigned at) {
-    const unsigned i = at / n, j = at % n;
-    return p[(i + n - 1) % n * n + j] + p[(i + 1) % n * n + j] + p[i * n + (j + n - 1) % n] +
-           p[i * n + (j + 1) % n] - 4 * p[at];
-  };
-  measure(name, 16 * u.size(), out, ours, tabulate(out, peer));
-}
-
 }  // namespace
 
 std::vector<row> shaped_rows() {
-  return {{"broadcast", broadcast}, {"transpose", transpose}, {"permute", permute},
-          {"kron", kron},           {"kron2", kron2},         {"outer", outer},
-          {"stencil", stencil},     {"periodic", periodic}};
+  return {{"broadcast", broadcast}, {"transpose", transpose}, {"permute", permute}, {"kron", kron},
+          {"kron2", kron2},         {"outer", outer},         {"stencil", stencil}};
 }
 
 }  // namespace bench
