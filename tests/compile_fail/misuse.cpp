@@ -1,8 +1,12 @@
 // Programs that must not compile. CMake builds each case, and looks for the message after its name.
 #include <complex>
 #include <utility>
+#include <vector>
 
 #include <weft/block/arithmetic.hpp>
+#include <weft/interop/eigen.hpp>
+#include <weft/interop/iterator.hpp>
+#include <weft/interop/vector.hpp>
 #include <weft/linalg/matmul.hpp>
 #include <weft/weft.hpp>
 
@@ -62,6 +66,12 @@ void misuse([[maybe_unused]] array<double, 2>& a, [[maybe_unused]] array<int, 1>
   matmul(n, outer(n, n), into(n), 0.5, 0);
 #elif defined(FILLS_BLOCKS)        // weft: this would fill the zeros of a block tensor
   block_tensor<double>() + 1;
+#elif defined(TEMPORARY_VECTOR)    // weft: a view of a temporary vector would dangle
+  (void)wrap(std::vector<int>(3));
+#elif defined(TEMPORARY_MATRIX)    // weft: a view of a temporary Eigen matrix would dangle
+  (void)wrap(Eigen::MatrixXd(2, 2));
+#elif defined(ITERATE_IN_CPP)      // weft: iterating over device elements needs nvcc
+  (void)elements(d).begin();
 #elif defined(MAP_RESULT)          // functor must return one of the element types
   (void)map([](int i) { return std::pair(i, i); }, n);
 #endif

@@ -28,6 +28,9 @@ else()
 endif()
 
 run("${CMAKE_COMMAND}" -S "${WORK}/consumer" -B "${WORK}/build" "${source}" ${SETTINGS})
+if(PROGRAMS MATCHES with_warnings)
+  include("${CMAKE_CURRENT_LIST_DIR}/footprint.cmake")
+endif()
 foreach(program IN LISTS PROGRAMS)
   run("${CMAKE_COMMAND}" --build "${WORK}/build" --target ${program})
   # The loader says which libraries it opens, and which functions it binds.

@@ -47,11 +47,7 @@ template <class Space = detail::anywhere, array_like E>
   const auto source = [&] {
     const auto& form = detail::access::form_of(e);
     if constexpr (detail::viewable<E>) {
-      using viewed = detail::viewed_t<E>;
-      using element = std::conditional_t<std::same_as<space, device>, to_cuda_t<viewed>, viewed>;
-      return detail::stored_source<element, static_rank_v<E>>{
-          reinterpret_cast<element*>(e.data()),
-          detail::position_decoder<static_rank_v<E>, 1>(form)};
+      return detail::stored_source_of<space>(e.data(), form);
     } else {
       return detail::computed_source_of<space>(form);
     }

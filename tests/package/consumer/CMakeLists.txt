@@ -1,6 +1,7 @@
 # A user's project, with weft from an installed tree or, given WEFT_URL, from git.
 cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES CXX)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 if(WEFT_URL)
   include(FetchContent)
@@ -16,6 +17,18 @@ add_link_options(LINKER:--no-as-needed,-z,lazy)
 add_executable(with_cxx main.cpp)
 target_link_libraries(with_cxx PRIVATE weft::weft)
 target_compile_options(with_cxx PRIVATE -Wall -Wextra -Wpedantic -Werror)
+
+# weft's headers are ordinary ones here, so that their warnings are not hidden as a system's are.
+add_executable(with_warnings strict.cpp)
+target_link_libraries(with_warnings PRIVATE weft::weft)
+set_target_properties(with_warnings PROPERTIES NO_SYSTEM_FROM_IMPORTED ON)
+target_include_directories(with_warnings SYSTEM PRIVATE
+  $<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>)
+add_library(bare_warnings OBJECT EXCLUDE_FROM_ALL strict.cpp)
+foreach(target with_warnings bare_warnings)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion
+    -Wshadow -Wold-style-cast -Wcast-qual -Wundef -Werror)
+endforeach()
 
 add_executable(with_blas blas.cpp)
 target_link_libraries(with_blas PRIVATE weft::weft)
@@ -33,4 +46,5 @@ if(WEFT_CUDA)
   target_compile_options(with_nvcc PRIVATE -Werror=all-warnings)
   add_executable(with_runtime runtime.cu)
   target_link_libraries(with_runtime PRIVATE weft::cuda)
+  add_library(bare_runtime OBJECT EXCLUDE_FROM_ALL runtime.cu)
 endif()

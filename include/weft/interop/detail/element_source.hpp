@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstdint>
 
 #include <weft/eval/write.hpp>
@@ -107,6 +108,17 @@ struct computed_source<device, Leaf, Rank> {
   }
 };
 #endif
+
+template <class Space, class T, class Form>
+auto stored_source_of(T* data, const Form& form) {
+  constexpr int rank = Form::static_rank;
+  const position_decoder<rank, 1> map(form);
+  if constexpr (std::same_as<Space, device>) {
+    return stored_source<to_cuda_t<T>, rank>{reinterpret_cast<to_cuda_t<T>*>(data), map};
+  } else {
+    return stored_source<T, rank>{data, map};
+  }
+}
 
 template <class Space, class Form>
 auto computed_source_of(const Form& form) {

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -21,14 +22,20 @@ auto wrap_mdspan(const Mdspan& from) {
                 "weft: only an mdspan with the default accessor can be viewed");
   static_assert(Mdspan::is_always_strided(),
                 "weft: only an mdspan with a strided layout can be viewed");
-  return [&]<std::size_t... Axes>(std::index_sequence<Axes...>) {
-    using index = typename Mdspan::index_type;
-    using shape = shape_t<static_cast<int>(sizeof...(Axes))>;
-    // A user's layout need not start at offset 0.
-    const index first = from.empty() ? index{} : from.mapping()(static_cast<index>(Axes * 0)...);
-    return weft::wrap<Space>(from.data_handle() + first, shape{from.extent(Axes)...},
-                             shape{from.stride(Axes)...});
-  }(std::make_index_sequence<Mdspan::rank()>{});
+  constexpr std::size_t rank = Mdspan::rank();
+  shape_t<static_cast<int>(rank)> shape;
+  shape_t<static_cast<int>(rank)> strides;
+  if constexpr (rank > 0) {
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+      shape[axis] = any_integer(from.extent(axis)).value;
+      strides[axis] = any_integer(from.stride(axis)).value;
+    }
+  }
+  // A user's layout need not start at offset 0.
+  const std::array<typename Mdspan::index_type, rank> origin{};
+  auto* const data = from.data_handle();
+  return weft::wrap<Space>(from.empty() ? data : data + std::apply(from.mapping(), origin), shape,
+                           strides);
 }
 
 /// Strides for `layout_stride`, which asks that each be positive, and at least the next smaller one
@@ -59,8 +66,9 @@ auto make_mdspan(const char* operation, const E& e) {
   static_assert(static_rank_v<E> != dyn,
                 "weft: an mdspan needs a static rank; convert to view<T, Rank, Space> first");
   constexpr auto rank = static_cast<std::size_t>(std::max(static_rank_v<E>, 0));
+  using list = typename Library::template list<rank>;
   const auto listed = [](const auto& values) {
-    typename Library::template list<rank> result{};
+    list result{};
     std::copy(values.begin(), values.end(), result.begin());
     return result;
   };
