@@ -1,4 +1,5 @@
 // Scatter, gather and checkpoints, against one process's arrays and files.
+#include <csignal>
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
@@ -6,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <weft/npy.hpp>
@@ -160,6 +162,55 @@ TEST_CASE("a bad file is an io_error on every rank, and a failed save loses noth
              mpi::load_npy<double, space>(path, mpi::decomposition(MPI_COMM_WORLD, {6, 7})));
   shared_directory::on_first([&] { fs::resize_file(path, before.size() - 1); });
   CHECK_SAYS(io_error, "cut short", load());
+}
+
+#ifndef __CUDACC__
+TEST_CASE("a write that the system refuses is an io_error, and the old file stays") {
+  const shared_directory folder;
+  const auto path = folder / "u.npy";
+  const mpi::decomposition grid(MPI_COMM_WORLD, {60, 60});
+  const spread<double, 2> u(grid, 1);
+  mpi::save_npy(path, u);
+  const std::string before = bytes_of(path);
+
+  rlimit usual{};
+  ::getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit lowered{before.size() - 1000, usual.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  // The limit falls after the file's space has been reserved.
+  const auto limiting = [&](double x) { return x + 1 + ::setrlimit(RLIMIT_FSIZE, &lowered); };
+  const std::string message =
+      message_of<io_error>([&] { mpi::save_npy(path, grid, map(limiting, u.local())); });
+  ::setrlimit(RLIMIT_FSIZE, &usual);
+  static_cast<void>(std::signal(SIGXFSZ, handler));
+
+  CHECK(message.starts_with("save_npy"));
+  shared_directory::on_first([&] {
+    CHECK((bytes_of(path) == before));
+    CHECK(folder.files() == 1);
+  });
+}
+#endif
+
+TEST_CASE("a path of any length works, or is an io_error") {
+  const shared_directory folder;
+  const spread<double, 1> u(mpi::decomposition(MPI_COMM_WORLD, {12}), 1);
+  const auto short_path = folder / "u.npy";
+  mpi::save_npy(short_path, u);
+  for (std::size_t length = 243; length < 247; ++length) {
+    const auto deep = folder / std::string(length - short_path.string().size() - 1, 'd').c_str();
+    shared_directory::on_first([&] {
+      fs::create_directory(deep);
+      fs::copy(short_path, deep);
+    });
+    try {
+      const auto loaded = mpi::load_npy<double, space>(deep / "u.npy", u.grid());
+      CHECK(mpi::sum(loaded) == 12);
+      mpi::save_npy(deep / "u.npy", u);
+    } catch (const io_error& failure) {
+      CHECK(doctest::String(failure.what()) == doctest::Contains("opens paths of up to"));
+    }
+  }
 }
 
 }  // namespace checkpoints_tests

@@ -5,9 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <sstream>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <weft/io/npy_load.hpp>
@@ -57,6 +59,37 @@ inline shape_t<dyn> reversed(shape_t<dyn> shape) {
   return shape;
 }
 
+/// Collective. Writes `e` as `block` of the file, and reads it back: a collective write can fail
+/// without saying so.
+template <class T, int Rank>
+void write_block(const group& all, const std::string& context, const std::string& path,
+                 const stored_array& stored, const region& block,
+                 const slab_buffer<T, Rank>& buffer, const array_like auto& e) {
+  const auto digest = [&](const region& slab) {
+    return std::hash<std::string_view>{}({reinterpret_cast<const char*>(buffer.data()),
+                                          static_cast<std::size_t>(buffer.bytes_in(slab))});
+  };
+  const auto nothing = [](const region& /*slab*/) {};
+  std::vector<std::size_t> digests;
+  shared_file written(all, context, path, MPI_MODE_WRONLY);
+  written.each_slab(
+      stored, block, buffer.most, MPI_File_write_all, buffer.data(),
+      [&](const region& slab) {
+        buffer.fill_from(e, slab);
+        digests.push_back(digest(slab));
+      },
+      nothing);
+  written.close();
+
+  auto expected = digests.begin();
+  shared_file(all, context, path, MPI_MODE_RDONLY)
+      .each_slab(stored, block, buffer.most, MPI_File_read, buffer.data(), nothing,
+                 [&](const region& slab) {
+                   if (digest(slab) == *expected++) return;
+                   fail<io_error>(context, ": cannot write: the data did not reach the file");
+                 });
+}
+
 }  // namespace detail::ranks
 
 namespace mpi {
@@ -94,11 +127,7 @@ void save_npy(const std::filesystem::path& path, const decomposition<Rank>& grid
     if (std::filesystem::exists(sibling)) return;
     detail::fail<io_error>(context, ": its directory is not shared by all ranks");
   });
-  ranks::shared_file file(all, context, sibling, MPI_MODE_WRONLY);
-  file.each_slab(
-      stored, shared.mine, buffer.most, MPI_File_write_all, buffer.data(),
-      [&](const ranks::region& slab) { buffer.fill_from(e, slab); }, [](const ranks::region&) {});
-  file.close();
+  ranks::write_block(all, context, sibling, stored, shared.mine, buffer, e);
   all.together(operation, "", [&] {
     if (destination) destination->commit();
   });
@@ -167,7 +196,7 @@ template <detail::element T, detail::memory_space Space = host, int Rank>
           stored,
           is_reversed ? ranks::region{ranks::reversed(mine.start), ranks::reversed(mine.shape)}
                       : mine,
-          buffer.most, MPI_File_read_all,
+          buffer.most, MPI_File_read,
           bytes.empty() ? static_cast<void*>(buffer.data()) : bytes.data(),
           [](const ranks::region&) {},
           [&](const ranks::region& slab) {

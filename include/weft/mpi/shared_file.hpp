@@ -30,6 +30,7 @@ class shared_file {
   /// Messages begin with `context`.
   shared_file(const group& all, std::string context, const std::string& path, int mode)
       : all_(&all), context_(std::move(context)) {
+    all.together(context_.c_str(), "", [&] { check_length(path); });
     step([&] { return MPI_File_open(all.comm(), path.c_str(), mode, MPI_INFO_NULL, &file_); });
   }
   shared_file(const shared_file&) = delete;
@@ -40,6 +41,7 @@ class shared_file {
 
   /// Has `transfer(file, buffer, bytes, ...)` move each slab of `block`, which is preceded by
   /// `before(slab)` and followed by `after(slab)`. Ranks with fewer slabs take part with none.
+  /// Open MPI's collective transfers claim success whatever happens, and the others do not.
   template <class Transfer, class Before, class After>
   void each_slab(const stored_array& stored, const region& block, int64_t most, Transfer transfer,
                  void* buffer, const Before& before, const After& after) {
@@ -58,9 +60,7 @@ class shared_file {
         step(
             [&] { return MPI_File_set_view(file_, 0, MPI_BYTE, MPI_BYTE, format, MPI_INFO_NULL); });
       }
-      step([&] {
-        return transfer(file_, buffer, static_cast<int>(bytes), MPI_BYTE, MPI_STATUS_IGNORE);
-      });
+      all_->together(context(), "", [&] { move_bytes(transfer, buffer, static_cast<int>(bytes)); });
       if (has_slab) mine.attempt([&] { after(slabs[round]); });
     }
     all_->agree(context(), "", mine);
@@ -80,6 +80,28 @@ class shared_file {
   template <class Call>
   void step(const Call& call) const {
     all_->together(context(), "", [&] { check<io_error>(call(), context()); });
+  }
+
+  /// Open MPI before 5 appends ".locktest." and the rank in a buffer of 256 bytes, and aborts.
+  void check_length([[maybe_unused]] const std::string& path) const {
+#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 5
+    const std::size_t most = 256 - sizeof(".locktest.") - std::to_string(all_->size()).size();
+    if (path.size() > most) {
+      fail<io_error>(context(), ": this MPI opens paths of up to ", most, " bytes, and '", path,
+                     "' has ", path.size());
+    }
+#endif
+  }
+
+  template <class Transfer>
+  void move_bytes(Transfer transfer, void* buffer, int bytes) const {
+    MPI_Status status{};
+    check<io_error>(transfer(file_, buffer, bytes, MPI_BYTE, &status), context());
+    if (bytes == 0) return;
+    int done = 0;
+    check(MPI_Get_count(&status, MPI_BYTE, &done), context());
+    if (done != bytes)
+      fail<io_error>(context(), ": MPI moved only ", done, " of ", bytes, " bytes");
   }
 
   /// A slab is small, so its counts fit MPI's int, however large the array is.
