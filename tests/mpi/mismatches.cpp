@@ -1,6 +1,7 @@
 // A rank that does something else than the others gives an error on all, after which they go on.
 #include <cstdint>
 #include <string>
+#include <utility>
 
 #include "mpi/ranks.hpp"
 
@@ -75,6 +76,32 @@ TEST_CASE("one rank's failure is thrown on all, with its type") {
     const mpi::decomposition lopsided(comm, {huge + 1}, {.blocks = {{1, huge}}});
     CHECK_SAYS(memory_error, "(on rank 1)", spread<double, 1>(lopsided));
   });
+}
+
+TEST_CASE("all hear of an operand that only one rank must refuse") {
+  const bool is_odd_one = rank_in() == 1;
+  const mpi::decomposition grid(MPI_COMM_WORLD, {24});
+  const spread<double, 1> u(grid, 1);
+  const spread<double, 1> none(mpi::decomposition(MPI_COMM_WORLD, {0}));
+  CHECK_SAYS(shape_error, "(on rank 1)", mpi::vdot(u, is_odd_one ? none : u));
+  CHECK_SAYS(value_error, "(on rank 1)", mpi::max(is_odd_one ? none : u));
+  CHECK_SAYS(value_error, "(on rank 1)", mpi::argmin(is_odd_one ? none : u));
+
+  auto lost = u;
+  if (is_odd_one) static_cast<void>(spread<double, 1>(std::move(lost)));
+  // NOLINTBEGIN(bugprone-use-after-move)
+  CHECK_SAYS(value_error, "after a move (on rank 1)", mpi::sum(lost));
+  CHECK_SAYS(value_error, "after a move (on rank 1)", mpi::vdot(u, lost));
+  CHECK_SAYS(value_error, "after a move (on rank 1)", mpi::gather(lost));
+  CHECK_SAYS(value_error, "after a move (on rank 1)", mpi::save_npy("never_written.npy", lost));
+  // NOLINTEND(bugprone-use-after-move)
+
+#ifndef __CUDACC__
+  struct own_failure {};
+  const auto failing = [&](double x) { return is_odd_one ? throw own_failure{} : x; };
+  CHECK_SAYS(error, "(on rank 1)", mpi::sum(grid, map(failing, u.local())));
+#endif
+  CHECK(mpi::sum(u) == 24);
 }
 
 }  // namespace mismatches_tests

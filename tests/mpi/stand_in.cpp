@@ -41,4 +41,16 @@ TEST_CASE("both routes keep the order of the streams, on the array's own GPU") {
   CHECK(fake::state().misplaced_calls == 0);
 }
 
+TEST_CASE("all hear of a rank that is capturing") {
+  const mpi::decomposition grid(MPI_COMM_WORLD, {24}, {.halo = 1});
+  const mpi::distributed_array<int, 1, device> u(grid);
+  const auto captured_on_one = [](const auto& step) {
+    return rank_in() == 1 ? static_cast<void>(capture(step)) : step();
+  };
+  CHECK_SAYS(device_error, "talks to other ranks", captured_on_one([&] { u.exchange(); }));
+  CHECK_SAYS(device_error, "talks to other ranks",
+             captured_on_one([] { const mpi::decomposition other(MPI_COMM_WORLD, {6}); }));
+  u.exchange();
+}
+
 }  // namespace stand_in_tests

@@ -86,7 +86,7 @@ struct grid_access {
   static const grid& of(const auto& decomposition) { return *decomposition.state_->shared; }
 };
 
-/// Every rank knows both decompositions, so all throw.
+/// It throws on this rank alone.
 template <class Decomposition>
 void check_alike(const char* operation, const Decomposition& a, const Decomposition& b) {
   if (a == b) return;

@@ -165,3 +165,13 @@ class distributed_array {
 };
 
 }  // namespace weft::mpi
+
+namespace weft::detail::ranks {
+
+/// `u.local()` for a collective call, so that all ranks hear of an array that was moved from.
+template <class T, int Rank, class Space>
+auto block_for(const char* operation, const mpi::distributed_array<T, Rank, Space>& u) {
+  return grid_access::of(u.grid()).ranks->before_call(operation, [&] { return u.local(); });
+}
+
+}  // namespace weft::detail::ranks

@@ -117,7 +117,7 @@ template <int Rank, array_like E>
 
 template <class T, int Rank, class Space>
 [[nodiscard]] array<T, Rank> gather(const distributed_array<T, Rank, Space>& u, int root = 0) {
-  return mpi::gather(u.grid(), u.local(), root);
+  return mpi::gather(u.grid(), detail::ranks::block_for("gather", u), root);
 }
 
 }  // namespace mpi

@@ -113,6 +113,18 @@ class group {
     agree(operation, arguments, mine);
   }
 
+  /// Gives `work()`, which comes just before a call. It sends nothing unless it fails, and then the
+  /// other ranks hear of that in their call.
+  template <class Work>
+  auto before_call(const char* operation, const Work& work) const {
+    try {
+      return work();
+    } catch (const error&) {
+      together(operation, "", [] { throw; });
+      throw;
+    }
+  }
+
   /// The `text` of rank `from`.
   std::string share(const char* operation, std::string text, int from) const {
     auto length = static_cast<int>(text.size());
@@ -133,10 +145,10 @@ class group {
     return key;
   }
 
-  void meet(const char* operation, const std::string& arguments, const outcome& mine,
+  void meet(const char* operation, const std::string& arguments, outcome mine,
             MPI_User_function* join, packet& all) const {
     check_running(operation);
-    refuse_if_recording("talks to other ranks", operation);
+    mine.attempt([&] { refuse_if_recording("talks to other ranks", operation); });
     const std::string call = std::string(operation) + " " + arguments;
     all.call = std::hash<std::string>{}(call);
     all.first = rank_;

@@ -31,7 +31,6 @@ class halo_exchange {
   /// Collective. Sends what `padded` holds now; its block may then be read and written, but not its
   /// halos. On the device it waits for the current stream if there is another rank to talk to.
   void start(const field& padded) {
-    detail::refuse_if_recording("talks to other ranks", operation);
     const auto& shared = detail::ranks::grid_access::of(grid_);
     if (shared.checks_exchanges) {
       if (arguments_.empty()) {
@@ -90,6 +89,7 @@ class halo_exchange {
   }
 
   void pack(const field& padded) {
+    detail::refuse_if_recording("talks to other ranks", operation);
     if (is_under_way()) detail::fail<value_error>(operation, ": the last one is not finished");
     if (padded.shape() != grid_.padded_shape()) {
       detail::fail<shape_error>(operation, ": shape ", padded.shape(),

@@ -135,7 +135,7 @@ void save_npy(const std::filesystem::path& path, const decomposition<Rank>& grid
 
 template <class T, int Rank, class Space>
 void save_npy(const std::filesystem::path& path, const distributed_array<T, Rank, Space>& u) {
-  mpi::save_npy(path, u.grid(), u.local());
+  mpi::save_npy(path, u.grid(), detail::ranks::block_for("save_npy", u));
 }
 
 /// Collective. The shape of the array in a `.npy` file, from which to make a decomposition.

@@ -45,6 +45,10 @@ struct outcome {
       keep(memory_error("out of host memory"));
     } catch (const std::exception& failure) {
       keep(failure);
+    } catch (...) {
+      // The cancellation of a thread is no C++ exception, and must go on.
+      if (!std::current_exception()) throw;
+      keep(error("an exception that is not a std::exception"));
     }
   }
 

@@ -78,9 +78,10 @@ class reduction {
   local_request request() const { return make_request<false>(operation_, *e_, not_given{}); }
   double count() const { return static_cast<double>(element_count(grid_->blocks.shape)); }
 
-  /// Every rank has the same global shape, so all throw.
   void need_elements() const {
-    if (count() == 0) fail_without_elements(operation_, grid_->blocks.shape);
+    grid_->ranks->before_call(operation_, [&] {
+      if (count() == 0) fail_without_elements(operation_, grid_->blocks.shape);
+    });
   }
 
   /// `local()` gives the state of a block that has elements.
@@ -146,7 +147,7 @@ class reduction {
   }                                                                                         \
   template <class T, int Rank, class Space>                                                 \
   [[nodiscard]] auto name(const distributed_array<T, Rank, Space>& u) {                     \
-    return mpi::name(u.grid(), u.local());                                                  \
+    return mpi::name(u.grid(), detail::ranks::block_for(#name, u));                         \
   }
 
 namespace mpi {
@@ -178,8 +179,12 @@ template <int Rank, array_like A, array_like B>
 template <class T, class U, int Rank, class Space>
 [[nodiscard]] auto vdot(const distributed_array<T, Rank, Space>& a,
                         const distributed_array<U, Rank, Space>& b) {
-  detail::ranks::check_alike("vdot", a.grid(), b.grid());
-  return mpi::vdot(a.grid(), a.local(), b.local());
+  const auto [left, right] =
+      detail::ranks::grid_access::of(a.grid()).ranks->before_call("vdot", [&] {
+        detail::ranks::check_alike("vdot", a.grid(), b.grid());
+        return std::pair(a.local(), b.local());
+      });
+  return mpi::vdot(a.grid(), left, right);
 }
 
 }  // namespace mpi
