@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-namespace weft::mpi {
+namespace weft::detail::sealed {
 
 /// One value for every axis, or a list with one for each.
 template <class T>
@@ -18,6 +18,10 @@ struct per_axis {
 
   std::vector<T> values;
 };
+
+}  // namespace weft::detail::sealed
+
+namespace weft::mpi {
 
 /// How the halos of device arrays reach MPI.
 enum class route {
@@ -32,13 +36,13 @@ enum class route {
 /// Every rank must give the same, except for `device_route`.
 struct options {
   /// The halo's width on both sides of an axis: 0 unless given.
-  per_axis<std::int64_t> halo{};
+  detail::sealed::per_axis<std::int64_t> halo{};
   /// Whether an axis wraps round: as in a Cartesian communicator, and otherwise not, unless given.
-  per_axis<bool> periodic{};
+  detail::sealed::per_axis<bool> periodic{};
   /// Whether an exchange also fills what lies in the halo of more than one axis.
   bool corners = true;
   /// The number of blocks along each axis. Where it is 0, the cuts have the least area.
-  per_axis<std::int64_t> parts{};
+  detail::sealed::per_axis<std::int64_t> parts{};
   /// The extents of the blocks along each axis. Where there are none, they differ by at most 1.
   std::vector<std::vector<std::int64_t>> blocks{};
   /// Whether an exchange first checks that every rank makes the same one, at the price of a small

@@ -18,7 +18,7 @@ namespace weft::detail::ranks {
 inline constexpr auto decomposing = "decomposition";
 
 template <class T>
-shape_t<dyn> for_each_axis(const char* name, const mpi::per_axis<T>& given, int rank) {
+shape_t<dyn> for_each_axis(const char* name, const sealed::per_axis<T>& given, int rank) {
   const std::size_t count = given.values.size();
   if (count > 1 && std::cmp_not_equal(count, rank)) {
     fail<shape_error>(decomposing, ": ", name, " has ", count, " values for ", rank, " axes");
