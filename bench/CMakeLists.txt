@@ -77,7 +77,7 @@ endif()
 
 if(WEFT_WITH_CUDA)
   set(sources gpu.cu gpu_flat.cu gpu_shaped.cu gpu_awkward.cu gpu_reducing.cu gpu_steps.cu
-              gpu_matmul.cu gpu_linalg.cu gpu_network.cu)
+              gpu_programs.cu gpu_matmul.cu gpu_linalg.cu gpu_network.cu)
   if(WEFT_UNITY AND WEFT_NO_GPU)
     weft_joined(sources gpu.cu ${sources})
   endif()

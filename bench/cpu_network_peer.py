@@ -10,7 +10,7 @@ import statistics
 import sys
 import time
 
-from gpu_peers import describe, emit
+from peer_processes import describe, emit
 
 SITES = 32
 LARGEST_BOND = 128

@@ -81,7 +81,7 @@ int run(int argc, char** argv) {
   measure_copy();
   std::vector<row> rows;
   for (const auto& some : {flat_rows(), shaped_rows(), awkward_rows(), reducing_rows(), step_rows(),
-                           matmul_rows(), linalg_rows(), network_rows()}) {
+                           program_rows(), matmul_rows(), linalg_rows(), network_rows()}) {
     rows.insert(rows.end(), some.begin(), some.end());
   }
   const int status = run_rows(rows, argc, argv);

@@ -4,7 +4,7 @@
 import statistics
 import time
 
-from gpu_peers import emit, report_rows
+from peer_processes import emit, report_rows
 
 PEER = "torch"
 LARGEST_ERROR = 1e-11

@@ -37,6 +37,8 @@ std::vector<row> flat_rows();
 std::vector<row> shaped_rows();
 std::vector<row> reducing_rows();
 std::vector<row> step_rows();
+/// Rows that are a step of an example.
+std::vector<row> program_rows();
 /// The rows of awkward.hpp.
 std::vector<row> awkward_rows();
 /// Rows of matrix products, of factorisations, and of tensor networks.

@@ -1,28 +1,19 @@
 #!/usr/bin/env python3
-"""Times the GPU rows in PyTorch, torch.compile, CuPy and JAX, and prints JSON lines for run.py.
-
-Each library has its own processes. They compile and check side by side under a shared file lock,
-and time alone under an exclusive one. A row that cannot be measured is reported with the reason.
-"""
+"""Times the GPU rows in PyTorch, torch.compile, CuPy and JAX, and prints JSON lines for run.py."""
 
 import argparse
-import fcntl
-import json
 import os
 import statistics
-import subprocess
-import sys
-import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from typing import Callable, NamedTuple
+
+from peer_processes import deal_out, emit, take_turns
 
 M = 16_384
 SAMPLES = 4096
 ROUNDS = 7
 # The libraries add long sums in different orders.
 SUM_ULPS = 4096
-TIME_LIMIT_SECONDS = 180
 # Compiling takes seconds a row, so those rows are dealt out. Each process needs up to 10 GB.
 PROCESSES = {"torch": 1, "compiled": 4, "CuPy": 1, "JAX": 1}
 
@@ -301,65 +292,19 @@ def seconds_a_call(library, row, function):
     return statistics.median(differences) / row.calls
 
 
-def emit(**record):
-    print(json.dumps(record), flush=True)
-
-
-def report_rows(table, peer, measure):
-    """Emits `measure(name)` for each row on the command line, or why the peer lacks it."""
-    for name in sys.argv[1:]:
-        try:
-            figures = measure(name)
-        except Exception as failure:  # PyTorch's errors share no narrower base
-            figures = {"missing": {peer: describe(failure)}}
-        emit(table=table, row=name, **figures)
-
-
-def describe(failure):
-    return f"{type(failure).__name__}: {' '.join(str(failure).split())[:200]}"
-
-
-def work(peer, names, lock_path):
+def work(names, peer, lock_path):
     library = LOADERS[peer]()
     emit(fact=peer, value=str(library.version))
-    functions = {name: library.prepare(library.rows[name].compute) for name in names}
-    # Never closed: the lock must outlast the teardown of this process's GPU context.
-    lock = os.open(lock_path, os.O_RDWR)
 
-    def each_row(step):
-        for name, function in list(functions.items()):
-            try:
-                result = step(library, library.rows[name], function)
-            except Exception as failure:  # the libraries' errors share no narrower base
-                del functions[name]
-                emit(table="gpu", row=name, missing={peer: describe(failure)})
-            else:
-                yield name, result
-            library.release()
+    def prepare(name):
+        function = library.prepare(library.rows[name].compute)
+        check(library, library.rows[name], function)
+        return function
 
-    fcntl.flock(lock, fcntl.LOCK_SH)
-    list(each_row(check))
-    fcntl.flock(lock, fcntl.LOCK_UN)
-    fcntl.flock(lock, fcntl.LOCK_EX)
-    for name, seconds in each_row(seconds_a_call):
-        emit(table="gpu", row=name, seconds={peer: seconds})
+    def measure(name, function):
+        return {"seconds": {peer: seconds_a_call(library, library.rows[name], function)}}
 
-
-def supervise(peer, names, lock_path):
-    """A worker's records, and one for each row that it did not reach."""
-    command = [sys.executable, __file__, "--worker", peer, lock_path, *names]
-    try:
-        done = subprocess.run(command, capture_output=True, timeout=TIME_LIMIT_SECONDS)
-        output = done.stdout
-        complaints = done.stderr.decode(errors="replace").strip().splitlines()
-        reason = complaints[-1] if complaints else f"exit status {done.returncode}"
-    except subprocess.TimeoutExpired as late:
-        output, reason = late.stdout or b"", f"not finished in {TIME_LIMIT_SECONDS} s"
-    records = [json.loads(line) for line in output.splitlines()
-               if line.startswith((b'{"fact"', b'{"table"'))]
-    reached = {record.get("row") for record in records}
-    return records + [{"table": "gpu", "row": name, "missing": {peer: reason}}
-                      for name in names if name not in reached]
+    take_turns("gpu", peer, names, lock_path, prepare, measure, library.release)
 
 
 def main():
@@ -369,14 +314,9 @@ def main():
     options = parser.parse_args()
     names = [name for name in make_rows() if not options.rows or name in options.rows]
     if options.worker:
-        work(options.worker[0], names, options.worker[1])
-        return
-    jobs = [(peer, names[first::count])
-            for peer, count in PROCESSES.items() for first in range(min(count, len(names)))]
-    with tempfile.NamedTemporaryFile() as lock, ThreadPoolExecutor(sum(PROCESSES.values())) as pool:
-        for records in pool.map(lambda job: supervise(*job, lock.name), jobs):
-            for record in records:
-                emit(**record)
+        work(names, *options.worker)
+    else:
+        deal_out("gpu", [__file__], PROCESSES, names)
 
 
 if __name__ == "__main__":

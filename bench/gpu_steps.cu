@@ -68,10 +68,10 @@ void cg(std::string_view name) {
   constexpr int checked_iterations = 4;
   // With no tolerance it never stops.
   example::poisson<device> solver(cg_side, 0);
-  const auto iteration = weft::capture([&] { solver.iterate(); });
+  const auto iteration = weft::capture([&] { solver.step(); });
   cub_poisson peer;
   std::vector<contender> contenders{{"weft", [&] { iteration.launch(); }},
-                                    {"launched", [&] { solver.iterate(); }},
+                                    {"launched", [&] { solver.step(); }},
                                     {"CUB", [&] { peer.iterate(); }}};
   for (const contender& each : {contenders[0], contenders[1]}) {
     for (int i = 0; i < checked_iterations; ++i) {

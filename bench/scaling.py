@@ -4,9 +4,8 @@ import math
 import os
 
 from tables import Run, judge, timed
+from targets import MPI_COST
 
-# Time of a step over that of the one written by hand, at most: with overlap, and without.
-MPI_COST = {"strong": 1.05, "weak": 1.05, "weak_small": None}
 RANK_COUNTS = [1, 2, 4, 8, 16]
 # What a rank may hold beyond its block, its halos and their buffers: the plan and MPI's requests.
 SPARE_BYTES = 1 << 20

@@ -1,6 +1,8 @@
 """Gathers the JSON lines of the benchmark's programs, and prints them as judged tables."""
 
 import json
+import os
+import platform
 import subprocess
 from pathlib import Path
 
@@ -13,9 +15,10 @@ class Run:
     def __init__(self, failures):
         self.facts, self.tables, self.failures = {}, {}, failures
 
-    def collect(self, command):
+    def collect(self, command, **environment):
         """Runs a program and merges its JSON lines. False if it found no GPU."""
-        done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+        done = subprocess.run(command, stdout=subprocess.PIPE, text=True,
+                              env=os.environ | environment)
         for line in done.stdout.splitlines():
             record = json.loads(line)
             if "fact" in record:
@@ -66,6 +69,14 @@ class Run:
         return "\n" + "; ".join(f"{name}: {value}" for name, value in self.facts.items())
 
 
+def cpu_name():
+    info = Path("/proc/cpuinfo")
+    for line in info.read_text().splitlines() if info.exists() else []:
+        if line.startswith("model name"):
+            return line.partition(":")[2].strip()
+    return platform.machine()
+
+
 def timed(rows):
     return {name: row for name, row in rows.items() if "wrong" not in row}
 
@@ -73,6 +84,17 @@ def timed(rows):
 def judge(row, score, meets):
     row["score"] = score
     row["met"] = None if row["target"] is None else meets(score, row["target"])
+
+
+def summarise(table, name, speed):
+    """Adds the rows `name` and `name_worst` for the cases `name/SEED`, by `speed(case)`. Of two in
+    the middle, the median is the slower, and one wrong case makes it wrong."""
+    cases = {key: row for key, row in table.items() if key.startswith(f"{name}/")}
+    if wrong := [row for row in cases.values() if "wrong" in row]:
+        table[name] = wrong[0]
+    elif cases:
+        ranked = sorted(({"case": key} | row for key, row in cases.items()), key=speed)
+        table[name], table[f"{name}_worst"] = ranked[(len(ranked) - 1) // 2], ranked[0]
 
 
 def microseconds(row, peer):
@@ -86,3 +108,15 @@ def show_missing(rows):
             missing.setdefault((peer, reason), []).append(name)
     for (peer, reason), where in missing.items():
         print(f"{peer} is missing from {', '.join(where)}: {reason}")
+
+
+def show_speeds(run, label, table, targets, title):
+    """Judges and prints rows by weft's speed over that of their fastest other contender."""
+    rows = run.rows(table, targets)
+    for row in timed(rows).values():
+        if others := [time for peer, time in row["seconds"].items() if peer != "weft"]:
+            judge(row, min(others) / row["seconds"]["weft"], lambda got, want: got >= want)
+    run.show(label, f"milliseconds, and the speed of {title}", rows,
+             lambda row, peer: f"{1e3 * row['seconds'][peer]:.4g}", "speed")
+    show_missing(rows)
+    return rows

@@ -22,7 +22,7 @@ class poisson {
 
   /// Three passes, which move 11 words a cell, and no wait. After convergence it changes neither
   /// the solution nor the count, so the host need not look after each one.
-  void iterate() {
+  void step() {
     using weft::fuse, weft::store, weft::store_sum;
     auto p = shifted_p(0, 0);
     p = r_ + beta_ * p;

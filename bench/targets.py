@@ -1,0 +1,65 @@
+"""The target of each row of the benchmark. None marks a row that is shown for information."""
+
+# Percent of the device-to-device copy rate, at least.
+GPU_SHARE = {"triad": 98, "chain": 98, "mixed": 97, "modcmp": 98, "bytes": 98, "broadcast": 97,
+             "transpose": 95, "permute": 93, "kron": 100, "kron2": 95, "outer": 103, "stencil": 92,
+             "distance": 98, "colsum": 95, "softmax": 45}
+GPU_MEAN_SHARE = 92
+# Sums along axis 0 or 1 of a tall and a wide matrix, and along the middle axis of a cube.
+AXIS_SUMS = [f"{name}_{dtype}" for dtype in ("f32", "f64")
+             for name in ("tall0", "tall1", "wide0", "wide1", "middle")]
+# The same percentage, for rows that are not in the mean.
+GPU_LOOP_SHARE = dict.fromkeys(AXIS_SUMS, 80) | {"cg": 85}
+# Rows that are many seeded cases, and are judged by the median and the worst of them.
+SERIES = ["permutations_f64", "permutations_f32"]
+AWKWARD = ["odd_broadcast", "odd_transpose", "misaligned", "column_major", "last3", "last3_turned",
+           "middle", "dyn_rank", "periodic", "periodic7", "kron_three", "kron_127", "kron_3"]
+GPU_AWKWARD_SHARE = (dict.fromkeys([*AWKWARD, *SERIES], 85)
+                     | {"rank24": 60, "stencil5": 92, "stencil27": 70, "stencil27_rings": 70})
+GPU_WORST_SHARE = {f"{name}_worst": 60 for name in SERIES}
+# Time of a call over that of a bare launch, at most.
+GPU_CALL_COST = {"small": 1.15, "small_dyn": 1.15}
+# Speed of a replayed step over that of its launches, at least.
+GPU_REPLAY_SPEED = {"replay": 3}
+# Time of a product over that of a bare cuBLAS call, at most.
+GPU_MATMUL_COST = {"matmul_128": 1.10, "matmul_128_dyn": 1.10, "matmul_128_f32": 1.10,
+                   "matmul_4096": 1.02, "matmul_4096_f32": 1.02}
+# Speed over PyTorch's, at least.
+GPU_LINALG_SPEED = dict.fromkeys(
+    [*(f"{name}_{n}" for name in ("svd", "qr", "eigh", "solve") for n in (64, 256, 1024, 2048)),
+     "svd_graded_256", "svd_graded_1024"], 1.0)
+# A residual counts as equal to PyTorch's up to this factor, since their random inputs differ.
+RESIDUAL_ALLOWANCE = 3
+# Speed of an example's step over that of the fastest peer, at least.
+GPU_PROGRAM_SPEED = {f"{name}_{size}": speed for size, speed in [(256, 1.5), (4096, 1.0)]
+                     for name in ("gray_scott", "cavity", "cg")}
+
+# Speed of the dense two-site Hamiltonian over PyTorch's, at least.
+GPU_NETWORK_SPEED = {"dense_64": 8, "dense_256": 3, "dense_1024": 1.1}
+# Speed of the same with U(1) blocks over weft's dense one, at least.
+GPU_BLOCK_SPEED = {"blocks_128": None, "blocks_512": None, "blocks_2048": 3}
+CPU_BLOCK_SPEED = {"blocks_32": None, "blocks_128": 1, "blocks_256": 1, "blocks_512": 1}
+# Speed of a DMRG sweep over that of the faster peer, at least.
+CPU_SWEEP_SPEED = {"sweep": 2}
+
+# Speed over that of the fastest peer, at least.
+SERIAL_SPEED = {"triad": 1.0, "math": 1.0, "mixed": 1.0, "broadcast": 1.0, "transpose": 2.0,
+                "kron": 1.0, "stencil": 1.0, "distance": 1.0, "colsum": 1.0,
+                "small": 0.8, "small_dyn": None}
+# Over that of an OpenMP loop; for the small rows, over weft's own with one thread.
+THREADED_SPEED = dict.fromkeys(SERIAL_SPEED, 0.95) | {"small": 1.0, "small_dyn": None}
+# weft's vector maths is Eigen's, so there the other peers are shown but do not count.
+SERIAL_RIVAL = {"math": "Eigen"}
+# Percent of memcpy's rate on as many threads.
+CPU_SHARE = dict.fromkeys(AXIS_SUMS)
+# Speed over that of a plain loop, at least.
+CPU_AWKWARD_SPEED = dict.fromkeys(GPU_AWKWARD_SHARE, 0.9)
+CPU_WORST_SPEED = dict.fromkeys(GPU_WORST_SHARE)
+# Time over that of bare Eigen, at most.
+CPU_LINALG_COST = {f"{name}_{n}": 1.05 for name in ("matmul", "solve", "qr", "svd", "eigh")
+                   for n in (64, 256, 1024)}
+# The share of its target that a CPU row must reach, since timings there are noisy.
+CPU_ALLOWANCE = 0.95
+
+# Time of a step over that of the one written by hand, at most: with overlap, and without.
+MPI_COST = {"strong": 1.05, "weak": 1.05, "weak_small": None}
