@@ -18,17 +18,19 @@ add_executable(with_cxx main.cpp)
 target_link_libraries(with_cxx PRIVATE weft::weft)
 target_compile_options(with_cxx PRIVATE -Wall -Wextra -Wpedantic -Werror)
 
-# weft's headers are ordinary ones here, so that their warnings are not hidden as a system's are.
-add_executable(with_warnings strict.cpp)
-target_link_libraries(with_warnings PRIVATE weft::weft)
-set_target_properties(with_warnings PROPERTIES NO_SYSTEM_FROM_IMPORTED ON)
-target_include_directories(with_warnings SYSTEM PRIVATE
-  $<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>)
-add_library(bare_warnings OBJECT EXCLUDE_FROM_ALL strict.cpp)
-foreach(target with_warnings bare_warnings)
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion
-    -Wshadow -Wold-style-cast -Wcast-qual -Wundef -Werror)
-endforeach()
+if(NOT WEFT_URL)
+  # weft's headers are ordinary ones here, so their warnings are not hidden as a system's are.
+  add_executable(with_warnings strict.cpp)
+  target_link_libraries(with_warnings PRIVATE weft::weft)
+  set_target_properties(with_warnings PROPERTIES NO_SYSTEM_FROM_IMPORTED ON)
+  target_include_directories(with_warnings SYSTEM PRIVATE
+    $<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>)
+  add_library(bare_warnings OBJECT EXCLUDE_FROM_ALL strict.cpp)
+  foreach(target with_warnings bare_warnings)
+    target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion
+      -Wshadow -Wold-style-cast -Wcast-qual -Wundef -Werror)
+  endforeach()
+endif()
 
 add_executable(with_blas blas.cpp)
 target_link_libraries(with_blas PRIVATE weft::weft)
