@@ -41,7 +41,7 @@ if(WEFT_WITH_CUDA)
   add_executable(own_kernel own_kernel.cu)
   target_link_libraries(own_kernel PRIVATE weft::cuda weft_strict)
   if(WEFT_NO_GPU)
-    target_compile_options(own_kernel PRIVATE -O0 -fdevice-syntax-only)
+    target_compile_options(own_kernel PRIVATE -fdevice-syntax-only)
   endif()
 endif()
 

@@ -1,10 +1,13 @@
+# Tests of sharing memory with other libraries. Their arrays are small, so none is optimised.
+weft_optimise(CXX -O0)
+weft_optimise(CUDA -O0)
+
 # The host's tests see CCCL's headers, where there are any, so they are a program of their own.
 # The device's are among the suites of the folder above.
 list(TRANSFORM interop PREPEND "${PROJECT_SOURCE_DIR}/tests/" OUTPUT_VARIABLE sources)
 weft_joined(joined interop.cpp containers.cpp eigen_maps.cpp ${sources})
 weft_host_test(interop "${joined}")
 target_link_libraries(host_interop PRIVATE $<TARGET_NAME_IF_EXISTS:weft::cuda>)
-target_compile_options(host_interop PRIVATE -O0)
 # The other libraries then check the preconditions of what weft gives them.
 target_compile_definitions(host_interop PRIVATE
   _GLIBCXX_ASSERTIONS _LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_DEBUG CCCL_ENABLE_ASSERTIONS)
@@ -19,7 +22,7 @@ function(weft_exchange space source)
   add_library(${space}_exchange MODULE "${source}")
   target_link_libraries(${space}_exchange PRIVATE weft_test_settings)
   # Python cannot load a library that needs a sanitizer's runtime.
-  target_compile_options(${space}_exchange PRIVATE -O0 $<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=all>)
+  target_compile_options(${space}_exchange PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=all>)
   foreach(package IN LISTS ARGN)
     add_test(NAME ${space}.dlpack_${package}
       COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/exchange.py"
