@@ -289,7 +289,8 @@ struct awkward {
             {"permutations_f32", permutations<float>},
             {"rank24", rank24},
             {"stencil5", stencil5},
-            {"stencil27", stencil27<true>}, {"stencil27_rings", stencil27<false>}};
+            {"stencil27", stencil27<true>},
+            {"stencil27_rings", stencil27<false>}};
   }
 };
 

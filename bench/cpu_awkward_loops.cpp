@@ -43,12 +43,13 @@ void misaligned(float* out, const float* a, const float* b) {
 }
 
 void column_major(float* out, const float* a, const float* b) {
-  fill<whole, whole>(out, [=](int64_t i, int64_t j) { return a[j * whole + i] + b[j * whole + i]; });
+  fill<whole, whole>(out,
+                     [=](int64_t i, int64_t j) { return a[j * whole + i] + b[j * whole + i]; });
 }
 
 void last3(float* out, const float* points, const float* weights, const float* shift) {
-  fill<area / 4, 3>(out,
-                    [=](int64_t i, int64_t j) { return points[i * 3 + j] * weights[i] + shift[j]; });
+  fill<area / 4, 3>(
+      out, [=](int64_t i, int64_t j) { return points[i * 3 + j] * weights[i] + shift[j]; });
 }
 
 void last3_turned(float* __restrict out, const float* points) {
@@ -106,9 +107,10 @@ void periodic7(double* out, const double* u) {
 
 void kron_three(double* out, const double* a, const double* b, const double* c) {
   constexpr int64_t m = 32, n = 16, l = whole / (m * n);
-  fill<l, m, n, l, m, n>(out, [=](int64_t h, int64_t i, int64_t j, int64_t x, int64_t y, int64_t z) {
-    return a[h * l + x] * b[i * m + y] * c[j * n + z];
-  });
+  fill<l, m, n, l, m, n>(out,
+                         [=](int64_t h, int64_t i, int64_t j, int64_t x, int64_t y, int64_t z) {
+                           return a[h * l + x] * b[i * m + y] * c[j * n + z];
+                         });
 }
 
 template <int64_t N>
@@ -128,7 +130,9 @@ void stencil5(double* out, const double* u) {
 void stencil27(double* out, const double* u) {
   fill<cube - 2, cube - 2, cube - 2>(out, [=](int64_t i, int64_t j, int64_t k) {
     const auto line = [](const double* p) { return p[0] + p[1] + p[2]; };
-    const auto plane = [&](const double* p) { return line(p) + line(p + cube) + line(p + 2 * cube); };
+    const auto plane = [&](const double* p) {
+      return line(p) + line(p + cube) + line(p + 2 * cube);
+    };
     const double* p = u + (i * cube + j) * cube + k;
     return (plane(p) + plane(p + cube * cube) + plane(p + 2 * cube * cube)) * (1.0 / 27);
   });
@@ -167,14 +171,22 @@ T* permute(T* __restrict out, const T* in, const int64_t* extents, const int64_t
 kernel awkward_loop(std::string_view name, void* out, const std::vector<const void*>& operands) {
   using namespace loops;
   const std::map<std::string_view, std::function<void(void*, const operand_list&)>> all{
-      {"odd_broadcast", erased(odd_broadcast)}, {"odd_transpose", erased(odd_transpose)},
-      {"misaligned", erased(misaligned)}, {"column_major", erased(column_major)},
-      {"last3", erased(last3)}, {"last3_turned", erased(last3_turned)},
-      {"middle", erased(middle)}, {"dyn_rank", erased(dyn_rank)},
-      {"periodic", erased(periodic)}, {"periodic7", erased(periodic7)},
-      {"kron_three", erased(kron_three)}, {"kron_127", erased(kron_odd<127>)},
-      {"kron_3", erased(kron_odd<3>)}, {"stencil5", erased(stencil5)},
-      {"stencil27", erased(stencil27)}};
+      {"odd_broadcast", erased(odd_broadcast)},
+      {"odd_transpose", erased(odd_transpose)},
+      {"misaligned", erased(misaligned)},
+      {"column_major", erased(column_major)},
+      {"last3", erased(last3)},
+      {"last3_turned", erased(last3_turned)},
+      {"middle", erased(middle)},
+      {"dyn_rank", erased(dyn_rank)},
+      {"periodic", erased(periodic)},
+      {"periodic7", erased(periodic7)},
+      {"kron_three", erased(kron_three)},
+      {"kron_127", erased(kron_odd<127>)},
+      {"kron_3", erased(kron_odd<3>)},
+      {"stencil5", erased(stencil5)},
+      {"stencil27", erased(stencil27)},
+      {"stencil27_rings", erased(stencil27)}};
   return [loop = all.at(name), out, operands] { loop(out, operands); };
 }
 

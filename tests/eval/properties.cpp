@@ -89,6 +89,111 @@ TEST_CASE_TEMPLATE("views read what the indexer reads", T, std::int8_t, float, d
       [](scrambler& random, const auto& v, const model& m) { check_against(random, v, m); });
 }
 
+TEST_CASE_TEMPLATE("permutations of any rank read what the indexer reads", T, std::int8_t, float,
+                   double, std::complex<double>) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    CAPTURE(seed);
+    scrambler random(seed);
+    const model m = positions(seed == 0 ? indices(14, 2) : random.shape(2 + seed % 8, 40'000));
+    const auto order = random.order(m.shape.size());
+    const auto owner = array_from<T>(m);
+    check_against(random, view<const T, dyn, space>(transpose(owner, order)), permuted(m, order));
+  }
+}
+
+TEST_CASE("operands of different widths, orders and broadcasts meet on short axes") {
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    CAPTURE(seed);
+    scrambler random(seed);
+    const std::int64_t last = random.between(2, 9);
+    indices shape = random.shape(random.between(1, 6), 30'000 / last);
+    shape.push_back(last);
+    // An operand whose axes lie in any order, or in the result's, and of which some broadcast.
+    const auto operand = [&]<class T>(T /*type*/, model& m, array_of<T>& owner) {
+      auto order = random.order(shape.size());
+      if (random.between(0, 1) == 0) std::ranges::sort(order);
+      const bool broadcasts = random.between(0, 2) > 0;
+      indices stored(shape.size());
+      for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        stored[order[axis]] = broadcasts && random.between(0, 1) == 0 ? 1 : shape[axis];
+      }
+      owner = array_from<T>(positions(stored));
+      m = permuted(positions(stored), order);
+      return broadcast_to(transpose(owner, order), shape);
+    };
+    model narrow;
+    model middle;
+    model wide;
+    array_of<std::int8_t> first;
+    array_of<int> second;
+    array_of<std::int64_t> third;
+    const auto a = operand(std::int8_t{}, narrow, first);
+    const auto b = operand(int{}, middle, second);
+    const auto c = operand(std::int64_t{}, wide, third);
+    check_against(random, c * b + a, tabulate(shape, [&](const indices& i) {
+                    return wide.at(i) * middle.at(i) + static_cast<std::int8_t>(narrow.at(i));
+                  }));
+  }
+}
+
+TEST_CASE("a periodic stencil has its seams anywhere in long rows") {
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    CAPTURE(seed);
+    scrambler random(seed);
+    indices shape = random.shape(random.between(1, 2), seed % 10 == 0 ? 6 : 120);
+    shape.push_back(random.between(32, seed % 10 == 0 ? 20'000 : 300));
+    const std::size_t last = shape.size() - 1;
+    const std::int64_t along = seed % 2 == 0 ? 1 : random.between(-300, 300);
+    const std::int64_t down = random.between(-9, 9);
+    const model m = positions(shape);
+    const model right = rolled(m, along, last);
+    const model corner = rolled(rolled(m, down, last - 1), -1, last);
+    const model front = rolled(m, down, 0);
+    const auto u = array_from<int>(m);
+    check_against(random,
+                  roll(u, along, last) + 3 * roll(roll(u, down, last - 1), -1, last) -
+                      7 * roll(u, down, 0) + u,
+                  tabulate(shape, [&](const indices& i) {
+                    return right.at(i) + 3 * corner.at(i) - 7 * front.at(i) + m.at(i);
+                  }));
+  }
+}
+
+TEST_CASE("thirty operands may be slices of one array, or have strides of their own") {
+  constexpr std::size_t operands = 30;
+  for (unsigned seed = 0; seed < 24; ++seed) {
+    CAPTURE(seed);
+    scrambler random(seed);
+    const indices shape{random.between(1, 9), random.between(1, 12), random.between(1, 140)};
+    const model whole = positions({shape[0] + 3, shape[1] + 2, shape[2] + 2});
+    const array<int, 3, space> u = array_from<int>(whole);
+    // On odd seeds the last operand is constant along the rows.
+    const auto width = [&](std::size_t k) {
+      return seed % 2 == 1 && k + 1 == operands ? 1 : shape[2];
+    };
+    const auto corner = [](std::size_t k) {
+      const auto n = static_cast<std::int64_t>(k);
+      return indices{n / 9, n / 3 % 3, n % 3};
+    };
+    const auto point = [&](std::size_t k) {
+      const indices at = corner(k);
+      return u(slice(at[0], at[0] + shape[0]), slice(at[1], at[1] + shape[1]),
+               slice(at[2], at[2] + width(k)));
+    };
+    const model expected = tabulate(shape, [&](const indices& i) {
+      std::int64_t total = 0;
+      for (std::size_t k = 0; k < operands; ++k) {
+        const indices at = corner(k);
+        total += whole.at({at[0] + i[0], at[1] + i[1], at[2] + i[2] % width(k)});
+      }
+      return total;
+    });
+    [&]<std::size_t... Ks>(std::index_sequence<Ks...>) {
+      REQUIRE(values((... + point(Ks))) == elements_of<int>(expected));
+    }(std::make_index_sequence<operands>{});
+  }
+}
+
 TEST_CASE("broadcast expressions slice as arrays do") {
   for_random_views<int>([](scrambler& random, const auto& v, const model& m) {
     indices shape(m.shape.begin() + random.between(0, std::ssize(m.shape)), m.shape.end());

@@ -26,13 +26,21 @@ inline int64_t blocks_along(const iteration& space, const block_plan& plan, int 
   return divide_up(space.extent(axis), axis == 0 ? plan.columns : axis == 1 ? plan.rows : 1);
 }
 
+/// Whether a row repays a loop of its own.
+inline bool has_long_rows(const iteration& space, track_bytes bytes) {
+  constexpr int64_t elements = 32;
+  constexpr int64_t two_lines = 128;
+  return space.extent(0) >= elements || space.extent(0) * bytes[0] > two_lines;
+}
+
 /// Reorders `space`, pads it to two axes, and sizes its blocks. `staged_bytes(as_one_run)` is the
-/// size of one element of everything that then needs a tile.
+/// size of one element of everything that then needs a tile. With `tiles_are_thin`, long rows use
+/// only a few columns of them.
 template <class StagedBytes>
-block_plan plan_blocks(iteration& space, track_bytes bytes, StagedBytes staged_bytes) {
+block_plan plan_blocks(iteration& space, track_bytes bytes, StagedBytes staged_bytes,
+                       bool tiles_are_thin = false) {
   // In order, the tiles share the first-level cache with the lines that pass through it.
   constexpr int64_t in_order_bytes = 16 << 10;
-  constexpr int64_t short_row = 32;
   // When transposing, each operand should use several whole lines of each of its own rows.
   constexpr int64_t crossing_rows = 64;
   // A block is also the unit of work that threads share.
@@ -42,12 +50,14 @@ block_plan plan_blocks(iteration& space, track_bytes bytes, StagedBytes staged_b
   const crossing crossed = find_crossing(space, bytes);
   if (crossed) space.move_axis(crossed.axis, 1);
   space.pad_to(2);
-  const int64_t budget = crossed ? staging_bytes - space.tracks() * tile_alignment : in_order_bytes;
   const auto room_when = [&](bool as_one_run) {
+    const int64_t budget = crossed || (tiles_are_thin && !as_one_run)
+                               ? staging_bytes - space.tracks() * tile_alignment
+                               : in_order_bytes;
     return std::min(budget / std::max<int64_t>(staged_bytes(as_one_run), 1), largest_block);
   };
   // Rows follow each other only if a block has them whole.
-  if (space.extent(0) < short_row && space.extent(1) > 1 && room_when(true) >= space.extent(0)) {
+  if (!has_long_rows(space, bytes) && space.extent(1) > 1 && room_when(true) >= space.extent(0)) {
     return {space.extent(0), std::min(space.extent(1), room_when(true) / space.extent(0)), true};
   }
   const int64_t room = room_when(false);

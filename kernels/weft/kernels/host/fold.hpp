@@ -113,7 +113,8 @@ class fold_traversal {
         tiles_[k] = owner.needs_tile(store, owner.plan_.blocks.as_one_run)
                         ? block_.new_tile(store.output.size)
                         : nullptr;
-        streams_[k] = tiles_[k] == nullptr && repays_streaming(owner.space_, store.output);
+        streams_[k] = tiles_[k] == nullptr &&
+                      repays_streaming(owner.space_.count(), owner.space_.extent(0), store.output);
       }
     }
 

@@ -101,18 +101,30 @@ WEFT_INLINE void advance([[maybe_unused]] cursor* runs, [[maybe_unused]] std::in
   ((runs[First + int{Is}].data += count * runs[First + int{Is}].step), ...);
 }
 
+/// With this many inputs the cursors would not stay in registers. One index serves them all, so an
+/// input that is constant along a row must hold its value for the whole row.
+template <class Node>
+inline constexpr bool shares_index = Node::inputs > 4;
+
 template <class T, int First, bool Streams, class Node>
 WEFT_INLINE void write_lines(const Node& node, cursor* runs, std::byte* out, std::int64_t lines) {
   constexpr std::int64_t whole = line_bytes / sizeof(T);
+  constexpr std::make_index_sequence<std::size_t{Node::inputs}> inputs;
+  std::int64_t done = 0;
   for (const std::byte* const end = out + lines * line_bytes; out != end; out += line_bytes) {
     alignas(line_bytes) std::byte line[line_bytes];
     WEFT_UNROLL(4)
     for (std::int64_t i = 0; i < whole; ++i) {
-      store<T>(line, i, convert<plain_t<T>>(walker<Node, First>::at(node, runs, i)));
+      store<T>(line, i, convert<plain_t<T>>(walker<Node, First>::at(node, runs, done + i)));
     }
     write_line<Streams>(out, line);
-    advance<First>(runs, whole, std::make_index_sequence<std::size_t{Node::inputs}>{});
+    if constexpr (shares_index<Node>) {
+      done += whole;
+    } else {
+      advance<First>(runs, whole, inputs);
+    }
   }
+  advance<First>(runs, done, inputs);
 }
 
 /// Writes `count` values of `node` as `T`s, and leaves its inputs' cursors after them.
@@ -198,10 +210,13 @@ template <class T, class Op, class... Arguments, int First>
 struct walker<call_node<T, Op, Arguments...>, First>
     : call_walker<call_node<T, Op, Arguments...>, First, std::index_sequence_for<Arguments...>> {};
 
-/// The most elements of a constant input that one line reads.
+/// The most elements of a constant input that the loop reads.
 template <class T, class Node>
 inline constexpr int repeats_needed =
-    line_bytes / std::min(sizeof(T), walker<Node, 0>::buffers > 0 ? sizeof(float) : sizeof(T));
+    shares_index<Node>
+        ? highest<int>
+        : line_bytes /
+              std::min(sizeof(T), walker<Node, 0>::buffers > 0 ? sizeof(float) : sizeof(T));
 
 /// The signature of `evaluate_rows`, which lets one traversal serve every expression.
 using rows_function = void(const void* node, const input_rows* inputs, const output_rows& out);

@@ -25,6 +25,11 @@ struct block {
   int64_t rows;
 };
 
+struct rectangle {
+  int64_t columns;
+  int64_t rows;
+};
+
 /// How the loop reads a block.
 struct staging {
   void* tile;

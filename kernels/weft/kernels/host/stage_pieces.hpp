@@ -154,11 +154,6 @@ inline int64_t steps_within(reach cell, int64_t index, int64_t step, int64_t cou
   return std::min(count - 1, std::abs(step) > 1 ? room / std::abs(step) : room) + 1;
 }
 
-struct rectangle {
-  int64_t columns;
-  int64_t rows;
-};
-
 /// A rectangle at the start of `b` in which the leaf is linear: all four corners are in each cell.
 template <class Leaf>
 WEFT_INLINE rectangle first_piece(const Leaf& leaf, const block& b) {

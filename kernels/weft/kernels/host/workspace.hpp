@@ -5,10 +5,12 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <utility>
 
 #include <weft/kernels/host/run.hpp>
+#include <weft/kernels/host/seams.hpp>
 #include <weft/kernels/host/stage.hpp>
 #include <weft/kernels/host/streaming.hpp>
 #include <weft/plan/host_blocks.hpp>
@@ -23,14 +25,19 @@ struct input_port {
   int tracks;
   int size;
   bool is_memory;
+  /// Of rolled memory, where the traversal cuts its blocks at the seams: the part before the first.
+  rectangle (*before_seam)(const void* leaf, const block& b);
+
+  /// That of the offset, in memory or rolled memory.
+  int last_track() const { return track + tracks - 1; }
 };
 
-template <std::size_t... Is, class... Leaves>
+template <bool CutsAtSeams = false, std::size_t... Is, class... Leaves>
 std::array<input_port, sizeof...(Leaves)> ports_of(
     [[maybe_unused]] const slots<std::index_sequence<Is...>, Leaves...>& leaves) {
   return {input_port{&item_at<Is>(leaves), &cpu::stage<Leaves>, 1 + start_of<Is, Leaves::tracks...>,
                      Leaves::tracks, int{sizeof(typename Leaves::value_type)},
-                     is_memory_leaf<Leaves>}...};
+                     is_memory_leaf<Leaves>, CutsAtSeams ? seam_finder<Leaves> : nullptr}...};
 }
 
 struct output_port {
@@ -44,11 +51,11 @@ struct output_port {
 /// Results of this size leave the last-level cache before they are read again.
 inline constexpr int64_t streaming_bytes = 24 << 20;
 
-inline bool repays_streaming(const iteration& space, const output_port& out) {
+inline bool repays_streaming(int64_t count, int64_t row_length, const output_port& out) {
   // Shorter rows are mostly partial lines, which cannot be streamed.
   constexpr int64_t shortest_stream = 256;
-  return !out.is_read && space.count() * out.size >= streaming_bytes &&
-         space.extent(0) * out.size >= shortest_stream &&
+  return !out.is_read && count * out.size >= streaming_bytes &&
+         row_length * out.size >= shortest_stream &&
          bytes_to_stream_alignment(out.data) % out.size == 0;
 }
 
@@ -59,7 +66,12 @@ inline bool lies_in_rows(const iteration& space, int track, bool as_one_run) {
 }
 
 inline bool needs_tile(const iteration& space, const input_port& input, bool as_one_run) {
-  return !input.is_memory || !lies_in_rows(space, input.track, as_one_run);
+  const int64_t* const across = space.strides(0);
+  const bool is_cut_between_rows =
+      input.before_seam != nullptr && !as_one_run &&
+      std::all_of(across + input.track, across + input.last_track(), std::logical_not<>());
+  return !(input.is_memory || is_cut_between_rows) ||
+         !lies_in_rows(space, input.last_track(), as_one_run);
 }
 
 /// The size of one element of all the inputs that need a tile.
@@ -92,8 +104,17 @@ class workspace {
 
   /// Moves to the block that has `index` along each axis, and stages its inputs.
   void load(const int64_t* index) {
-    const int64_t column = index[0] * plan_.columns;
-    const int64_t row = index[1] * plan_.rows;
+    move_to(index, index[0] * plan_.columns, index[1] * plan_.rows);
+    stage(size_at(index));
+  }
+
+  rectangle size_at(const int64_t* index) const {
+    return {std::min(plan_.columns, space_.extent(0) - index[0] * plan_.columns),
+            std::min(plan_.rows, space_.extent(1) - index[1] * plan_.rows)};
+  }
+
+  /// Moves to `column` and `row` of the plane that `index` is in.
+  void move_to(const int64_t* index, int64_t column, int64_t row) {
     for (int track = 0; track < space_.tracks(); ++track) {
       int64_t at = space_.starts()[track] + column * space_.strides(0)[track] +
                    row * space_.strides(1)[track];
@@ -102,19 +123,36 @@ class workspace {
       }
       at_[track] = at;
     }
-    const int64_t columns = std::min(plan_.columns, space_.extent(0) - column);
-    const int64_t rows = std::min(plan_.rows, space_.extent(1) - row);
-    const bool same_size = columns == columns_ && rows == rows_;
-    columns_ = columns;
-    rows_ = rows;
+  }
+
+  /// The part of `size` from here to run at once. It ends where a seam lies between rows. A seam
+  /// in the rows is staged with the `line` of columns around it, so that the destination is still
+  /// written in whole lines.
+  rectangle first_piece(rectangle size, int64_t line) const {
+    for (const input_port& input : ports_) {
+      if (input.before_seam == nullptr || plan_.as_one_run ||
+          !lies_in_rows(space_, input.last_track(), false)) {
+        continue;
+      }
+      const rectangle before = input.before_seam(input.leaf, block_of(input.track, size));
+      size.rows = before.rows;
+      if (before.columns == size.columns) continue;
+      size.columns = std::min(size.columns, std::max(before.columns / line * line, line));
+    }
+    return size;
+  }
+
+  /// Stages the inputs for `size` from here, which is at most a block.
+  void stage(rectangle size) {
+    const bool same_size = size.columns == columns_ && size.rows == rows_;
+    columns_ = size.columns;
+    rows_ = size.rows;
     stage_inputs(same_size);
   }
 
   const input_rows* inputs() const { return staged_; }
 
-  block block_of(int track) const {
-    return {at_ + track, space_.strides(0) + track, space_.strides(1) + track, columns_, rows_};
-  }
+  block block_of(int track) const { return block_of(track, {columns_, rows_}); }
 
   /// The block in a tile of elements of `size` bytes.
   output_rows rows_of(std::byte* tile, int size) const {
@@ -131,6 +169,11 @@ class workspace {
   }
 
  private:
+  block block_of(int track, rectangle size) const {
+    return {at_ + track, space_.strides(0) + track, space_.strides(1) + track, size.columns,
+            size.rows};
+  }
+
   std::byte* start_in(const output_port& out, int track) const {
     return static_cast<std::byte*>(out.data) + at_[track] * out.size;
   }
