@@ -3,7 +3,15 @@
 
 #include <cstdint>
 
+#include <cub/version.cuh>
+
+// Where the kernel is launched directly, the rest of `DeviceFor` would add a second to each build.
+#if CUB_VERSION >= 300000 && CUB_VERSION < 300100
+#include <cub/device/dispatch/kernels/for_each.cuh>
+#include <cub/device/dispatch/tuning/tuning_for.cuh>
+#else
 #include <cub/device/device_for.cuh>
+#endif
 
 #include <weft/kernels/cuda/driver.cuh>
 #include <weft/plan/iteration.hpp>
