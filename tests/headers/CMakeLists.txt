@@ -29,30 +29,47 @@ foreach(root IN LISTS roots)
 endforeach()
 list(JOIN roots "," roots)
 
-# The target headers_`kind`, with a source for each chain of the headers in the list `kind`.
+# Compiles each chain of the headers in the list `kind`. The headers that follow `library` are
+# precompiled for the chains that include them.
+add_custom_target(headers)
 function(weft_check_headers kind extension library)
+  list(JOIN ARGN "," bases)
   execute_process(
-    COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/chains.py" "${roots}" ${${kind}}
+    COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/chains.py"
+            "${roots}" "${bases}" ${${kind}}
     OUTPUT_VARIABLE chains OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
   string(REPLACE "\n" ";" chains "${chains}")
-  add_library(headers_${kind} OBJECT)
-  target_link_libraries(headers_${kind} PRIVATE ${library} weft_strict $<TARGET_NAME_IF_EXISTS:weft::mpi>)
-  if(WEFT_DLPACK_INCLUDE_DIR)
-    target_include_directories(headers_${kind} SYSTEM PRIVATE "${WEFT_DLPACK_INCLUDE_DIR}")
-  endif()
   foreach(chain IN LISTS chains)
-    string(REGEX MATCH "[^ ]+$" last "${chain}")
-    string(REGEX REPLACE "([^ ]+) ?" "#include <\\1>\n" text "${chain}")
+    separate_arguments(chain)
+    list(POP_FRONT chain base)
+    cmake_path(GET base STEM stem)
+    set(target headers_${kind}_${stem})
+    if(NOT TARGET ${target})
+      add_library(${target} OBJECT)
+      add_dependencies(headers ${target})
+      target_link_libraries(${target} PRIVATE
+        ${library} weft_strict $<TARGET_NAME_IF_EXISTS:weft::mpi>)
+      if(WEFT_DLPACK_INCLUDE_DIR)
+        target_include_directories(${target} SYSTEM PRIVATE "${WEFT_DLPACK_INCLUDE_DIR}")
+      endif()
+      if(NOT base STREQUAL "none")
+        target_precompile_headers(${target} PRIVATE <${base}>)
+      endif()
+    endif()
+    list(GET chain -1 last)
+    list(TRANSFORM chain REPLACE ".+" "#include <\\0>\n")
+    list(JOIN chain "" text)
     file(CONFIGURE OUTPUT "${last}.${extension}" CONTENT "${text}")
-    target_sources(headers_${kind} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${last}.${extension}")
+    target_sources(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${last}.${extension}")
   endforeach()
 endfunction()
 
-weft_check_headers(plain cpp weft::weft)
+set(bases weft/kernels/host/linalg/eigen.hpp weft/eval/write.hpp)
+weft_check_headers(plain cpp weft::weft ${bases})
 if(WEFT_WITH_CUDA)
-  weft_check_headers(with_cuda cpp weft::cuda)
+  weft_check_headers(with_cuda cpp weft::cuda ${bases})
   # nvcc's pass for the device reads the host's code too.
   weft_check_headers(for_nvcc cu weft::cuda)
-  set_target_properties(headers_for_nvcc PROPERTIES
+  set_target_properties(headers_for_nvcc_none PROPERTIES
     CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 90-virtual)
 endif()
