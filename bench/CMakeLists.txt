@@ -44,9 +44,21 @@ if(xtensor_FOUND AND xsimd_FOUND)
   target_sources(bench_peers PRIVATE cpu_xtensor.cpp)
   target_link_libraries(bench_peers PRIVATE xtensor xsimd)
   target_compile_definitions(bench_peers PRIVATE WEFT_BENCH_XTENSOR XTENSOR_USE_XSIMD)
+  set(xtensor_folders "$<TARGET_PROPERTY:xtensor,INTERFACE_INCLUDE_DIRECTORIES>"
+                      "$<TARGET_PROPERTY:xsimd,INTERFACE_INCLUDE_DIRECTORIES>")
 else()
   message(STATUS "weft: the benchmark omits xtensor; put 0.27 and xsimd on CMAKE_PREFIX_PATH")
 endif()
+
+# The part on build time calls the compilers itself.
+file(GENERATE OUTPUT toolchain.json CONTENT "{
+  \"host\": \"${CMAKE_CXX_COMPILER}\",
+  \"nvcc\": \"${CMAKE_CUDA_COMPILER}\",
+  \"weft\": \"${PROJECT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR}/kernels\",
+  \"eigen\": \"$<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>\",
+  \"xtensor\": \"${xtensor_folders}\"
+}
+")
 
 # A program for each level: in one, the linker would keep a single copy of weft's templates.
 foreach(level O3 O2)

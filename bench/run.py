@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Callable, NamedTuple
 
 import targets
+from run_build import run_build
 from run_cpu import run_cpu, run_cpu_linalg, run_cpu_network
 from run_gpu import run_gpu, run_gpu_linalg, run_gpu_network, run_gpu_programs
 from scaling import run_mpi
@@ -29,6 +30,7 @@ PARTS = {
     "gpu_programs": Part(run_gpu_programs, targets.GPU_PROGRAM_SPEED),
     "gpu_linalg": Part(run_gpu_linalg, targets.GPU_MATMUL_COST | targets.GPU_LINALG_SPEED),
     "gpu_network": Part(run_gpu_network, targets.GPU_NETWORK_SPEED | targets.GPU_BLOCK_SPEED),
+    "build": Part(run_build, targets.BUILD_COST | targets.BUILD_SPILLS),
 }
 
 

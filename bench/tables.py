@@ -58,7 +58,8 @@ class Run:
                 verdict = f"WRONG ({row['wrong']})"
             if "wrong" in row or row.get("met") is False:
                 self.failures.append(f"{label} {name}: {verdict}")
-            lines.append([name, *cells, str(row["target"] or "-"), verdict])
+            target = "-" if row["target"] is None else str(row["target"])
+            lines.append([name, *cells, target, verdict])
         widths = [max(map(len, column)) for column in zip(*lines)]
         print(f"\n{label}: {title}")
         for name, *cells, verdict in lines:

@@ -63,3 +63,8 @@ CPU_ALLOWANCE = 0.95
 
 # Time of a step over that of the one written by hand, at most: with overlap, and without.
 MPI_COST = {"strong": 1.05, "weak": 1.05, "weak_small": None}
+
+# Time to compile a file over that of its peer, at most: Thrust under nvcc, and otherwise xtensor.
+BUILD_COST = {"one_nvcc": 1.25, "one_host": 1.0, "fifty_nvcc": None, "fifty_host": None}
+# Bytes of registers that the kernels of one large expression spill, at most.
+BUILD_SPILLS = {"operands30_nvcc": 0}
