@@ -48,6 +48,9 @@ set(linalg
   linalg/from_svd.cpp
   linalg/expm.cpp
   linalg/krylov.cpp
+  linalg/cg.cpp
+  linalg/lanczos.cpp
+  linalg/expm_multiply.cpp
 )
 set(tensors
   network/einsum.cpp
