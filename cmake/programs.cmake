@@ -53,6 +53,13 @@ if(WEFT_WERROR)
     "$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
 endif()
 
+if(WEFT_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC collects its garbage from 2 GB on, not from 256 MB.
+  set(heap --param=ggc-min-heapsize=1048576)
+  target_compile_options(weft_strict INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:${heap}>" "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${heap}>")
+endif()
+
 # What a user who wants speed adds: this processor's instructions, and threads.
 add_library(weft_tuned INTERFACE)
 if(WEFT_NATIVE)

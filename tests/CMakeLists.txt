@@ -85,7 +85,14 @@ set(device_only
   linalg/handles.cpp
   linalg/device_methods.cpp
 )
-# Of those, the ones that take minutes to run on the host without optimisation.
+# Of those, the ones whose rounding the optimiser can change. WEFT_UNITY leaves the others at -O0.
+set(numerical
+  ops/elementary.cpp
+  ops/arithmetic.cpp
+  ops/expressions.cpp
+  simd/vector_math.cpp
+)
+# And the ones that take minutes to run on the host without optimisation.
 set(always_optimised
   reduce/passes.cpp
   eval/properties.cpp
@@ -98,8 +105,9 @@ if(WEFT_NO_GPU)
 endif()
 
 set(host_sources ${both_spaces} ${host_only})
-list(REMOVE_ITEM host_sources ${always_optimised})
-weft_suites(host group 1 "" ${host_sources})
+list(REMOVE_ITEM host_sources ${numerical} ${always_optimised})
+weft_suites(host numerical 2 "" ${numerical})
+weft_suites(host group 2 "$<$<BOOL:${WEFT_UNITY}>:-O0>" ${host_sources})
 weft_suites(host optimised 2 -O2 ${always_optimised})
 # Their work is done in weft_linalg, and the loops around it are those of the suites above.
 weft_suites(host linalg 2 -O0 ${linalg} ${tensors} ${planners})
