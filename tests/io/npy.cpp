@@ -7,11 +7,9 @@
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
 #include <iterator>
 #include <numeric>
 #include <random>
-#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
@@ -23,6 +21,7 @@
 
 #include <weft/npy.hpp>
 
+#include "support/scratch.hpp"
 #include "support/support.hpp"
 
 namespace npy_tests {
@@ -30,39 +29,11 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace std::string_literals;
+using testing::contents;
 using testing::list;
+using testing::scratch;
 using testing::values;
 using weft::dyn;
-
-/// A fresh directory, removed with all in it.
-class scratch {
- public:
-  scratch() {
-    std::string name = (fs::temp_directory_path() / "weft-npy-XXXXXX").string();
-    REQUIRE(mkdtemp(name.data()) != nullptr);
-    path_ = name;
-  }
-  ~scratch() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-  scratch(const scratch&) = delete;
-  scratch& operator=(const scratch&) = delete;
-
-  const fs::path& path() const { return path_; }
-  fs::path operator/(const std::string& name) const { return path_ / name; }
-  std::ptrdiff_t entries() const { return std::distance(fs::directory_iterator(path_), {}); }
-
-  fs::path write(const std::string& bytes) const {
-    fs::path file = path_ / "written.npy";
-    fs::remove(file);
-    std::ofstream(file, std::ios::binary) << bytes;
-    return file;
-  }
-
- private:
-  fs::path path_;
-};
 
 /// A file that npy_oracle.py wrote.
 fs::path from_numpy(const std::string& name) {
@@ -73,14 +44,6 @@ fs::path from_numpy(const std::string& name) {
                       .c_str());
   REQUIRE(status == 0);
   return directory / (name + ".npy");
-}
-
-std::string contents(const fs::path& path) {
-  const std::ifstream file(path, std::ios::binary);
-  REQUIRE(file.is_open());
-  std::ostringstream bytes;
-  bytes << file.rdbuf();
-  return bytes.str();
 }
 
 /// A version 1.0 file.
@@ -403,7 +366,7 @@ TEST_CASE("npy: a save keeps permissions, links and pipes") {
   }
   SUBCASE("links are written through, whether or not the target exists") {
     fs::create_directory(directory / "links");
-    for (const std::string target : {"written.npy", "absent.npy"}) {
+    for (const std::string target : {"written", "absent"}) {
       const fs::path link = directory / "links" / target;
       fs::create_symlink("../" + target, link);
       weft::save_npy(link, grid);

@@ -1,18 +1,19 @@
 // Scatter, gather and checkpoints, against one process's arrays and files.
+#include <climits>
 #include <csignal>
 #include <cstdint>
 #include <filesystem>
-#include <fstream>
 #include <iterator>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <weft/npy.hpp>
 
 #include "mpi/ranks.hpp"
+#include "support/scratch.hpp"
 
 namespace checkpoints_tests {
 
@@ -24,16 +25,12 @@ namespace fs = std::filesystem;
 class shared_directory {
  public:
   shared_directory() {
-    int id = ::getpid();
-    MPI_Bcast(&id, 1, MPI_INT, 0, MPI_COMM_WORLD);
-    path_ = fs::temp_directory_path() / ("weft-ranks-" + std::to_string(id));
-    on_first([&] { fs::create_directory(path_); });
+    std::string name = rank_in() == 0 ? own_.emplace().path().string() : "";
+    name.resize(PATH_MAX);
+    MPI_Bcast(name.data(), PATH_MAX, MPI_CHAR, 0, MPI_COMM_WORLD);
+    path_ = name.substr(0, name.find('\0'));
   }
-  shared_directory(const shared_directory&) = delete;
-  shared_directory& operator=(const shared_directory&) = delete;
-  ~shared_directory() {
-    on_first([&] { fs::remove_all(path_); });
-  }
+  ~shared_directory() { MPI_Barrier(MPI_COMM_WORLD); }
 
   fs::path operator/(const char* name) const { return path_ / name; }
   auto files() const { return std::distance(fs::directory_iterator(path_), {}); }
@@ -45,14 +42,9 @@ class shared_directory {
   }
 
  private:
+  std::optional<scratch> own_;
   fs::path path_;
 };
-
-std::string bytes_of(const fs::path& path) {
-  std::string bytes(fs::file_size(path), '\0');
-  std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes));
-  return bytes;
-}
 
 TEST_CASE("slabs are row-major runs that cover a shape in order") {
   random_grids draws(1);
@@ -97,7 +89,7 @@ TEST_CASE("a checkpoint has one process's bytes, and restarts on another number 
     });
     shared_directory::on_first([&] {
       save_npy(folder / "one.npy", whole);
-      CHECK(bytes_of(folder / "all.npy") == bytes_of(folder / "one.npy"));
+      CHECK(contents(folder / "all.npy") == contents(folder / "one.npy"));
       CHECK(folder.files() == 2);
     });
     on_ranks(size_of() + 1 - writers, [&](MPI_Comm comm) {
@@ -142,7 +134,7 @@ TEST_CASE("a bad file is an io_error on every rank, and a failed save loses noth
   CHECK_SAYS(io_error, "not a regular file", mpi::save_npy("/dev/null", u));
 
   mpi::save_npy(path, u);
-  const std::string before = bytes_of(path);
+  const std::string before = contents(path);
   const bool is_odd_one = rank_in() == 1;
   CHECK_SAYS(shape_error, "(on rank 1)",
              mpi::save_npy(path, grid, u.local()(slice(is_odd_one ? 1 : 0, _))));
@@ -152,7 +144,7 @@ TEST_CASE("a bad file is an io_error on every rank, and a failed save loses noth
   CHECK_SAYS(index_error, "(on rank 1)", mpi::save_npy(path, grid, take(u.local(), rows, 0)));
   CHECK_SAYS(index_error, "(on rank 1)", mpi::gather(grid, take(u.local(), rows, 0)));
   shared_directory::on_first([&] {
-    CHECK(bytes_of(path) == before);
+    CHECK(contents(path) == before);
     CHECK(folder.files() == 1);
   });
 
@@ -171,7 +163,7 @@ TEST_CASE("a write that the system refuses is an io_error, and the old file stay
   const mpi::decomposition grid(MPI_COMM_WORLD, {60, 60});
   const spread<double, 2> u(grid, 1);
   mpi::save_npy(path, u);
-  const std::string before = bytes_of(path);
+  const std::string before = contents(path);
 
   rlimit usual{};
   ::getrlimit(RLIMIT_FSIZE, &usual);
@@ -186,7 +178,7 @@ TEST_CASE("a write that the system refuses is an io_error, and the old file stay
 
   CHECK(message.starts_with("save_npy"));
   shared_directory::on_first([&] {
-    CHECK((bytes_of(path) == before));
+    CHECK((contents(path) == before));
     CHECK(folder.files() == 1);
   });
 }

@@ -1,14 +1,13 @@
 // `network`: binding, the cached plan and its figures, and errors.
 #include <cstdint>
-#include <filesystem>
 #include <fstream>
-#include <random>
 #include <sstream>
 #include <string>
 
 #include <weft/network.hpp>
 
 #include "support/numpy.hpp"
+#include "support/scratch.hpp"
 
 namespace network_test {
 namespace {
@@ -132,8 +131,8 @@ TEST_CASE("tensors on two GPUs are named with a label that they share") {
 }
 
 TEST_CASE("a .net file is read, and a mistake in it names the file") {
-  const auto path = std::filesystem::temp_directory_path() /
-                    ("weft-" + std::to_string(std::random_device{}()) + ".net");
+  const scratch directory;
+  const auto path = directory / "trace.net";
   CHECK_THROWS_AS(dense_network::load(path), io_error);
   std::ofstream(path) << "\xEF\xBB\xBF# a trace\r\nM: -1; -1\r\nTOUT: ;\r\n";
   CHECK(item(dense_network::load(path).bind("M", array_of<double, 2>{{1, 2}, {3, 4}}).launch()) ==
@@ -141,7 +140,6 @@ TEST_CASE("a .net file is read, and a mistake in it names the file") {
   std::ofstream(path) << "M: a\n\nM a\n";
   CHECK_THROWS_WITH_AS(dense_network::load(path), doctest::Contains("line 3"), value_error);
   CHECK_THROWS_WITH(dense_network::load(path), doctest::Contains(path.c_str()));
-  std::filesystem::remove(path);
 }
 
 #ifdef __CUDACC__

@@ -4,22 +4,13 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <random>
 #include <string>
+
+#include "support/scratch.hpp"
 
 namespace testing {
 
 class record_file {
- public:
-  record_file()
-      : path_(std::filesystem::temp_directory_path() /
-              ("weft-records-" + std::to_string(std::random_device{}()))),
-        file_(path_, std::ios::binary) {}
-  ~record_file() {
-    std::error_code ignored;
-    std::filesystem::remove(path_, ignored);
-  }
-
  protected:
   std::ostream& file() { return file_; }
 
@@ -32,8 +23,9 @@ class record_file {
   }
 
  private:
-  std::filesystem::path path_;
-  std::ofstream file_;
+  scratch directory_;
+  std::filesystem::path path_ = directory_ / "records";
+  std::ofstream file_{path_, std::ios::binary};
 };
 
 }  // namespace testing
