@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <concepts>
 #include <cstdint>
+#include <type_traits>
 
 #include <weft/core/error.hpp>
 #include <weft/core/shape.hpp>
@@ -79,13 +80,22 @@ WEFT_INLINE auto combine(const char* operation, const Node& node, std::index_seq
   return result;
 }
 
+/// Deduces every part of the node's type. nvcc remembers the aliases that spelled a type, and these
+/// name the operands again, so its time would grow exponentially with the depth of an expression.
+template <class T, class Op, class... Arguments>
+WEFT_INLINE call_node<T, Op, Arguments...> call_of(std::type_identity<T>, const Op& op,
+                                                   const Arguments&... arguments) {
+  return {op, {{arguments}...}};
+}
+
 /// The form of `op(forms...)` as a `T`, with each operand converted to its type in `Arguments`.
 template <class T, class... Arguments, class Op, std::size_t... Is, class... Forms>
 WEFT_INLINE auto call_form(const char* operation, const Op& op, std::index_sequence<Is...> indices,
                            const Forms&... forms) {
-  using node = call_node<T, Op, converted_t<Arguments, typename Forms::node_type>...>;
-  return detail::combine(operation, node{op, {{converted_node<Arguments>(forms.node)}...}}, indices,
-                         forms...);
+  return detail::combine(
+      operation,
+      detail::call_of(std::type_identity<T>{}, op, converted_node<Arguments>(forms.node)...),
+      indices, forms...);
 }
 
 }  // namespace weft::detail

@@ -52,13 +52,13 @@ template <class T, class Node>
 using converted_t = std::conditional_t<std::same_as<T, typename Node::value_type>, Node,
                                        call_node<T, identity, Node>>;
 
-/// `node` with the value type `T`.
+/// `node` with the value type `T`. The result is not spelled `converted_t`: see `call_of`.
 template <class T, class Node>
-WEFT_INLINE converted_t<T, Node> converted_node(const Node& node) {
+WEFT_INLINE auto converted_node(const Node& node) {
   if constexpr (std::same_as<T, typename Node::value_type>) {
     return node;
   } else {
-    return {{}, {{node}}};
+    return call_node<T, identity, Node>{{}, {{node}}};
   }
 }
 
