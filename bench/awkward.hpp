@@ -120,6 +120,17 @@ struct awkward {
     Program::measure(name, bytes_of(points, out), out, [&] { out = transpose(points); }, element);
   }
 
+  static void last3_sum(std::string_view name) {
+    constexpr unsigned n = area / 4;
+    const auto points = random<float>(n, 3);
+    auto out = empty<float>(n);
+    const auto element = [p = points.data()] BENCH_IN_SPACE(unsigned i) {
+      return p[3 * i] + p[3 * i + 1] + p[3 * i + 2];
+    };
+    Program::measure(
+        name, bytes_of(points, out), out, [&] { sum(points, 1, weft::into(out)); }, element);
+  }
+
   static void middle(std::string_view name) {
     constexpr unsigned m = cube - 1, n = cube + 1;
     const auto a = random<float>(cube, m, n), b = random<float>(cube, 1, n);
@@ -278,6 +289,7 @@ struct awkward {
             {"column_major", column_major},
             {"last3", last3},
             {"last3_turned", last3_turned},
+            {"last3_sum", last3_sum},
             {"middle", middle},
             {"dyn_rank", dyn_rank},
             {"periodic", periodic},

@@ -59,6 +59,10 @@ void last3_turned(float* __restrict out, const float* points) {
   }
 }
 
+void last3_sum(float* out, const float* p) {
+  fill<area / 4>(out, [=](int64_t i) { return p[3 * i] + p[3 * i + 1] + p[3 * i + 2]; });
+}
+
 void middle(float* out, const float* a, const float* b) {
   constexpr int64_t m = cube - 1, n = cube + 1;
   fill<cube, m, n>(
@@ -177,6 +181,7 @@ kernel awkward_loop(std::string_view name, void* out, const std::vector<const vo
       {"column_major", erased(column_major)},
       {"last3", erased(last3)},
       {"last3_turned", erased(last3_turned)},
+      {"last3_sum", erased(last3_sum)},
       {"middle", erased(middle)},
       {"dyn_rank", erased(dyn_rank)},
       {"periodic", erased(periodic)},

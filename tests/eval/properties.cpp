@@ -101,6 +101,15 @@ TEST_CASE_TEMPLATE("permutations of any rank read what the indexer reads", T, st
   }
 }
 
+TEST_CASE("large transposes of any proportions read what the indexer reads") {
+  for (const indices& shape : {indices{300'007, 2}, {3, 200'003}, {131'072, 4}, {811, 733}}) {
+    const model m = positions(shape);
+    const auto owner = array_from<float>(m);
+    REQUIRE(values(view<const float, dyn, space>(transpose(owner))) ==
+            elements_of<float>(permuted(m, {1, 0})));
+  }
+}
+
 TEST_CASE("operands of different widths, orders and broadcasts meet on short axes") {
   for (unsigned seed = 0; seed < 100; ++seed) {
     CAPTURE(seed);

@@ -3,8 +3,10 @@
 #include <set>
 
 #include <weft/plan/device_folds.hpp>
+#include <weft/plan/device_sheets.hpp>
 #include <weft/plan/device_tiles.hpp>
 #include <weft/plan/overlap.hpp>
+#include <weft/plan/shared_loads.hpp>
 #include <weft/plan/unfold.hpp>
 
 #include "support/scrambler.hpp"
@@ -145,6 +147,67 @@ TEST_CASE("a large iteration is cut into launches that cover it once") {
   });
   CHECK(covered == rows * columns);
   CHECK(space.count() == covered);
+}
+
+TEST_CASE("the threads of a block can cover its sheet, both ways if it is turned") {
+  constexpr int bytes[] = {4, 4};
+  int turned = 0;
+  for (unsigned seed = 0; seed < 2000; ++seed) {
+    CAPTURE(seed);
+    scrambler random(seed);
+    const indices shape = random.shape(random.between(1, 9), launch_limit >> seed % 28);
+    iteration_for<2> space;
+    std::int64_t count = 1;
+    for (const std::int64_t extent : shape) {
+      space.add_axis(extent)[0] = std::exchange(count, count * extent);
+    }
+    std::int64_t stride = 1;
+    for (const std::size_t axis : random.order(shape.size())) {
+      space.strides(static_cast<int>(axis))[1] = std::exchange(stride, stride * shape[axis]);
+    }
+    space.simplify();
+    const sheet_limits limits{1 << seed % 5, random.between(10, 512)};
+    const sheet_plan plan = plan_sheets(space, bytes, limits);
+    std::int64_t columns = 1;
+    for (int axis = 0; axis < plan.first_row_axis; ++axis) columns *= space.extent(axis);
+    REQUIRE(plan.totals[0] == columns);
+    REQUIRE(plan.totals[0] * plan.totals[1] == count);
+    REQUIRE(space.reach_of(1).high == count - 1);
+    const auto [width, height] = plan.sizes;
+    REQUIRE(width + height <= limits.entries);
+    REQUIRE(block_threads / width * limits.items >= height);
+    if (plan.can_turn) REQUIRE(block_threads / height * limits.items >= width);
+    turned += int{plan.can_turn};
+  }
+  CHECK(turned > 200);
+}
+
+TEST_CASE("loads are shared only where every leaf is the stated shift of another") {
+  constexpr int points = 27;
+  constexpr std::int64_t n = 10;
+  static const double cube[n * n * n] = {};
+  const std::vector<int> bytes(1 + points, sizeof(double));
+  const auto item_axis = [&](const indices& steps, const auto& spoil) {
+    iteration_for<1 + points> space;
+    for (const std::int64_t stride : {std::int64_t{1}, n, n * n}) {
+      std::fill_n(space.add_axis(n - 2), 1 + points, stride);
+    }
+    const void* addresses[points];
+    for (int k = 0; k < points; ++k) {
+      addresses[k] = cube + k / 9 * steps[0] + k / 3 % 3 * steps[1] + k % 3 * steps[2];
+    }
+    spoil(space, addresses);
+    const auto plan = plan_shared_loads(space, bytes.data(), addresses, 2);
+    return plan ? plan->item_axis : 0;
+  };
+  const auto keep = [](iteration&, const void**) {};
+  CHECK(item_axis({n * n, n, 1}, keep) == 1);
+  CHECK(item_axis({1, n, n * n}, keep) == 1);
+  CHECK(item_axis({n, n * n, 1}, keep) == 2);
+  CHECK(item_axis({n * n, 1, n}, keep) == 0);
+  CHECK(item_axis({n * n, n, 1}, [](iteration&, const void** at) { at[26] = cube; }) == 0);
+  CHECK(item_axis({n * n, n, 1}, [](iteration& space, const void**) { space.strides(2)[9] = 0; }) ==
+        0);
 }
 
 TEST_CASE("the blocks of a reduction cover every result and pack, in short sums") {

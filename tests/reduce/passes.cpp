@@ -33,14 +33,9 @@ array_of<T> array_from(const model& m) {
 
 /// The sums and the first greatest positions, one element at a time.
 template <class E>
-void check_reductions(scrambler& random, const E& e, const model& m) {
-  indices axes;
+void check_reductions(const E& e, const model& m, const indices& axes) {
   indices kept = m.shape;
-  for (const std::size_t axis : random.order(m.shape.size())) {
-    if (random.between(0, 1) == 0) continue;
-    axes.push_back(static_cast<std::int64_t>(axis));
-    kept[axis] = 1;
-  }
+  for (const std::int64_t axis : axes) kept[static_cast<std::size_t>(axis)] = 1;
   const auto results = static_cast<std::size_t>(product(kept));
   indices sums(results);
   indices seen(results);
@@ -63,6 +58,16 @@ void check_reductions(scrambler& random, const E& e, const model& m) {
   if (!m.elements.empty()) REQUIRE(values(argmax(e, axes)) == places);
 }
 
+/// The same along random axes.
+template <class E>
+void check_reductions(scrambler& random, const E& e, const model& m) {
+  indices axes;
+  for (const std::size_t axis : random.order(m.shape.size())) {
+    if (random.between(0, 1) != 0) axes.push_back(static_cast<std::int64_t>(axis));
+  }
+  check_reductions(e, m, axes);
+}
+
 template <class T>
 void check_random_views() {
   for (unsigned seed = 0; seed < seeds; ++seed) {
@@ -79,6 +84,20 @@ void check_random_views() {
 TEST_CASE("any axes of any view reduce as a naive loop does") {
   check_random_views<std::int8_t>();
   check_random_views<std::int32_t>();
+}
+
+TEST_CASE("very many short rows or columns reduce as a naive loop does") {
+  constexpr std::int64_t many = 270'001;
+  scrambler random(0);
+  for (const indices& shape : {indices{many, 2}, {many, 3}, {4, many}, {541, 3, 499}}) {
+    const model m = random_model(random, shape);
+    const auto a = array_from<int>(m);
+    const std::int64_t axis = shape[0] == 4 ? 0 : 1;
+    const view<const int, dyn, space> v = a;
+    check_reductions(v, m, {axis});
+    const list<float> sums = values(sum(array_from<float>(m), axis));
+    CHECK(indices(sums.begin(), sums.end()) == values(sum(v, axis)));
+  }
 }
 
 TEST_CASE("transposed, broadcast, rolled and reshaped operands are fused") {

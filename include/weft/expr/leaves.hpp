@@ -119,6 +119,11 @@ inline constexpr bool is_memory_leaf = false;
 template <class T>
 inline constexpr bool is_memory_leaf<memory_leaf<T>> = true;
 
+template <class Leaf>
+inline constexpr bool plain_or_rolled_memory = is_memory_leaf<Leaf>;
+template <class Inner>
+inline constexpr bool plain_or_rolled_memory<rolled_leaf<Inner>> = plain_or_rolled_memory<Inner>;
+
 /// The leaf's one track is its offset.
 template <class Leaf>
 concept linear_leaf = is_memory_leaf<Leaf> || std::same_as<Leaf, counter_leaf>;

@@ -23,6 +23,8 @@ struct fold_grain {
   int packs;
   bool folds;
   bool stores;
+  /// The results that it takes at once, where each is a single pack.
+  int short_results = 1;
 };
 
 /// A block's threads are `adjacent` results, times the `members` that share each, times `groups`.
@@ -41,8 +43,12 @@ struct fold_plan {
   int64_t groups;
   int64_t splits;
   int64_t packs_a_split;
+  int64_t results_a_thread;
 
-  int64_t tiles() const { return divide_up(results, adjacent * groups); }
+  int64_t tiles() const {
+    return divide_up(results,
+                     results_a_thread > 1 ? results_a_thread * block_threads : adjacent * groups);
+  }
 };
 
 /// Moves the reduced axes before the others, and returns their number.
@@ -102,6 +108,8 @@ inline fold_plan plan_folds(iteration& space, track_bytes bytes, fold_grain grai
   constexpr int64_t storing_threads = 1 << 22;
   // Spread lanes keep a warp's accesses adjacent at any alignment, but idle at the end of a row.
   constexpr int64_t spread_row = 8 * warp_size;
+  // From here on there are threads enough, and one short result each keeps too few bytes in flight.
+  constexpr int64_t results_to_spare = 1 << 18;
 
   if (const crossing crossed = find_crossing(space, bytes)) tile_crossing(space, crossed);
   const bool along_rows = space.rank() == 0 || is_reduced(space, 0);
@@ -120,6 +128,8 @@ inline fold_plan plan_folds(iteration& space, track_bytes bytes, fold_grain grai
                 : grain.stores ? storing_threads
                                : reading_threads,
                 grain);
+  const bool is_short = plan.packs == 1 && plan.results >= results_to_spare;
+  plan.results_a_thread = is_short ? grain.short_results : 1;
   return plan;
 }
 

@@ -79,23 +79,53 @@ inline bool moves_in_packs(const iteration& space, track_bytes bytes, const void
   return true;
 }
 
-/// Tiles over axes 0 and 1. Each of a tile's `threads` takes `items` elements, which lie a
-/// tile's worth of threads apart along `item_axis`, so that a warp's accesses stay adjacent.
+/// The axes that tiles cut.
+inline constexpr int tiled_rank = 3;
+
+/// Each of a tile's `threads` takes `items` elements, which lie a tile's worth of threads apart
+/// along `item_axis`, so that a warp's accesses stay adjacent.
 struct tile_plan {
-  int64_t threads[2];
-  int64_t tiles[2];
+  int64_t threads[tiled_rank];
   int item_axis;
-  /// An operand is contiguous along axis 1.
-  bool transposes;
-  int64_t thread_count;
+  int64_t tiles[tiled_rank] = {};
+  int64_t thread_count = 0;
 };
+
+/// `plan` with the tiles that cover `space`.
+inline tile_plan covering(const iteration& space, tile_plan plan, int items) {
+  plan.thread_count = space.extent(tiled_rank);
+  for (int axis = 0; axis < tiled_rank; ++axis) {
+    const int64_t covered = plan.threads[axis] * (axis == plan.item_axis ? items : 1);
+    plan.tiles[axis] = divide_up(space.extent(axis), covered);
+    plan.thread_count *= plan.threads[axis] * plan.tiles[axis];
+  }
+  return plan;
+}
+
+/// Whether steps of `step` over `extent` leave at most one lane in 16 idle.
+inline bool fills_steps(int64_t extent, int64_t step) {
+  constexpr int64_t lanes_an_idle_one = 16;
+  return (divide_up(extent, step) * step - extent) * lanes_an_idle_one <= extent;
+}
+
+/// The threads along a row of a stencil's tile, whose other threads take neighbouring rows.
+inline constexpr int64_t stencil_threads = 64;
+
+/// Whether many operands are read in rows, as a stencil's are, whose neighbouring rows share lines.
+inline bool is_stencil(const iteration& space, track_bytes bytes) {
+  constexpr int fewest_points = 4;
+  int points = 0;
+  for (int track = 1; track < space.tracks(); ++track) {
+    points += int{bytes[track] > 0 && space.strides(0)[track] == 1 && space.strides(1)[track] != 0};
+  }
+  return points >= fewest_points;
+}
 
 /// Reorders `space`, pads it to `fast_rank` axes, and tiles it.
 inline tile_plan plan_tiles(iteration& space, track_bytes bytes, int items) {
   // Measured on an H100: 16 x 64 elements of 4 bytes, and 32 x 32 of 8.
   constexpr int64_t crossing_threads = 16;
-  // Items go along the row only where at most one lane in this many then idles at its end.
-  constexpr int64_t lanes_an_idle_one = 16;
+  constexpr int64_t stencil_rows = block_threads / stencil_threads;
 
   const crossing crossed = find_crossing(space, bytes);
   if (crossed) {
@@ -104,26 +134,25 @@ inline tile_plan plan_tiles(iteration& space, track_bytes bytes, int items) {
   }
   space.pad_to(fast_rank);
   const int64_t columns = space.extent(0);
-  const int64_t row_threads = divide_up(space.extent(1), items);
-  const int64_t idle = divide_up(columns, warp_size * items) * warp_size * items - columns;
+  const int64_t rows = space.extent(1);
+  const int64_t row_threads = divide_up(rows, items);
 
-  tile_plan plan{{warp_size, 1}, {}, 0, static_cast<bool>(crossed), 0};
+  tile_plan plan{{warp_size, 1, 1}, 0};
   if (crossed) {
-    plan.threads[0] = std::min(columns, items > 2 ? crossing_threads : warp_size);
-    plan.threads[1] = std::min(row_threads, crossing_threads);
-    plan.item_axis = 1;
-  } else if (idle * lanes_an_idle_one > columns && space.extent(1) > 1) {
-    plan.threads[0] = columns;
-    plan.threads[1] = divide_up(row_threads, divide_up(row_threads * columns, block_threads));
-    plan.item_axis = 1;
+    plan = {{std::min(columns, items > 2 ? crossing_threads : warp_size),
+             std::min(row_threads, crossing_threads), 1},
+            1};
+  } else if (is_stencil(space, bytes) && fills_steps(columns, stencil_threads) &&
+             fills_steps(rows, stencil_rows * items)) {
+    // The items of a roll's thread go down the rows: it is short of instructions, not of lines.
+    const bool has_rolls = std::count(bytes, bytes + space.tracks(), 0) > 0;
+    plan = {{stencil_threads, stencil_rows, 1},
+            !has_rolls && fills_steps(space.extent(2), items) ? 2 : 1};
+  } else if (!fills_steps(columns, warp_size * items) && rows > 1) {
+    plan = {{columns, divide_up(row_threads, divide_up(row_threads * columns, block_threads)), 1},
+            1};
   }
-  plan.thread_count = space.extent(2) * space.extent(3);
-  for (int axis = 0; axis < 2; ++axis) {
-    const int64_t covered = plan.threads[axis] * (axis == plan.item_axis ? items : 1);
-    plan.tiles[axis] = divide_up(space.extent(axis), covered);
-    plan.thread_count *= plan.threads[axis] * plan.tiles[axis];
-  }
-  return plan;
+  return covering(space, plan, items);
 }
 
 /// Whether one launch with 31-bit counts and offsets can take `space`.
@@ -147,12 +176,11 @@ inline int longest_axis(const iteration& space) {
   return longest;
 }
 
-/// Calls `visit(0)` and `visit(1)`, with `space` restricted to one part of `axis` and the other.
+/// Calls `visit(0)` and `visit(1)`, with `space` restricted to the `first` indices of `axis` and to
+/// the others.
 template <class Visit>
-void for_each_half(iteration& space, int axis, const Visit& visit) {
-  // A power of two keeps both pieces as well aligned as the whole.
+void for_each_part(iteration& space, int axis, int64_t first, const Visit& visit) {
   const int64_t extent = space.extent(axis);
-  const auto first = static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(extent - 1)));
   space.restrict_axis(axis, 0, first);
   visit(0);
   space.restrict_axis(axis, first, extent - first);
@@ -160,11 +188,20 @@ void for_each_half(iteration& space, int axis, const Visit& visit) {
   space.restrict_axis(axis, -first, extent);
 }
 
+/// The same for about half of them.
+template <class Visit>
+void for_each_half(iteration& space, int axis, const Visit& visit) {
+  // A power of two keeps both pieces as well aligned as the whole.
+  const auto first = std::bit_floor(static_cast<std::uint64_t>(space.extent(axis) - 1));
+  for_each_part(space, axis, static_cast<int64_t>(first), visit);
+}
+
 /// Calls `launch(space)` on pieces that fit one launch: on the whole, unless that is too large.
+/// With `narrow` their offsets fit too.
 template <class Launch>
-void for_each_launch(iteration& space, const Launch& launch, bool is_piece = false) {
+void for_each_launch(iteration& space, const Launch& launch, bool narrow = false) {
   // Pieces of a large iteration are cut further, until the fast kernels can take them.
-  if (is_piece ? fits_launch(space) : space.count() <= launch_limit) {
+  if (narrow ? fits_launch(space) : space.count() <= launch_limit) {
     launch(space);
   } else {
     for_each_half(space, longest_axis(space), [&](int) { for_each_launch(space, launch, true); });

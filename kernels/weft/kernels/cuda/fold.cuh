@@ -36,7 +36,8 @@ struct pass<slots<std::index_sequence<Ss...>, Sinks...>,
   static constexpr int lanes = widest > 0 ? bytes_a_thread / widest : 2;
   /// A second pack keeps enough bytes in flight where the operands are few.
   static constexpr int packs = !stores && sizeof...(Leaves) <= 4 && lanes <= 4 ? 2 : 1;
-  static constexpr fold_grain grain{lanes, packs, (Sinks::folds || ...), stores};
+  static constexpr int short_results = packs > 1 && sizeof...(Leaves) <= 2 ? 4 : packs;
+  static constexpr fold_grain grain{lanes, packs, (Sinks::folds || ...), stores, short_results};
 
   pass(const sinks_type& sinks, const leaves_type& sources)
       : feeders{{{item_at<Ss>(sinks)}}...}, leaves(sources) {}
@@ -130,7 +131,8 @@ struct fold_traversal {
         spread(static_cast<int>(plan.spread)),
         reduced_rank(plan.reduced_rank),
         rank(space.rank()),
-        is_packed(in_packs) {
+        is_packed(in_packs),
+        is_short(plan.results_a_thread > 1) {
     for (int axis = 0; axis < rank; ++axis) {
       axes[axis].extent = fast_divisor(space.extent(axis));
       for (int track = 0; track < tracks; ++track) {
@@ -144,6 +146,9 @@ struct fold_traversal {
   }
 
   __device__ __forceinline__ void run() const {
+    if constexpr (Pass::short_results > 1) {
+      if (is_short) return run_short();
+    }
     std::uint32_t group = threadIdx.x;
     const std::uint32_t beside = adjacent.take_digit(group);
     const std::uint32_t member = members.take_digit(group);
@@ -171,6 +176,30 @@ struct fold_traversal {
     }
     work.finish(total, {member, members.divisor(), adjacent.divisor()}, is_active && member == 0,
                 base[0] + int64_t{split} * results);
+  }
+
+  /// Takes several results of one pack each, and loads them all before it uses any.
+  __device__ __forceinline__ void run_short() const {
+    constexpr std::uint32_t items = Pass::short_results;
+    const std::uint32_t first = blockIdx.x * items * block_threads + threadIdx.x;
+    const pack_place place{columns, 1, false};
+    int at[items][tracks] = {};
+    typename Pass::values values[items][Pass::lanes];
+#pragma unroll
+    for (std::uint32_t item = 0; item < items; ++item) {
+      move(at[item], min(first + item * block_threads, results - 1), reduced_rank, rank);
+    }
+#pragma unroll
+    for (std::uint32_t item = 0; item < items; ++item) {
+      work.read_singly(at[item], step, place, values[item]);
+    }
+#pragma unroll
+    for (std::uint32_t item = 0; item < items; ++item) {
+      const states total =
+          work.combine(work.identity(), work.take(values[item], at[item], step, place));
+      work.finish(total, {0, 1, block_threads}, first + item * block_threads < results,
+                  at[item][0]);
+    }
   }
 
   /// Adds the offsets of `index`, which counts through the axes from `first` up to `last`.
@@ -247,6 +276,7 @@ struct fold_traversal {
   int reduced_rank;
   int rank;
   bool is_packed;
+  bool is_short;
   /// From one column to the next, and from one lane to the next.
   int across[tracks];
   int step[tracks];

@@ -1,4 +1,5 @@
-// The traversal of everything else: any rank, 64-bit offsets, one element a thread.
+// The traversal of everything else: 64-bit offsets, and leaves that divide or hold tables. One
+// element a thread.
 #pragma once
 
 #include <cstdint>

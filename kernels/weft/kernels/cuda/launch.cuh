@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -10,9 +11,12 @@
 #include <weft/kernels/cuda/for_each.cuh>
 #include <weft/kernels/cuda/general.cuh>
 #include <weft/kernels/cuda/packs.cuh>
+#include <weft/kernels/cuda/sheets.cuh>
 #include <weft/kernels/cuda/tiles.cuh>
 #include <weft/memory/gpu.hpp>
+#include <weft/plan/device_sheets.hpp>
 #include <weft/plan/device_tiles.hpp>
+#include <weft/plan/shared_loads.hpp>
 
 namespace weft::detail {
 namespace gpu {
@@ -23,6 +27,8 @@ void launch_general(const Assignment& work, const iteration& space) {
   launch_kernel<general_kernel<Assignment>>(divide_up(space.count(), block_threads), block_threads,
                                             static_cast<std::uint32_t>(space.count()), traversal);
 }
+
+inline constexpr int most_tile_items = 4;
 
 /// The elements in `bytes_a_thread` of the widest operand.
 template <class T, class... Leaves>
@@ -44,38 +50,94 @@ void launch_packs(const Assignment& work, const iteration& space) {
   gpu::launch(threads, traversal);
 }
 
-/// Launches a fast traversal, unless none takes `space`.
+/// Launches packs if they take `space`, whose leaves are linear.
 template <class T, class Node, std::size_t... Is, class... Leaves>
-bool launch_fast(const assignment<T, Node, slots<std::index_sequence<Is...>, Leaves...>>& work,
-                 iteration& space) {
-  if (space.rank() > fast_rank || !has_narrow_offsets(space)) return false;
+bool try_packs(const assignment<T, Node, slots<std::index_sequence<Is...>, Leaves...>>& work,
+               iteration& space) {
   constexpr int lanes = lanes_for<T, Leaves...>;
-  constexpr int most_items = 4;
-  const track_bytes bytes = bytes_of_tracks<T, Leaves...>.of;
-  if constexpr ((linear_leaf<Leaves> && ...)) {
-    const void* const addresses[] = {work.out, address_of(item_at<Is>(work.leaves))...};
-    space.pad_to(1);
-    if (moves_in_packs(space, bytes, addresses, lanes)) {
-      if (space.rank() == 1) {
-        launch_packs<lanes, 1>(work, space);
-        return true;
-      }
-      // Packs of one element gain nothing on tiles, and in very short rows they lose.
-      if constexpr (lanes > 1) {
-        if (lanes >= most_items || space.extent(0) >= warp_size) {
-          space.pad_to(fast_rank);
-          launch_packs<lanes, fast_rank>(work, space);
-          return true;
-        }
-      }
+  const void* const addresses[] = {work.out, address_of(item_at<Is>(work.leaves))...};
+  if (!moves_in_packs(space, bytes_of_tracks<T, Leaves...>.of, addresses, lanes)) return false;
+  if (space.rank() == 1) {
+    launch_packs<lanes, 1>(work, space);
+    return true;
+  }
+  // Packs of one element gain nothing on tiles, and in very short rows they lose.
+  if constexpr (lanes > 1) {
+    if (lanes >= most_tile_items || space.extent(0) >= warp_size) {
+      space.pad_to(fast_rank);
+      launch_packs<lanes, fast_rank>(work, space);
+      return true;
     }
   }
-  constexpr int items = std::min(lanes, most_items);
-  const tile_plan plan = plan_tiles(space, bytes, items);
+  return false;
+}
+
+/// Launches `plan` unless it has too many threads.
+template <int Items, int Blocks, bool SharesLoads = false, class Assignment>
+bool try_tiles(const Assignment& work, const iteration& space, const tile_plan& plan) {
   if (plan.thread_count > launch_limit) return false;
-  gpu::launch(plan.thread_count,
-              tile_traversal<std::remove_cvref_t<decltype(work)>, items>(work, space, plan));
+  using traversal = tile_traversal<Assignment, Items, SharesLoads>;
+  const int64_t blocks = divide_up(plan.thread_count, block_threads);
+  launch_kernel<tile_kernel<traversal, Blocks>, launch_time::early>(
+      blocks, block_threads, awaiting<traversal>{{work, space, plan}, starts_early(blocks)});
   return true;
+}
+
+template <int Items, class Assignment>
+void launch_sheets(const Assignment& work, iteration_for<Assignment::tracks>& space,
+                   track_bytes bytes) {
+  using traversal_type = sheet_traversal<Assignment, Items>;
+  const sheet_plan plan = plan_sheets(space, bytes, {Items, traversal_type::most_entries});
+  const int64_t blocks = plan.sheets(0) * plan.sheets(1);
+  traversal_type traversal(work, space, bytes, plan);
+  traversal.is_early = starts_early(blocks);
+  launch_kernel<sheet_kernel<traversal_type>, launch_time::early>(blocks, block_threads, traversal);
+}
+
+/// The elements that a thread takes, given the bytes of one element of all the leaves, and of the
+/// widest leaf or result.
+template <class T, class... Leaves>
+struct thread_load {
+  static constexpr int all = (0 + ... + int{sizeof(typename Leaves::value_type)});
+  static constexpr int widest =
+      std::max({int{sizeof(T)}, int{sizeof(typename Leaves::value_type)}...});
+
+  /// A sheet has 16 KiB of the widest, while the values fit in 48 registers.
+  static constexpr int sheet_items = std::bit_floor(
+      static_cast<unsigned>(std::clamp(std::min(64 / widest, 192 / std::max(all, 1)), 1, 16)));
+
+  /// Rolls are short of instructions, which more items share. Four blocks leave a thread 64
+  /// registers; with a free hand the compiler takes fewer, and loses 13 points on 7 rolls.
+  static constexpr bool spreads_rolls = (!linear_leaf<Leaves> || ...) &&
+                                        (plain_or_rolled_memory<Leaves> && ...) &&
+                                        widest == sizeof(double) && all <= 7 * widest;
+  static constexpr int tile_items =
+      spreads_rolls ? most_tile_items : std::min(lanes_for<T, Leaves...>, most_tile_items);
+  static constexpr int tile_blocks = spreads_rolls ? 4 : 0;
+};
+
+/// Launches a fast traversal of `space`, whose offsets are narrow.
+template <class T, class Node, std::size_t... Is, class... Leaves, int Tracks>
+void launch_fast(const assignment<T, Node, slots<std::index_sequence<Is...>, Leaves...>>& work,
+                 iteration_for<Tracks>& space) {
+  using load = thread_load<T, Leaves...>;
+  const track_bytes bytes = bytes_of_tracks<T, Leaves...>.of;
+  space.pad_to(1);
+  if (space.rank() <= fast_rank) {
+    if constexpr ((linear_leaf<Leaves> && ...)) {
+      if (try_packs(work, space)) return;
+    }
+    if constexpr (may_share_loads<Leaves...>) {
+      const void* const addresses[] = {item_at<Is>(work.leaves).data...};
+      const auto plan = plan_shared_loads(space, bytes, addresses, load::tile_items);
+      if (plan && try_tiles<load::tile_items, 0, true>(work, space, *plan)) return;
+    }
+    if (load::sheet_items < most_tile_items || !wants_sheets(space, bytes)) {
+      const tile_plan plan = plan_tiles(space, bytes, load::tile_items);
+      if (try_tiles<load::tile_items, load::tile_blocks>(work, space, plan)) return;
+    }
+  }
+  launch_sheets<load::sheet_items>(work, space, bytes);
 }
 
 }  // namespace gpu
@@ -101,20 +163,28 @@ struct backend<device> {
     return true;
   }
 
-  template <bool Fast, class T, class Node, class Leaves>
+  template <bool Fast, class T, class Node, std::size_t... Is, class... Leaves>
   static void run(iteration& whole, T* out, bool /*out_is_read*/, const Node& node,
-                  const Leaves& leaves) {
-    using assignment = gpu::assignment<T, Node, Leaves>;
-    for_each_launch(whole, [&](const iteration& piece) {
+                  const slots<std::index_sequence<Is...>, Leaves...>& leaves) {
+    using assignment = gpu::assignment<T, Node, tuple<Leaves...>>;
+    // Offsets into memory are wide only in a huge array, which a few launches cover. Those of a
+    // counter or a padded index may be any number.
+    constexpr bool always_fast = Fast && (plain_or_rolled_memory<Leaves> && ...);
+    const auto launch = [&](const iteration& piece) {
       assignment work{reinterpret_cast<to_cuda_t<T>*>(out + piece.starts()[0]), node, leaves};
       advance_all(work.leaves, piece.starts() + 1);
       if constexpr (Fast) {
-        iteration_for<assignment::tracks> reordered;
-        reordered.copy_from(piece);
-        if (gpu::launch_fast(work, reordered)) return;
+        if (always_fast || has_narrow_offsets(piece)) {
+          iteration_for<assignment::tracks> reordered;
+          reordered.copy_from(piece);
+          return gpu::launch_fast(work, reordered);
+        }
       }
-      gpu::launch_general(work, piece);
-    });
+      if constexpr (!always_fast) gpu::launch_general(work, piece);
+    };
+    const track_bytes bytes = bytes_of_tracks<T, Leaves...>.of;
+    for_each_launch(
+        whole, [&](iteration& piece) { with_even_rows(piece, bytes, launch); }, always_fast);
   }
 };
 

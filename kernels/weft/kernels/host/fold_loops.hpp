@@ -169,7 +169,24 @@ class fold_loops {
   /// The usual lengths of a vector's or a spinor's components, with no loop along the row.
   template <int Columns>
   static WEFT_HOST_LOOP void absorb_rows_of(const Fold& fold, state* states, fold_rows block) {
-    for (int64_t row = 0; row < block.rows; ++row) {
+    constexpr int64_t whole = line_bytes / size;
+    int64_t row = 0;
+    // Rows of 2 or 3 do not fill a vector, so vectors go across them, in the order of `total_of`.
+    if constexpr (Columns <= 3) {
+      for (; block.states_down == 1 && block.pitch == Columns * size && row + whole <= block.rows;
+           row += whole) {
+        const std::byte* const values = block.values + row * Columns * size;
+        alignas(line_bytes) std::byte line[line_bytes];
+        WEFT_UNROLL(1)
+        for (int64_t j = 0; j < whole; ++j) {
+          state total = combine(fold, get(values, j * Columns), get(values, (j + 1) * Columns - 1));
+          if constexpr (Columns == 3) total = combine(fold, total, get(values, j * Columns + 1));
+          put(line, j, combine(fold, get(states + row, j), total));
+        }
+        write_line<false>(reinterpret_cast<std::byte*>(states + row), line);
+      }
+    }
+    for (; row < block.rows; ++row) {
       state& own = states[row * block.states_down];
       own = combine(fold, own, total_of<Columns>(fold, block.values + row * block.pitch));
     }

@@ -5,12 +5,6 @@
 
 namespace weft::detail::cpu {
 
-template <class Leaf>
-inline constexpr bool is_rolled_memory = false;
-template <class Inner>
-inline constexpr bool is_rolled_memory<rolled_leaf<Inner>> =
-    is_memory_leaf<Inner> || is_rolled_memory<Inner>;
-
 /// A rectangle at the start of `b` that crosses no seam of any roll of the leaf.
 template <class Leaf>
 rectangle before_seam(const void* erased, const block& b) {
@@ -28,8 +22,8 @@ rectangle before_seam(const void* erased, const block& b) {
 
 template <class Leaf>
 inline constexpr rectangle (*seam_finder)(const void*, const block&) = nullptr;
-template <class Leaf>
-  requires is_rolled_memory<Leaf>
-inline constexpr auto seam_finder<Leaf> = &before_seam<Leaf>;
+template <class Inner>
+  requires plain_or_rolled_memory<Inner>
+inline constexpr auto seam_finder<rolled_leaf<Inner>> = &before_seam<rolled_leaf<Inner>>;
 
 }  // namespace weft::detail::cpu

@@ -1,0 +1,70 @@
+// Stencils whose operands are shifts of one another, so that a thread's neighbouring elements share
+// loads. Without that a box of 27 points is bound by the first-level cache.
+//
+// Registers are named at compile time, so the pattern is fixed: the one that nested loops over a
+// box give, whichever way they nest. In each nine leaves, three are repeated one and two steps on.
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include <weft/expr/leaves.hpp>
+#include <weft/plan/device_tiles.hpp>
+#include <weft/plan/overlap.hpp>
+
+namespace weft::detail {
+
+inline constexpr std::size_t box_side = 3;
+inline constexpr std::size_t box_face = box_side * box_side;
+
+/// How many steps `leaf` lies from the one that it repeats. Those after the last nine stand alone.
+WEFT_HD constexpr std::size_t steps_from_repeated(std::size_t leaf, std::size_t leaves) {
+  return leaf < leaves / box_face * box_face ? leaf % box_face / box_side : 0;
+}
+
+/// Whether a kernel is compiled for it. The cache keeps up with fewer leaves.
+template <class... Leaves>
+inline constexpr bool may_share_loads = false;
+template <class T, class... Others>
+inline constexpr bool may_share_loads<memory_leaf<T>, Others...> =
+    1 + sizeof...(Others) >= 2 * box_face && (std::same_as<Others, memory_leaf<T>> && ...);
+
+/// Whether the leaves, which start at `addresses`, follow the pattern along `axis`.
+inline bool repeats_along(const iteration& space, int axis, int bytes,
+                          const void* const* addresses) {
+  const auto leaves = static_cast<std::size_t>(space.tracks() - 1);
+  for (std::size_t leaf = 0; leaf < leaves; ++leaf) {
+    if (steps_from_repeated(leaf, leaves) == 0) continue;
+    const std::size_t earlier = leaf - box_side;
+    if (bytes_between(addresses[earlier], addresses[leaf]) !=
+        space.strides(axis)[leaf + 1] * bytes) {
+      return false;
+    }
+    for (int each = 0; each < space.rank(); ++each) {
+      if (space.strides(each)[leaf + 1] != space.strides(each)[earlier + 1]) return false;
+    }
+  }
+  return true;
+}
+
+/// Pads `space` to `fast_rank` axes, and tiles it with adjacent items along the pattern's axis, if
+/// there is one.
+inline std::optional<tile_plan> plan_shared_loads(iteration& space, track_bytes bytes,
+                                                  const void* const* addresses, int items) {
+  space.pad_to(fast_rank);
+  for (int axis = 1; axis < tiled_rank; ++axis) {
+    if (space.extent(axis) < items || !repeats_along(space, axis, bytes[1], addresses)) continue;
+    const int64_t columns = space.extent(0);
+    tile_plan plan{{fills_steps(columns, stencil_threads) ? stencil_threads : columns, 1, 1}, axis};
+    const int other = tiled_rank - axis;
+    plan.threads[other] =
+        std::clamp<int64_t>(block_threads / plan.threads[0], 1, space.extent(other));
+    return covering(space, plan, items);
+  }
+  return std::nullopt;
+}
+
+}  // namespace weft::detail
