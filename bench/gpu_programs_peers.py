@@ -111,11 +111,15 @@ class CuPy:
     def __init__(self):
         import cupy
 
-        self.xp, self.version, self.fetch = cupy, cupy.__version__, cupy.asnumpy
+        self.xp, self.version = cupy, cupy.__version__
         self.stream = cupy.cuda.Stream(non_blocking=True)
-        self.stream.use()
 
     def prepare(self, scheme):
+        # After a mere `use()`, some of CuPy's own calls go back to the default stream.
+        with self.stream:
+            return self.capture(scheme)
+
+    def capture(self, scheme):
         cupy = self.xp
         # The graph's temporaries stay in a pool that nothing else draws from.
         pool = cupy.cuda.MemoryPool()
@@ -124,21 +128,28 @@ class CuPy:
             # Nothing may be compiled or taken from the driver during the capture.
             spare_state, spare_step = scheme.in_place(cupy)
             stepped(spare_step, spare_state, 4)
+            first = state[0].copy()
             self.stream.synchronize()
             self.stream.begin_capture()
             try:
                 result = stepped(step, state, STEPS_A_RUN)[0]
             finally:
                 graph = self.stream.end_capture()
+        cupy.cuda.Device().synchronize()
+        if not cupy.array_equal(first, state[0]):
+            raise RuntimeError("the steps ran outside the capture")
 
         def run(_kept_alive=(pool, state, step)):
-            graph.launch()
+            graph.launch(self.stream)
             return result
 
         return run
 
     def wait(self, _result):
         self.stream.synchronize()
+
+    def fetch(self, result):
+        return result.get(self.stream)
 
 
 LOADERS = {"compiled": Torch, "JAX": lambda: Jax(False), "JAX unrolled": lambda: Jax(True),
