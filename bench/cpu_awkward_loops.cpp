@@ -7,7 +7,7 @@
 #include <utility>
 
 namespace bench {
-namespace loops {
+namespace awkward_loops {
 namespace {
 
 using std::int64_t;
@@ -170,10 +170,10 @@ T* permute(T* __restrict out, const T* in, const int64_t* extents, const int64_t
 }
 
 }  // namespace
-}  // namespace loops
+}  // namespace awkward_loops
 
 kernel awkward_loop(std::string_view name, void* out, const std::vector<const void*>& operands) {
-  using namespace loops;
+  using namespace awkward_loops;
   const std::map<std::string_view, std::function<void(void*, const operand_list&)>> all{
       {"odd_broadcast", erased(odd_broadcast)},
       {"odd_transpose", erased(odd_transpose)},
@@ -197,11 +197,11 @@ kernel awkward_loop(std::string_view name, void* out, const std::vector<const vo
 
 kernel permuting_loop(float* out, const float* in, const std::vector<std::int64_t>& extents,
                       const std::vector<std::int64_t>& strides) {
-  return [=] { loops::permute(out, in, extents.data(), strides.data(), extents.size()); };
+  return [=] { awkward_loops::permute(out, in, extents.data(), strides.data(), extents.size()); };
 }
 kernel permuting_loop(double* out, const double* in, const std::vector<std::int64_t>& extents,
                       const std::vector<std::int64_t>& strides) {
-  return [=] { loops::permute(out, in, extents.data(), strides.data(), extents.size()); };
+  return [=] { awkward_loops::permute(out, in, extents.data(), strides.data(), extents.size()); };
 }
 
 }  // namespace bench

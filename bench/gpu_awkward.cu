@@ -23,8 +23,9 @@ struct gpu_program {
   }
 
   template <class Out, class Element>
-  static void measure_permutation(const permutation& /*job*/, std::string_view name, long long bytes, Out& out, const kernel& ours,
-                            const Element& element) {
+  static void measure_permutation(const permutation& /*job*/, std::string_view name,
+                                  long long bytes, Out& out, const kernel& ours,
+                                  const Element& element) {
     check_and_time(name, bytes, out, tabulate(out, element), {{"weft", ours}});
   }
 };

@@ -44,7 +44,7 @@ struct move_along {
   }
 };
 
-/// The same problem as `example::poisson`, in the same three passes.
+/// The same problem as `example::poisson`, in the usual three passes, which store `q`.
 struct cub_poisson {
   static constexpr double source = 1 / ((cg_side + 1.0) * (cg_side + 1.0));
 

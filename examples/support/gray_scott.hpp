@@ -1,6 +1,7 @@
 // Gray-Scott reaction and diffusion on a periodic grid: the scheme, and the state it starts from.
 #pragma once
 
+#include <complex>
 #include <numbers>
 #include <random>
 
@@ -8,38 +9,46 @@
 
 namespace example {
 
-/// The reaction is u + 2v -> 3v, while u is fed in and v is killed off.
+/// One cell's step. The reaction is u + 2v -> 3v, while u is fed in and v is killed off.
+struct gray_scott_cell {
+  static constexpr float diffusion_u = 0.2F;
+  static constexpr float diffusion_v = 0.1F;
+  static constexpr float feed = 0.037F;
+
+  /// Takes u and v as one pair, and the sum of the four neighbours' pairs.
+  template <class Pair>
+  WEFT_HD Pair operator()(Pair here, Pair around, float kill) const {
+    const float u = here.real();
+    const float v = here.imag();
+    const float reaction = u * v * v;
+    return {u + diffusion_u * (around.real() - 4 * u) - reaction + feed * (1 - u),
+            v + diffusion_v * (around.imag() - 4 * v) + reaction - (feed + kill) * v};
+  }
+};
+
+/// u and v are the parts of one complex field, so that one index and one load serve both.
 template <class Space>
 class gray_scott {
  public:
-  using field = weft::array<float, 2, Space>;
-
   explicit gray_scott(int size)
-      : kill_(weft::to<Space>(kill_rates(size))), v_(weft::to<Space>(drops(size))) {}
+      : kill_(weft::to<Space>(kill_rates(size))), pairs_(weft::to<Space>(drops(size))) {}
 
-  /// One pass, which reads three fields and writes two.
+  /// One pass: the rolls are lazy.
   void step() {
-    const auto reaction = u_ * v_ * v_;
-    fuse(store(next_u_, u_ + diffusion_u * laplacian(u_) - reaction + feed * (1 - u_)),
-         store(next_v_, v_ + diffusion_v * laplacian(v_) + reaction - (feed + kill_) * v_));
-    swap(u_, next_u_);
-    swap(v_, next_v_);
+    const auto& z = pairs_;
+    const auto around = roll(z, 1, 0) + roll(z, -1, 0) + roll(z, 1, 1) + roll(z, -1, 1);
+    next_ = map(gray_scott_cell{}, z, around, kill_);
+    swap(pairs_, next_);
   }
 
-  const field& v() const { return v_; }
+  auto v() const { return imag(pairs_); }
 
  private:
-  static constexpr double diffusion_u = 0.2;
-  static constexpr double diffusion_v = 0.1;
-  static constexpr double feed = 0.037;
+  using pair = std::complex<float>;
+
   // Holes form where v is killed slowly, then mazes, then spots where it is killed fast.
   static constexpr double kill_in_centre = 0.0575;
   static constexpr double kill_in_corners = 0.0648;
-
-  /// Lazy: it becomes part of the one pass of whatever uses it.
-  static auto laplacian(const field& a) {
-    return roll(a, 1, 0) + roll(a, -1, 0) + roll(a, 1, 1) + roll(a, -1, 1) - 4 * a;
-  }
 
   static weft::array<float, 2> kill_rates(int size) {
     const auto wave = cos(2 * std::numbers::pi / size * weft::arange<float>(size));
@@ -47,25 +56,24 @@ class gray_scott {
     return kill_in_centre + (kill_in_corners - kill_in_centre) * distance;
   }
 
-  /// Square drops of v at random places, the same in every run.
-  static weft::array<float, 2> drops(int size) {
+  /// u is 1, with square drops of v at random places, the same in every run.
+  static weft::array<pair, 2> drops(int size) {
     constexpr int width = 6;
     constexpr int cells_per_drop = 1500;
     std::mt19937 random(1);
     const auto place = [&] { return random() % static_cast<unsigned>(size - width); };
-    auto v = weft::zeros<float>({size, size});
+    auto pairs = weft::ones<pair>({size, size});
     for (int drop = 0; drop <= size * size / cells_per_drop; ++drop) {
       const auto row = place();
       const auto column = place();
-      v(weft::slice(row, row + width), weft::slice(column, column + width)) = 0.5;
+      pairs(weft::slice(row, row + width), weft::slice(column, column + width)) = pair(1, 0.5);
     }
-    return v;
+    return pairs;
   }
 
-  field kill_, v_;
-  field u_ = weft::ones_like(v_);
-  field next_u_ = weft::empty_like(v_);
-  field next_v_ = weft::empty_like(v_);
+  weft::array<float, 2, Space> kill_;
+  weft::array<pair, 2, Space> pairs_;
+  weft::array<pair, 2, Space> next_ = weft::empty_like(pairs_);
 };
 
 }  // namespace example

@@ -15,29 +15,27 @@ class poisson {
   poisson(std::int64_t n, double tolerance)
       : x_(weft::zeros<double, Space>({n, n})),
         r_(weft::full<double, Space>({n, n}, source(n))),
-        q_(weft::empty_like(x_)),
         padded_p_(weft::zeros<double, Space>({n + 2, n + 2 * margin})),
         rr_(weft::full<double, Space>({}, first_rr(n))),
         goal_(tolerance * tolerance * first_rr(n)) {}
 
-  /// Three passes, which move 11 words a cell, and no wait. After convergence it changes neither
-  /// the solution nor the count, so the host need not look after each one.
+  /// Three passes, which move 9 words a cell, and no wait. After convergence it changes neither the
+  /// solution nor the count, so the host need not look after each one.
   void step() {
     using weft::fuse, weft::store, weft::store_sum;
-    auto p = shifted_p(0, 0);
-    p = r_ + beta_ * p;
-
-    const auto ap = 4 * p - shifted_p(-1, 0) - shifted_p(1, 0) - shifted_p(0, -1) - shifted_p(0, 1);
-    fuse(store(q_, ap), store_sum(pq_, p * ap));
-
     // Lazy, so each use sees the latest residual.
     const auto running = rr_ > goal_;
+    auto p = shifted_p(0, 0);
+    p = r_ + where(running, rr_ / previous_rr_, 0) * p;
+
+    // Computing it twice is faster than storing it.
+    const auto ap = 4 * p - shifted_p(-1, 0) - shifted_p(1, 0) - shifted_p(0, -1) - shifted_p(0, 1);
+    sum(p * ap, weft::into(pq_));
     fuse(store(alpha_, where(running, rr_ / pq_, 0)), store(previous_rr_, rr_),
          store(iterations_, iterations_ + running));
 
-    const auto next_r = r_ - alpha_ * q_;
+    const auto next_r = r_ - alpha_ * ap;
     fuse(store(x_, x_ + alpha_ * p), store(r_, next_r), store_sum(rr_, square(next_r)));
-    beta_ = where(running, rr_ / previous_rr_, 0);
   }
 
   const weft::array<double, 2, Space>& solution() const { return x_; }
@@ -65,12 +63,11 @@ class poisson {
                      weft::slice(margin + right, margin + right + n));
   }
 
-  field x_, r_, q_, padded_p_;
+  field x_, r_, padded_p_;
   scalar rr_;
-  scalar previous_rr_ = weft::zeros_like(rr_);
+  scalar previous_rr_ = rr_;
   scalar pq_ = weft::zeros_like(rr_);
   scalar alpha_ = weft::zeros_like(rr_);
-  scalar beta_ = weft::zeros_like(rr_);
   weft::array<std::int64_t, 0, Space> iterations_ = weft::zeros_like<std::int64_t>(rr_);
   double goal_;
 };

@@ -133,6 +133,19 @@ inline fold_plan plan_folds(iteration& space, track_bytes bytes, fold_grain grai
   return plan;
 }
 
+/// Whether a pass of many operands goes in tiles: it has several rows, and one result or none.
+inline bool suits_tiled_pass(const iteration& space) {
+  return space.rank() > 1 && space.rank() <= fast_rank && kept_count(space) == 1;
+}
+
+/// The blocks of a tile plan that one block adds up in turn, before it combines its threads'
+/// states.
+inline int64_t rounds_of_tiles(const tile_plan& plan) {
+  constexpr int64_t most_rounds = 8;
+  constexpr int64_t threads_a_round = 1 << 20;
+  return std::min(divide_up(plan.thread_count, threads_a_round), most_rounds);
+}
+
 /// Whether each operand and store can move in aligned packs along axis 0, or is constant along it.
 inline bool folds_in_packs(const iteration& space, const fold_plan& plan, track_bytes bytes,
                            const void* const* addresses, int lanes) {

@@ -87,12 +87,14 @@ inline constexpr int tiled_rank = 3;
 struct tile_plan {
   int64_t threads[tiled_rank];
   int item_axis;
+  int items = 1;
   int64_t tiles[tiled_rank] = {};
   int64_t thread_count = 0;
 };
 
 /// `plan` with the tiles that cover `space`.
 inline tile_plan covering(const iteration& space, tile_plan plan, int items) {
+  plan.items = items;
   plan.thread_count = space.extent(tiled_rank);
   for (int axis = 0; axis < tiled_rank; ++axis) {
     const int64_t covered = plan.threads[axis] * (axis == plan.item_axis ? items : 1);
@@ -121,8 +123,15 @@ inline bool is_stencil(const iteration& space, track_bytes bytes) {
   return points >= fewest_points;
 }
 
-/// Reorders `space`, pads it to `fast_rank` axes, and tiles it.
-inline tile_plan plan_tiles(iteration& space, track_bytes bytes, int items) {
+/// With more tracks a kernel has no path for single items, which would cost it registers.
+inline constexpr int most_single_tracks = 20;
+
+/// Reorders `space`, pads it to `fast_rank` axes, and tiles it. A thread has `most_items`, or one.
+inline tile_plan plan_tiles(iteration& space, track_bytes bytes, int most_items) {
+  // So few elements can all have a thread at once, and then only the time of a thread counts.
+  constexpr int64_t one_wave = 1 << 17;
+  const int items =
+      space.count() <= one_wave && space.tracks() <= most_single_tracks ? 1 : most_items;
   // Measured on an H100: 16 x 64 elements of 4 bytes, and 32 x 32 of 8.
   constexpr int64_t crossing_threads = 16;
   constexpr int64_t stencil_rows = block_threads / stencil_threads;
@@ -145,7 +154,7 @@ inline tile_plan plan_tiles(iteration& space, track_bytes bytes, int items) {
   } else if (is_stencil(space, bytes) && fills_steps(columns, stencil_threads) &&
              fills_steps(rows, stencil_rows * items)) {
     // The items of a roll's thread go down the rows: it is short of instructions, not of lines.
-    const bool has_rolls = std::count(bytes, bytes + space.tracks(), 0) > 0;
+    const bool has_rolls = std::count(bytes + 1, bytes + space.tracks(), 0) > 0;
     plan = {{stencil_threads, stencil_rows, 1},
             !has_rolls && fills_steps(space.extent(2), items) ? 2 : 1};
   } else if (!fills_steps(columns, warp_size * items) && rows > 1) {

@@ -23,6 +23,8 @@ struct fold_needs {
   /// The size of the widest value.
   int64_t value_bytes = 0;
   bool seeks_positions = false;
+  /// As for `plan_blocks`.
+  bool has_thin_tiles = false;
 };
 
 /// A group is the results that one block feeds, and its panel is their states. The blocks of a
@@ -65,7 +67,8 @@ host_fold_plan plan_host_folds(iteration& space, track_bytes bytes, fold_needs n
   block_plan& blocks = plan.blocks;
   // The values' tile, or else the panel, shares the cache with the other tiles.
   blocks = plan_blocks(
-      space, bytes, [&](bool as_one_run) { return needs.value_bytes + staged_bytes(as_one_run); });
+      space, bytes, [&](bool as_one_run) { return needs.value_bytes + staged_bytes(as_one_run); },
+      needs.has_thin_tiles);
   plan.keeps_columns = !is_reduced(space, 0);
   plan.keeps_rows = !is_reduced(space, 1);
   plan.replicates_rows = plan.keeps_columns && !plan.keeps_rows && blocks.as_one_run;

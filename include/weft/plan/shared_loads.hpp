@@ -20,9 +20,14 @@ namespace weft::detail {
 inline constexpr std::size_t box_side = 3;
 inline constexpr std::size_t box_face = box_side * box_side;
 
-/// How many steps `leaf` lies from the one that it repeats. Those after the last nine stand alone.
+/// The leaves after the last nine stand alone.
+WEFT_HD constexpr bool is_in_box(std::size_t leaf, std::size_t leaves) {
+  return leaf < leaves / box_face * box_face;
+}
+
+/// How many steps `leaf` lies from the one that it repeats.
 WEFT_HD constexpr std::size_t steps_from_repeated(std::size_t leaf, std::size_t leaves) {
-  return leaf < leaves / box_face * box_face ? leaf % box_face / box_side : 0;
+  return is_in_box(leaf, leaves) ? leaf % box_face / box_side : 0;
 }
 
 /// Whether a kernel is compiled for it. The cache keeps up with fewer leaves.
@@ -32,19 +37,19 @@ template <class T, class... Others>
 inline constexpr bool may_share_loads<memory_leaf<T>, Others...> =
     1 + sizeof...(Others) >= 2 * box_face && (std::same_as<Others, memory_leaf<T>> && ...);
 
-/// Whether the leaves, which start at `addresses`, follow the pattern along `axis`.
+/// Whether the leaves, which start at `addresses`, have the same strides and follow the pattern
+/// along `axis`.
 inline bool repeats_along(const iteration& space, int axis, int bytes,
                           const void* const* addresses) {
   const auto leaves = static_cast<std::size_t>(space.tracks() - 1);
-  for (std::size_t leaf = 0; leaf < leaves; ++leaf) {
-    if (steps_from_repeated(leaf, leaves) == 0) continue;
-    const std::size_t earlier = leaf - box_side;
-    if (bytes_between(addresses[earlier], addresses[leaf]) !=
-        space.strides(axis)[leaf + 1] * bytes) {
-      return false;
-    }
+  for (std::size_t leaf = 1; is_in_box(leaf, leaves); ++leaf) {
     for (int each = 0; each < space.rank(); ++each) {
-      if (space.strides(each)[leaf + 1] != space.strides(each)[earlier + 1]) return false;
+      if (space.strides(each)[leaf + 1] != space.strides(each)[1]) return false;
+    }
+    if (steps_from_repeated(leaf, leaves) > 0 &&
+        bytes_between(addresses[leaf - box_side], addresses[leaf]) !=
+            space.strides(axis)[1] * bytes) {
+      return false;
     }
   }
   return true;

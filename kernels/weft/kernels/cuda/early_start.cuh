@@ -4,6 +4,7 @@
 // started early, provided that it then waits before it touches memory.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include <weft/memory/recording.hpp>
@@ -23,10 +24,22 @@ inline bool starts_early(std::int64_t blocks) {
 }
 
 /// Lets the next kernel start, and waits until the earlier ones have finished. In a kernel that was
-/// started in its turn it does nothing.
-__device__ __forceinline__ void await_earlier_kernels() {
+/// started in its turn it does nothing. Meanwhile it reads the first `Bytes` of the kernel's
+/// `parameters`, each line of which would otherwise miss the constant cache afterwards.
+template <std::size_t Bytes>
+__device__ __forceinline__ void await_earlier_kernels([[maybe_unused]] const void* parameters) {
 #if __CUDA_ARCH__ >= 900
+  constexpr std::size_t line_bytes = 64;
+  constexpr std::uint32_t unlikely = 0x9e3779b9;
   asm volatile("griddepcontrol.launch_dependents;");
+  std::uint32_t mixed = 0;
+#pragma unroll
+  for (std::size_t at = 0; at < Bytes + line_bytes; at += line_bytes) {
+    mixed ^= static_cast<const std::uint32_t*>(
+        parameters)[(at < Bytes ? at : Bytes - 1) / sizeof(mixed)];
+  }
+  // Something must depend on the reads, or the compiler drops them.
+  if (mixed == unlikely) __nanosleep(0);
   asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
 }
@@ -36,7 +49,7 @@ struct awaiting {
   Traversal traversal;
   bool is_early;
   __device__ __forceinline__ void operator()(std::uint32_t thread) const {
-    if (is_early) await_earlier_kernels();
+    if (is_early) await_earlier_kernels<sizeof(*this)>(this);
     traversal(thread);
   }
 };

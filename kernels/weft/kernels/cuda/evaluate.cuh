@@ -70,21 +70,6 @@ struct reader<memory_leaf<T>> {
   }
 };
 
-/// The seam picks one of two addresses that all threads share, which spares 64-bit arithmetic.
-template <class T>
-struct reader<rolled_leaf<memory_leaf<T>>> {
-  template <bool Ahead, class Index>
-  static __device__ __forceinline__ auto at(const rolled_leaf<memory_leaf<T>>& leaf,
-                                            const Index* tracks) {
-    const memory_leaf<T> before{leaf.inner.data + leaf.before[0]};
-    const memory_leaf<T> after{leaf.inner.data + leaf.after[0]};
-    const auto seam =
-        static_cast<Index>(min(max(leaf.seam, int64_t{lowest<Index>}), int64_t{highest<Index>}));
-    return reader<memory_leaf<T>>::template at<Ahead>(tracks[0] < seam ? before : after,
-                                                      tracks + 1);
-  }
-};
-
 template <>
 struct reader<counter_leaf> {
   template <bool Ahead, class Index>

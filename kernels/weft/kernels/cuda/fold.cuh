@@ -36,6 +36,9 @@ struct pass<slots<std::index_sequence<Ss...>, Sinks...>,
   static constexpr int lanes = widest > 0 ? bytes_a_thread / widest : 2;
   /// A second pack keeps enough bytes in flight where the operands are few.
   static constexpr int packs = !stores && sizeof...(Leaves) <= 4 && lanes <= 4 ? 2 : 1;
+  /// Whether a kernel in tiles is compiled for it too: it has the operands of a stencil.
+  static constexpr bool may_be_tiled = sizeof...(Leaves) > 4 && lanes <= 4 &&
+                                       (needs_of<leaves_type> & needs_table) == 0;
   static constexpr int short_results = packs > 1 && sizeof...(Leaves) <= 2 ? 4 : packs;
   static constexpr fold_grain grain{lanes, packs, (Sinks::folds || ...), stores, short_results};
 
@@ -96,7 +99,8 @@ struct pass<slots<std::index_sequence<Ss...>, Sinks...>,
     }
   }
 
-  __device__ __forceinline__ states take(const values (&from)[lanes], const int* at,
+  template <std::size_t Lanes>
+  __device__ __forceinline__ states take(const values (&from)[Lanes], const int* at,
                                          const int* step, pack_place place) const {
     return {{item_at<Ss>(feeders).take(from, at + sink_track<Ss, leaves_type, Sinks...>,
                                        step + sink_track<Ss, leaves_type, Sinks...>, place)}...};
@@ -132,7 +136,8 @@ struct fold_traversal {
         reduced_rank(plan.reduced_rank),
         rank(space.rank()),
         is_packed(in_packs),
-        is_short(plan.results_a_thread > 1) {
+        is_short(plan.results_a_thread > 1),
+        is_early(starts_early(plan.tiles() * plan.splits)) {
     for (int axis = 0; axis < rank; ++axis) {
       axes[axis].extent = fast_divisor(space.extent(axis));
       for (int track = 0; track < tracks; ++track) {
@@ -277,6 +282,7 @@ struct fold_traversal {
   int rank;
   bool is_packed;
   bool is_short;
+  bool is_early;
   /// From one column to the next, and from one lane to the next.
   int across[tracks];
   int step[tracks];
@@ -287,7 +293,9 @@ struct fold_traversal {
 template <class Pass>
 __global__ void __launch_bounds__(block_threads)
     fold_kernel(const __grid_constant__ fold_traversal<Pass> traversal) {
-  await_earlier_kernels();
+  using traversal_type = fold_traversal<Pass>;
+  constexpr std::size_t unused_axes = sizeof(traversal.axes) - 2 * sizeof(traversal.axes[0]);
+  if (traversal.is_early) await_earlier_kernels<sizeof(traversal_type) - unused_axes>(&traversal);
   traversal.run();
 }
 

@@ -8,6 +8,8 @@
 
 #include <weft/kernels/cuda/driver.cuh>
 #include <weft/kernels/cuda/fold.cuh>
+#include <weft/kernels/cuda/fold_tiles.cuh>
+#include <weft/kernels/cuda/tiles.cuh>
 #include <weft/kernels/fold_backend.hpp>
 #include <weft/memory/buffer.hpp>
 
@@ -94,12 +96,38 @@ void run_in_halves(iteration& space, const Pass& work, bool is_empty) {
   });
 }
 
+/// Launches a pass in tiles, if that suits it.
+template <class Pass>
+bool try_tiled_pass(const iteration& whole, const Pass& work, track_bytes bytes) {
+  if (!suits_tiled_pass(whole)) return false;
+  iteration_for<Pass::tracks> space;
+  space.copy_from(whole);
+  const tile_plan plan = plan_tiles(space, bytes, Pass::lanes);
+  if (plan.thread_count > launch_limit) return false;
+  const int64_t rounds = Pass::grain.folds ? rounds_of_tiles(plan) : 1;
+  const int64_t blocks = divide_up(plan.thread_count, rounds * block_threads);
+  const auto launch = [&](const iteration& planned, Pass moved) {
+    moved.advance(planned.starts());
+    launch_tiles<tiled_pass<Pass>::blocks>(
+        blocks, tiled_pass<Pass>{moved, {planned, plan}, static_cast<std::uint32_t>(rounds)});
+  };
+  if (Pass::grain.folds && blocks > 1) {
+    gpu::through_partials(space, work, blocks, launch);
+  } else {
+    launch(space, work);
+  }
+  return true;
+}
+
 template <class Pass>
 void run_pass(const iteration& whole, const Pass& work, bool is_empty) {
   iteration_for<Pass::tracks> space;
   space.copy_from(whole);
   if (!fits_launch(space)) return gpu::run_in_halves(space, work, is_empty);
   const track_bytes bytes = bytes_of_pass<typename Pass::sinks_type, typename Pass::leaves_type>.of;
+  if constexpr (Pass::may_be_tiled) {
+    if (!is_empty && gpu::try_tiled_pass(space, work, bytes)) return;
+  }
   const fold_plan plan = plan_folds(space, bytes, Pass::grain, is_empty);
   const auto launch = [&](const iteration& planned, Pass moved) {
     moved.advance(planned.starts());

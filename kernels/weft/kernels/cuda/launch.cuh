@@ -73,13 +73,11 @@ bool try_packs(const assignment<T, Node, slots<std::index_sequence<Is...>, Leave
 }
 
 /// Launches `plan` unless it has too many threads.
-template <int Items, int Blocks, bool SharesLoads = false, class Assignment>
+template <template <class, int> class Traversal, int Items, int Blocks, class Assignment>
 bool try_tiles(const Assignment& work, const iteration& space, const tile_plan& plan) {
   if (plan.thread_count > launch_limit) return false;
-  using traversal = tile_traversal<Assignment, Items, SharesLoads>;
-  const int64_t blocks = divide_up(plan.thread_count, block_threads);
-  launch_kernel<tile_kernel<traversal, Blocks>, launch_time::early>(
-      blocks, block_threads, awaiting<traversal>{{work, space, plan}, starts_early(blocks)});
+  launch_tiles<Blocks>(divide_up(plan.thread_count, block_threads),
+                       Traversal<Assignment, Items>{work, {space, plan}});
   return true;
 }
 
@@ -107,7 +105,7 @@ struct thread_load {
       static_cast<unsigned>(std::clamp(std::min(64 / widest, 192 / std::max(all, 1)), 1, 16)));
 
   /// Rolls are short of instructions, which more items share. Four blocks leave a thread 64
-  /// registers; with a free hand the compiler takes fewer, and loses 13 points on 7 rolls.
+  /// registers, which hold the items of a periodic stencil of 7 points.
   static constexpr bool spreads_rolls = (!linear_leaf<Leaves> || ...) &&
                                         (plain_or_rolled_memory<Leaves> && ...) &&
                                         widest == sizeof(double) && all <= 7 * widest;
@@ -129,12 +127,12 @@ void launch_fast(const assignment<T, Node, slots<std::index_sequence<Is...>, Lea
     }
     if constexpr (may_share_loads<Leaves...>) {
       const void* const addresses[] = {item_at<Is>(work.leaves).data...};
-      const auto plan = plan_shared_loads(space, bytes, addresses, load::tile_items);
-      if (plan && try_tiles<load::tile_items, 0, true>(work, space, *plan)) return;
+      const auto plan = plan_shared_loads(space, bytes, addresses, most_tile_items);
+      if (plan && try_tiles<sharing_traversal, most_tile_items, 0>(work, space, *plan)) return;
     }
     if (load::sheet_items < most_tile_items || !wants_sheets(space, bytes)) {
       const tile_plan plan = plan_tiles(space, bytes, load::tile_items);
-      if (try_tiles<load::tile_items, load::tile_blocks>(work, space, plan)) return;
+      if (try_tiles<tile_traversal, load::tile_items, load::tile_blocks>(work, space, plan)) return;
     }
   }
   launch_sheets<load::sheet_items>(work, space, bytes);

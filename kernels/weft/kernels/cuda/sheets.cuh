@@ -87,7 +87,7 @@ struct sheet_traversal<assignment<T, Node, slots<std::index_sequence<Is...>, Lea
     }
     __syncthreads();
 
-    if (is_early) await_earlier_kernels();
+    if (is_early) await_earlier_kernels<sizeof(work)>(&work);
     const sheet_walk across = walk(0, 0, columns, width, rows);
     [[maybe_unused]] const sheet_walk down = walk(1, width, rows, 0, columns);
     [[maybe_unused]] tuple<item_values<to_cuda_t<typename Leaves::value_type>, Items>...> inputs{

@@ -2,7 +2,6 @@
 // Types are erased here, so that an expression compiles its loop and nothing more.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -31,7 +30,8 @@ class block_traversal {
         work_(work),
         plan_(plan_blocks(
             space, bytes, [this](bool as_one_run) { return staged_bytes(as_one_run); },
-            has_thin_tiles())),
+            space.rank() > 0 && lies_in_rows(space, 0, false) &&
+                has_thin_tiles(space, work.inputs))),
         scatters_(!lies_in_rows(space, 0, plan_.as_one_run)),
         streams_(!scatters_ && repays_streaming(space.count(), space.extent(0), work.output)) {}
 
@@ -48,15 +48,6 @@ class block_traversal {
            tile_bytes(space_, work_.inputs, as_one_run);
   }
 
-  /// Whether only the columns at the seams of rolls need a tile.
-  bool has_thin_tiles() const {
-    return space_.rank() > 0 && lies_in_rows(space_, 0, false) &&
-           std::ranges::all_of(work_.inputs, [this](const input_port& input) {
-             return (input.is_memory || input.before_seam != nullptr) &&
-                    lies_in_rows(space_, input.last_track(), false);
-           });
-  }
-
   void run_blocks(int64_t first, int64_t last) const {
     workspace w(space_, plan_, work_.inputs, work_.repeats);
     std::byte* const tile = scatters_ ? w.new_tile(work_.output.size) : nullptr;
@@ -68,30 +59,15 @@ class block_traversal {
       index[axis] = rest % limit[axis];
     }
     for (int64_t number = first; number < last; ++number) {
-      run_pieces(w, tile, index, index[0] * plan_.columns, index[1] * plan_.rows, w.size_at(index));
+      w.load(index, line_bytes / work_.output.size, [&] {
+        const output_rows out =
+            scatters_ ? w.rows_of(tile, work_.output.size) : w.rows_of(work_.output, 0, streams_);
+        work_.run(work_.node, w.inputs(), out);
+        if (scatters_) w.scatter(tile, work_.output, 0);
+      });
       for (int axis = 0; axis < rank && ++index[axis] == limit[axis]; ++axis) index[axis] = 0;
     }
     if (streams_) finish_streaming();
-  }
-
-  /// Runs `size` from `column` and `row`, in pieces that are cut at the seams of rolls.
-  void run_pieces(workspace& w, std::byte* tile, const int64_t* index, int64_t column, int64_t row,
-                  rectangle size) const {
-    while (size.rows > 0) {
-      w.move_to(index, column, row);
-      const rectangle piece = w.first_piece(size, line_bytes / work_.output.size);
-      w.stage(piece);
-      const output_rows out =
-          scatters_ ? w.rows_of(tile, work_.output.size) : w.rows_of(work_.output, 0, streams_);
-      work_.run(work_.node, w.inputs(), out);
-      if (scatters_) w.scatter(tile, work_.output, 0);
-      if (piece.columns < size.columns) {
-        run_pieces(w, tile, index, column + piece.columns, row,
-                   {size.columns - piece.columns, piece.rows});
-      }
-      row += piece.rows;
-      size.rows -= piece.rows;
-    }
   }
 
   const iteration& space_;

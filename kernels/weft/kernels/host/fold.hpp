@@ -121,6 +121,7 @@ class fold_traversal {
     /// The panel of a range of a group's batches.
     std::byte* add_up(int64_t group, int64_t first, int64_t last) {
       const host_fold_plan& plan = owner_.plan_;
+      constexpr int64_t store_line = line_bytes / sizeof(float);
       int64_t index[max_rank];
       int64_t number = first * plan.blocks_a_batch;
       owner_.locate(group, number, index);
@@ -128,11 +129,13 @@ class fold_traversal {
         owner_.format_.clear(sum_.next());
         for (const int64_t end = std::min(number + plan.blocks_a_batch, plan.blocks_a_group);
              number < end; ++number) {
-          block_.load(index);
-          owner_.format_.for_each([this](const fold_port& fold, int64_t offset) {
-            feeder_.feed(fold, sum_.next() + offset);
+          // Only a pass without folds has inputs whose seams cut a block.
+          block_.load(index, store_line, [this] {
+            owner_.format_.for_each([this](const fold_port& fold, int64_t offset) {
+              feeder_.feed(fold, sum_.next() + offset);
+            });
+            write_stores();
           });
-          write_stores();
           owner_.step(index);
         }
         sum_.push();
@@ -237,6 +240,8 @@ class fold_traversal {
 
   fold_needs needs() const {
     fold_needs all;
+    all.has_thin_tiles = space_.rank() > 0 && has_thin_tiles(space_, work_.inputs) &&
+                         std::ranges::any_of(work_.inputs, &input_port::before_seam);
     for (const fold_port& fold : work_.folds) {
       all.value_bytes = std::max<int64_t>(all.value_bytes, fold.functions->value_size);
       all.seeks_positions |= fold.functions->positional;

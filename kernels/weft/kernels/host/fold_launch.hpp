@@ -101,7 +101,7 @@ struct fold_backend<host> {
     (item_at<Ss>(loops).add_to(ports, start_of<Ss, Sinks::inputs...>,
                                sink_track<Ss, Leaves, Sinks...>),
      ...);
-    const auto inputs = cpu::ports_of(leaves);
+    const auto inputs = cpu::ports_of < folds == 0 > (leaves);
     if constexpr (folds == 1 && sizeof...(Sinks) == 1) {
       if (!is_empty && cpu::fold_flat(space, ports.folds[0], inputs)) return;
     }

@@ -84,6 +84,14 @@ inline int64_t tile_bytes(const iteration& space, std::span<const input_port> in
   return bytes;
 }
 
+/// Whether only the columns at the seams of rolls need a tile.
+inline bool has_thin_tiles(const iteration& space, std::span<const input_port> inputs) {
+  return std::ranges::all_of(inputs, [&](const input_port& input) {
+    return (input.is_memory || input.before_seam != nullptr) &&
+           lies_in_rows(space, input.last_track(), false);
+  });
+}
+
 /// It lives on the stack. Only the entries of the tracks and inputs in use are set.
 class workspace {
  public:
@@ -102,12 +110,45 @@ class workspace {
     return memory_ + std::exchange(used_, used_ + lines * tile_alignment);
   }
 
-  /// Moves to the block that has `index` along each axis, and stages its inputs.
-  void load(const int64_t* index) {
-    move_to(index, index[0] * plan_.columns, index[1] * plan_.rows);
-    stage(size_at(index));
+  /// Moves to the block that has `index` along each axis, stages its inputs and calls `run()`: on
+  /// each piece, where the seams of rolls cut it. A `line` of columns is written at once.
+  template <class Run>
+  void load(const int64_t* index, int64_t line, const Run& run) {
+    const auto cover = [&](const auto& self, int64_t column, int64_t row, rectangle size) -> void {
+      while (size.rows > 0) {
+        move_to(index, column, row);
+        const rectangle piece = first_piece(size, line);
+        stage(piece);
+        run();
+        if (piece.columns < size.columns) {
+          self(self, column + piece.columns, row, {size.columns - piece.columns, piece.rows});
+        }
+        row += piece.rows;
+        size.rows -= piece.rows;
+      }
+    };
+    cover(cover, index[0] * plan_.columns, index[1] * plan_.rows, size_at(index));
   }
 
+  const input_rows* inputs() const { return staged_; }
+
+  block block_of(int track) const { return block_of(track, {columns_, rows_}); }
+
+  /// The block in a tile of elements of `size` bytes.
+  output_rows rows_of(std::byte* tile, int size) const {
+    return shaped(tile, columns_ * size, false);
+  }
+
+  /// The block in `out`, which lies in rows along `track`.
+  output_rows rows_of(const output_port& out, int track, bool streams) const {
+    return shaped(start_in(out, track), space_.strides(1)[track] * out.size, streams);
+  }
+
+  void scatter(const std::byte* tile, const output_port& out, int track) const {
+    out.scatter(tile, start_in(out, track), block_of(track));
+  }
+
+ private:
   rectangle size_at(const int64_t* index) const {
     return {std::min(plan_.columns, space_.extent(0) - index[0] * plan_.columns),
             std::min(plan_.rows, space_.extent(1) - index[1] * plan_.rows)};
@@ -150,25 +191,6 @@ class workspace {
     stage_inputs(same_size);
   }
 
-  const input_rows* inputs() const { return staged_; }
-
-  block block_of(int track) const { return block_of(track, {columns_, rows_}); }
-
-  /// The block in a tile of elements of `size` bytes.
-  output_rows rows_of(std::byte* tile, int size) const {
-    return shaped(tile, columns_ * size, false);
-  }
-
-  /// The block in `out`, which lies in rows along `track`.
-  output_rows rows_of(const output_port& out, int track, bool streams) const {
-    return shaped(start_in(out, track), space_.strides(1)[track] * out.size, streams);
-  }
-
-  void scatter(const std::byte* tile, const output_port& out, int track) const {
-    out.scatter(tile, start_in(out, track), block_of(track));
-  }
-
- private:
   block block_of(int track, rectangle size) const {
     return {at_ + track, space_.strides(0) + track, space_.strides(1) + track, size.columns,
             size.rows};
