@@ -16,60 +16,13 @@
 #include <weft/core/config.hpp>
 #include <weft/memory/fault.hpp>
 #include <weft/memory/gpu.hpp>
+#include <weft/memory/stream_calls.hpp>
 
 #if WEFT_HAS_CUDA
 namespace weft::detail::gpu {
 
 /// A moment in the host's order of events, counted for each GPU.
 using tick = std::uint64_t;
-
-using shared_event = std::shared_ptr<CUevent_st>;
-
-inline shared_event new_event(const char* operation) {
-  cudaEvent_t made = nullptr;
-  check(cudaEventCreateWithFlags(&made, cudaEventDisableTiming), operation);
-  return {made, [](cudaEvent_t unused) { ignore(cudaEventDestroy(unused)); }};
-}
-
-inline bool has_happened(const shared_event& event, const char* operation) {
-  const cudaError_t status = cudaEventQuery(event.get());
-  if (status == cudaErrorNotReady) return false;
-  check(status, operation);
-  // This returns at once. compute-sanitizer takes it as proof of order, but not the query.
-  check(cudaEventSynchronize(event.get()), operation);
-  return true;
-}
-
-/// The default stream, whatever nvcc's `--default-stream` makes of a null handle.
-inline cudaStream_t default_handle() { return cudaStreamLegacy; }
-
-/// False while a stream is captured; for the default one, while any blocking stream is.
-inline bool takes_fences(cudaStream_t handle) {
-  cudaStreamCaptureStatus status{};
-  const cudaError_t answer = cudaStreamIsCapturing(handle, &status);
-  if (answer == cudaErrorStreamCaptureImplicit) {
-    forget_failure();
-    return false;
-  }
-  check(answer, "stream");
-  return status == cudaStreamCaptureStatusNone;
-}
-
-inline bool is_capturing(cudaStream_t handle) {
-  return handle != default_handle() && !takes_fences(handle);
-}
-
-/// Allows, during a capture, the calls that manage memory and that no graph should hold.
-class beside_capture {
- public:
-  beside_capture() { ignore(cudaThreadExchangeStreamCaptureMode(&mode_)); }
-  ~beside_capture() { ignore(cudaThreadExchangeStreamCaptureMode(&mode_)); }
-  beside_capture(const beside_capture&) = delete;
-  beside_capture& operator=(const beside_capture&) = delete;
-
- private:
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
-};
 
 /// What weft knows of one stream. It outlives the stream until the stream's work is done.
 struct stream_state {
@@ -228,7 +181,7 @@ class traffic {
   }
 
   /// Waits for the work that every stream has now. `mine` is this thread's.
-  void drain(stream_state& mine, const char* operation) {
+  WEFT_BOOKKEEPING void drain(stream_state& mine, const char* operation) {
     struct pending {
       std::shared_ptr<stream_state> of;
       shared_event fence;
@@ -305,7 +258,7 @@ class traffic {
 
  private:
   /// Forgets the streams that nothing refers to, once they are done and have no error to report.
-  void prune() {
+  WEFT_BOOKKEEPING void prune() {
     const beside_capture allowed;
     for (const auto& known : streams_) {
       if (known.use_count() == 1) known->poll();
