@@ -85,6 +85,10 @@ struct kind<block_tensor<T, Space>> {
             {operation, planner.result(), std::move(labels)}};
   }
 
+  static void settle(const char* operation, const program& plan, int gpu) {
+    plan.settle(operation, gpu);
+  }
+
   static block_tensor<T, Space> run(const char* operation, const program& plan,
                                     std::span<const T* const> operands, int gpu) {
     return {internal_t{}, plan.result,

@@ -70,6 +70,9 @@ struct kind<array<T, dyn, Space>> {
     return dense_planner(operation, of, order, extents).plan(layouts);
   }
 
+  /// A dense program keeps nothing on the device.
+  static void settle(const char* /*operation*/, const program& /*plan*/, int /*gpu*/) {}
+
   static array<T, dyn, Space> run(const char* operation, const program& plan,
                                   std::span<const T* const> operands, int gpu) {
     working_set<T, Space> held(operation, plan.buffers, operands, gpu);

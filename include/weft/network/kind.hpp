@@ -21,6 +21,7 @@ namespace weft::detail::net {
 /// - `shares_plan(a, b)`, whether one operand can stand for another under a plan;
 /// - `program`, with its `buffers` and `steps`, from `lower(operation, description, tree, extents,
 ///   operands)`;
+/// - `settle(operation, program, gpu)`, after which any stream may run the program;
 /// - `run(operation, program, data, gpu)`, which gives the tensor.
 template <class Tensor>
 struct kind {};

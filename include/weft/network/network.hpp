@@ -150,9 +150,7 @@ class network {
     }
     auto made = std::make_shared<const detail::net::contraction<Tensor>>(
         operation, of_, operands_, detail::net::unit_axes::must_match);
-    if constexpr (requires { made->program.settle(operation, 0); }) {
-      made->program.settle(operation, operands_[0].gpu);
-    }
+    kind::settle(operation, made->program, operands_[0].gpu);
     planned_ = std::move(made);
     return *planned_;
   }
