@@ -181,7 +181,7 @@ class traffic {
   }
 
   /// Waits for the work that every stream has now. `mine` is this thread's.
-  WEFT_BOOKKEEPING void drain(stream_state& mine, const char* operation) {
+  void drain(stream_state& mine, const char* operation) {
     struct pending {
       std::shared_ptr<stream_state> of;
       shared_event fence;
@@ -258,7 +258,7 @@ class traffic {
 
  private:
   /// Forgets the streams that nothing refers to, once they are done and have no error to report.
-  WEFT_BOOKKEEPING void prune() {
+  void prune() {
     const beside_capture allowed;
     for (const auto& known : streams_) {
       if (known.use_count() == 1) known->poll();
