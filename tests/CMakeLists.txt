@@ -35,6 +35,7 @@ set(both_spaces
   random/replayed_draws.cpp
   views/views.cpp
   views/indexing.cpp
+  views/indexing_rules.cpp
   array/array.cpp
   io/npy.cpp
   memory/replay.cpp
