@@ -10,6 +10,7 @@
 #include <weft/array/expression.hpp>
 #include <weft/array/nested_list.hpp>
 #include <weft/array/view.hpp>
+#include <weft/core/config.hpp>
 #include <weft/core/promote.hpp>
 #include <weft/memory/buffer.hpp>
 
@@ -268,7 +269,7 @@ class array : public detail::sealed::operand_base<array<T, Rank, Space>, detail:
 
   /// The old buffer goes last: `e` may read it, and a failure leaves the array as it was.
   template <class E>
-  [[gnu::noinline]] void reallocate_from(const E& e) {
+  WEFT_BOOKKEEPING void reallocate_from(const E& e) {
     storage fresh = detail::allocate<T, Space>(
         "assign", detail::at_rank<Rank>("assign", e.shape()),
         detail::common_gpu("assign", storage_.elements.gpu, detail::gpu_of(e)));

@@ -9,6 +9,14 @@
 
 #define WEFT_INLINE __attribute__((always_inline)) inline
 
+// For code that runs once a call and not once an element. Every file that uses weft compiles it,
+// and optimising it fully would take as long as all the rest.
+#ifdef __clang__
+#define WEFT_BOOKKEEPING __attribute__((noinline))
+#else
+#define WEFT_BOOKKEEPING __attribute__((noinline, optimize("O1")))
+#endif
+
 // A `.cpp` file with CUDA's include paths can own and copy device arrays; only nvcc can compute.
 #if __has_include(<cuda_runtime_api.h>) && __has_include(<cuda/std/complex>)
 #define WEFT_HAS_CUDA 1

@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
 #include <weft/eval/sources.hpp>
 #include <weft/expr/normal_form.hpp>
@@ -73,7 +74,8 @@ void describe(iteration& space, const layout<T, To>& out, const shape_t<From>& s
 
 /// Plans and runs the assignment, unless it needs a temporary.
 template <class Space, class T, int To, class Form>
-bool write_directly(const char* operation, const layout<T, To>& out, const Form& in) {
+WEFT_BOOKKEEPING bool write_directly(const char* operation, const layout<T, To>& out,
+                                     const Form& in) {
   iteration_for<1 + Form::tracks> whole;
   describe<Form::tracks>(whole, out, in.shape, in.strides);
   if (may_overlap_itself(whole)) fail_repeated_elements(operation, out);
@@ -119,8 +121,8 @@ WEFT_INLINE bool write_flat(
 }
 
 template <class Space, class T, int To, class Form>
-[[gnu::noinline]] void write_planned(const char* operation, const layout<T, To>& out,
-                                     const Form& in) {
+WEFT_BOOKKEEPING void write_planned(const char* operation, const layout<T, To>& out,
+                                    const Form& in) {
   if (write_directly<Space>(operation, out, in)) return;
   // Neither half of this can overlap.
   const auto temporary = allocate<T, Space>(operation, out.shape, out.gpu);

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <weft/core/config.hpp>
 #include <weft/core/convert.hpp>
 #include <weft/core/layout.hpp>
 #include <weft/memory/allocation.hpp>
@@ -37,7 +38,8 @@ struct storage {
 
 /// Uninitialised storage on GPU `gpu`, or on the current one for `no_gpu`.
 template <class T, class Space, class Memory = memory<Space>, int Rank>
-storage<T, Rank, Space> allocate(const char* operation, const shape_t<Rank>& shape, int gpu) {
+WEFT_BOOKKEEPING storage<T, Rank, Space> allocate(const char* operation, const shape_t<Rank>& shape,
+                                                  int gpu) {
   const int64_t count = checked_count(operation, shape);
   if (count > highest<std::ptrdiff_t> / static_cast<int64_t>(sizeof(T))) {
     fail<memory_error>(operation, ": shape ", shape, " of ", type_name<T>(),

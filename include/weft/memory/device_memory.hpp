@@ -15,7 +15,7 @@ template <>
 struct memory<device> {
   static int current_gpu() { return current_device(); }
 
-  static void* allocate(const char* operation, std::size_t bytes, int ordinal) {
+  WEFT_BOOKKEEPING static void* allocate(const char* operation, std::size_t bytes, int ordinal) {
     const device_scope scope(ordinal);
     if (recording* const active = current_recording()) return active->lend(operation, bytes);
     gpu::stream_state& on = *gpu::current_state();
@@ -26,7 +26,7 @@ struct memory<device> {
     return data;
   }
 
-  static void release(void* data, int ordinal) noexcept {
+  WEFT_BOOKKEEPING static void release(void* data, int ordinal) noexcept {
     recording* const active = current_recording();
     if (active != nullptr && active->take_back(data)) return;
     if (gpu::pool_of(ordinal).release(data)) return;

@@ -132,7 +132,7 @@ class block_pool {
 
   /// Asks the other streams how far they are. One that has reached its fence gets a new one, which
   /// serves every block freed so far.
-  bool has_become_free_for(const stream_state& on, const block& spare) {
+  WEFT_BOOKKEEPING bool has_become_free_for(const stream_state& on, const block& spare) {
     for (const auto& other : traffic_.streams()) {
       if (other.get() == &on || !may_touch(*other, spare)) continue;
       other->poll();
@@ -152,7 +152,7 @@ class block_pool {
   }
 
   /// A spare block or a new one; null if there is no memory.
-  block* obtain(const char* operation, std::size_t bytes, const stream_state& on) {
+  WEFT_BOOKKEEPING block* obtain(const char* operation, std::size_t bytes, const stream_state& on) {
     queue& same = spare_[bytes];
     if (!same.empty() && is_free_for(on, *same.back())) {
       block* const newest = same.back();
@@ -183,7 +183,8 @@ class block_pool {
 
   /// Returns to the pool what is free in each queue of at least `least` bytes, and gives the bytes
   /// of the smaller queues.
-  std::size_t shed(const char* operation, const stream_state& on, std::size_t least) {
+  WEFT_BOOKKEEPING std::size_t shed(const char* operation, const stream_state& on,
+                                    std::size_t least) {
     std::size_t kept = 0;
     for (auto each = spare_.begin(); each != spare_.end();) {
       queue& same = each->second;

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <weft/core/config.hpp>
 #include <weft/core/error.hpp>
 #include <weft/memory/fault.hpp>
 #include <weft/memory/journal.hpp>
@@ -44,14 +45,16 @@ class recording {
   std::shared_ptr<fault_page>& fault() { return fault_; }
 
   /// Fails the capture at its end, because the step `does` something.
-  void reject(const std::string& does) {
-    if (failure_.empty()) failure_ = "capture: the step " + does + ", which a replay cannot repeat";
+  WEFT_BOOKKEEPING void reject(const std::string& does) {
+    if (!failure_.empty()) return;
+    failure_.append("capture: the step ").append(does).append(", which a replay cannot repeat");
   }
 
   /// Throws now, and fails the capture even if the step catches that.
   [[noreturn, gnu::cold, gnu::noinline]] void refuse(const char* does,
                                                      const char* operation = nullptr) {
-    reject(operation == nullptr ? does : std::string(does) + " (" + operation + ")");
+    reject(operation == nullptr ? does
+                                : std::string(does).append(" (").append(operation).append(")"));
     throw device_error(failure_);
   }
 
@@ -63,14 +66,14 @@ class recording {
 
   /// Call before an array gives up or takes a buffer. `none` describes an array without one.
   template <class Layout>
-  void watch(allocation& owner, Layout& elements, const Layout& none) {
+  WEFT_BOOKKEEPING void watch(allocation& owner, Layout& elements, const Layout& none) {
     const bool is_new = is_temporary(owner.get());
     journal_.watch(owner, is_new ? nullptr : owner.get(),
                    [&elements, before = is_new ? none : elements] { elements = before; });
   }
 
   /// Call before an array frees its buffer.
-  void before_free(allocation& owner) {
+  WEFT_BOOKKEEPING void before_free(allocation& owner) {
     if (!is_from_outside(owner.get())) return;
     reject(frees);
     journal_.keep(owner);

@@ -181,7 +181,7 @@ class traffic {
   }
 
   /// Waits for the work that every stream has now. `mine` is this thread's.
-  void drain(stream_state& mine, const char* operation) {
+  WEFT_BOOKKEEPING void drain(stream_state& mine, const char* operation) {
     struct pending {
       std::shared_ptr<stream_state> of;
       shared_event fence;
@@ -258,7 +258,7 @@ class traffic {
 
  private:
   /// Forgets the streams that nothing refers to, once they are done and have no error to report.
-  void prune() {
+  WEFT_BOOKKEEPING void prune() {
     const beside_capture allowed;
     for (const auto& known : streams_) {
       if (known.use_count() == 1) known->poll();
@@ -282,7 +282,7 @@ class traffic {
 /// The one `State` of a GPU. It is never destroyed: a static object's destructor may use arrays.
 template <class State>
 State& one_for_gpu(int ordinal) {
-  static const auto* const all = [] {
+  static const auto* const all = []() __attribute__((cold, noinline)) {
     const int count = device_count();
     auto* const made = new std::vector<std::unique_ptr<State>>;
     for (int gpu = 0; gpu < count; ++gpu) made->push_back(std::make_unique<State>(gpu));

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include <weft/core/config.hpp>
 #include <weft/plan/device_tiles.hpp>
 #include <weft/plan/iteration.hpp>
 #include <weft/plan/sheet_cost.hpp>
@@ -30,7 +31,7 @@ inline int64_t elements_in_order(const iteration& space, int track) {
 
 /// The operand that crosses the destination soonest, of those that are not mostly broadcast. The
 /// rows follow its order. It is 0 if every operand is read in long runs.
-inline int leading_track(const iteration& space, track_bytes bytes) {
+WEFT_BOOKKEEPING inline int leading_track(const iteration& space, track_bytes bytes) {
   constexpr int64_t most_repeats = 8;
   constexpr int64_t long_run_bytes = 1024;
   int64_t shortest = long_run_bytes;
@@ -99,7 +100,8 @@ inline void choose_height(const iteration& space, sheet_plan& plan, const sheet_
 /// Reorders `space`, pads it to two axes, and gives the cheapest of a few plans. The columns are
 /// the destination's innermost axes, and the rows the others, in the order of the leading operand.
 template <int Tracks>
-sheet_plan plan_sheets(iteration_for<Tracks>& space, track_bytes bytes, sheet_limits limits) {
+WEFT_BOOKKEEPING sheet_plan plan_sheets(iteration_for<Tracks>& space, track_bytes bytes,
+                                        sheet_limits limits) {
   constexpr int64_t fewest_blocks = 256;
   constexpr int64_t enough_columns = 2048;
   const int64_t count = space.count();

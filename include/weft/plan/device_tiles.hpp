@@ -54,7 +54,7 @@ class fast_divisor {
 };
 
 /// Whether every track stays within 31 bits of its start.
-inline bool has_narrow_offsets(const iteration& space) {
+WEFT_BOOKKEEPING inline bool has_narrow_offsets(const iteration& space) {
   for (int track = 0; track < space.tracks(); ++track) {
     const reach offsets = space.reach_of(track);
     if (offsets.high - offsets.low > launch_limit) return false;
@@ -64,8 +64,8 @@ inline bool has_narrow_offsets(const iteration& space) {
 
 /// Whether the destination and each operand can move in aligned packs of `lanes` elements along
 /// axis 0, or is constant along it. `addresses` are those of the tracks' first elements.
-inline bool moves_in_packs(const iteration& space, track_bytes bytes, const void* const* addresses,
-                           int lanes) {
+WEFT_BOOKKEEPING inline bool moves_in_packs(const iteration& space, track_bytes bytes,
+                                            const void* const* addresses, int lanes) {
   for (int track = 0; track < space.tracks(); ++track) {
     if (bytes[track] == 0 || (track > 0 && space.strides(0)[track] == 0)) continue;
     const auto pack_bytes =
@@ -127,7 +127,7 @@ inline bool is_stencil(const iteration& space, track_bytes bytes) {
 inline constexpr int most_single_tracks = 20;
 
 /// Reorders `space`, pads it to `fast_rank` axes, and tiles it. A thread has `most_items`, or one.
-inline tile_plan plan_tiles(iteration& space, track_bytes bytes, int most_items) {
+WEFT_BOOKKEEPING inline tile_plan plan_tiles(iteration& space, track_bytes bytes, int most_items) {
   // So few elements can all have a thread at once, and then only the time of a thread counts.
   constexpr int64_t one_wave = 1 << 17;
   const int items =
@@ -170,7 +170,7 @@ inline bool fits_launch(const iteration& space) {
 }
 
 /// The axis along which some track goes furthest.
-inline int longest_axis(const iteration& space) {
+WEFT_BOOKKEEPING inline int longest_axis(const iteration& space) {
   int longest = 0;
   int64_t longest_reach = 0;
   for (int axis = 0; axis < space.rank(); ++axis) {
@@ -208,7 +208,7 @@ void for_each_half(iteration& space, int axis, const Visit& visit) {
 /// Calls `launch(space)` on pieces that fit one launch: on the whole, unless that is too large.
 /// With `narrow` their offsets fit too.
 template <class Launch>
-void for_each_launch(iteration& space, const Launch& launch, bool narrow = false) {
+WEFT_BOOKKEEPING void for_each_launch(iteration& space, const Launch& launch, bool narrow = false) {
   // Pieces of a large iteration are cut further, until the fast kernels can take them.
   if (narrow ? fits_launch(space) : space.count() <= launch_limit) {
     launch(space);

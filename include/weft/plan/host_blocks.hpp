@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include <weft/core/config.hpp>
 #include <weft/plan/iteration.hpp>
 
 namespace weft::detail {
@@ -37,8 +38,8 @@ inline bool has_long_rows(const iteration& space, track_bytes bytes) {
 /// size of one element of everything that then needs a tile. With `tiles_are_thin`, long rows use
 /// only a few columns of them.
 template <class StagedBytes>
-block_plan plan_blocks(iteration& space, track_bytes bytes, StagedBytes staged_bytes,
-                       bool tiles_are_thin = false) {
+WEFT_BOOKKEEPING block_plan plan_blocks(iteration& space, track_bytes bytes,
+                                        StagedBytes staged_bytes, bool tiles_are_thin = false) {
   // In order, the tiles share the first-level cache with the lines that pass through it.
   constexpr int64_t in_order_bytes = 16 << 10;
   // When transposing, each operand should use several whole lines of each of its own rows.

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <optional>
 
+#include <weft/core/config.hpp>
 #include <weft/plan/host_blocks.hpp>
 #include <weft/plan/iteration.hpp>
 
@@ -31,7 +32,8 @@ struct table_plan {
 };
 
 /// The axes from `first` on, and before `end`, that give about `wanted` elements and no more.
-inline axis_run run_of_axes(const iteration& space, int first, int end, int64_t wanted) {
+WEFT_BOOKKEEPING inline axis_run run_of_axes(const iteration& space, int first, int end,
+                                             int64_t wanted) {
   axis_run run{first, first, 1, 1};
   // A whole axis that gives a third is better than a cut one: more operands repeat their block.
   constexpr int64_t enough = 3;
@@ -44,7 +46,8 @@ inline axis_run run_of_axes(const iteration& space, int first, int end, int64_t 
 }
 
 /// Whether `track` takes the offsets 0, `step`, 2 `step` and so on along a run.
-inline bool steps_evenly(const iteration& space, const axis_run& run, int track, int64_t step) {
+WEFT_BOOKKEEPING inline bool steps_evenly(const iteration& space, const axis_run& run, int track,
+                                          int64_t step) {
   for (int axis = run.first; axis <= run.last; step *= space.extent(axis++)) {
     const bool moves = (axis < run.last ? space.extent(axis) : run.chunk) > 1;
     if (moves && space.strides(axis)[track] != step) return false;
@@ -53,7 +56,8 @@ inline bool steps_evenly(const iteration& space, const axis_run& run, int track,
 }
 
 /// Writes the offset of each element of a run.
-inline void fill_table(const iteration& space, const axis_run& run, int track, table_entry* table) {
+WEFT_BOOKKEEPING inline void fill_table(const iteration& space, const axis_run& run, int track,
+                                        table_entry* table) {
   table[0] = 0;
   int64_t filled = 1;
   for (int axis = run.first; axis <= run.last; ++axis) {
@@ -68,8 +72,9 @@ inline void fill_table(const iteration& space, const axis_run& run, int track, t
 
 /// The axis after `columns`, and after the rows before `end`, on which `track` goes on from what
 /// they read: if there is none, its lines are used up or have gaps.
-inline std::optional<int> continuing_axis(const iteration& space, const axis_run& columns, int end,
-                                          int track) {
+WEFT_BOOKKEEPING inline std::optional<int> continuing_axis(const iteration& space,
+                                                           const axis_run& columns, int end,
+                                                           int track) {
   int64_t dense = 1;
   for (int step = 0; step < space.rank(); ++step) {
     int axis = 0;
@@ -153,7 +158,7 @@ inline int64_t staged_bytes(const iteration& space, track_bytes bytes, const tab
 
 /// Plans `space`, every track of which is memory. It gives nothing where blocks of two axes do as
 /// well, or where the tiles would not fit. It may reorder the axes after the first.
-inline std::optional<table_plan> plan_tables(iteration& space, track_bytes bytes) {
+WEFT_BOOKKEEPING inline std::optional<table_plan> plan_tables(iteration& space, track_bytes bytes) {
   constexpr int64_t fewest_elements = 4096;
   constexpr int64_t in_order_columns = 2048;
   constexpr int64_t crossing_columns = 256;

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
 #include <weft/core/shape.hpp>
 
@@ -60,7 +61,7 @@ class iteration {
   }
 
   /// Moves axis `from` inwards to position `to`.
-  void move_axis(int from, int to) {
+  WEFT_BOOKKEEPING void move_axis(int from, int to) {
     for (int axis = from; axis > to; --axis) {
       std::swap(extents_[axis], extents_[axis - 1]);
       std::swap_ranges(strides(axis), strides(axis) + tracks_, strides(axis - 1));
@@ -68,7 +69,7 @@ class iteration {
   }
 
   /// Orders the axes from `first` on by the size of `track`'s strides.
-  void sort_by(int track, int first = 0) {
+  WEFT_BOOKKEEPING void sort_by(int track, int first = 0) {
     for (int axis = first + 1; axis < rank_; ++axis) {
       const int64_t size = std::abs(strides(axis)[track]);
       int to = axis;
@@ -78,7 +79,7 @@ class iteration {
   }
 
   /// Visits the destination in rising order of address, on as few axes as every track allows.
-  void simplify() {
+  WEFT_BOOKKEEPING void simplify() {
     for (int axis = 0; axis < rank_; ++axis) {
       if (strides(axis)[0] < 0) reverse(axis);
     }
@@ -120,7 +121,7 @@ class iteration {
   }
 
   /// Takes the axes of `other`, which has the same tracks.
-  void copy_from(const iteration& other) {
+  WEFT_BOOKKEEPING void copy_from(const iteration& other) {
     rank_ = 0;
     std::copy_n(other.starts(), tracks_, starts());
     for (int axis = 0; axis < other.rank(); ++axis) {
@@ -187,7 +188,7 @@ struct crossing {
 };
 
 /// Finds the first such operand: visiting in order would use a fraction of each line it loads.
-inline crossing find_crossing(const iteration& space, track_bytes bytes) {
+WEFT_BOOKKEEPING inline crossing find_crossing(const iteration& space, track_bytes bytes) {
   constexpr int64_t cache_line = 64;
   for (int track = 1; track < space.tracks() && space.rank() > 1; ++track) {
     int64_t nearest = std::abs(space.strides(0)[track]);

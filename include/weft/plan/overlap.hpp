@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <numeric>
 
+#include <weft/core/config.hpp>
 #include <weft/core/layout.hpp>
 #include <weft/plan/iteration.hpp>
 
@@ -17,7 +18,7 @@ namespace weft::detail {
 /// A sum of terms `step * x`, each `x` an integer in its own range.
 class bounded_sum {
  public:
-  void add(int64_t step, int64_t first, int64_t last) {
+  WEFT_BOOKKEEPING void add(int64_t step, int64_t first, int64_t last) {
     if (step == 0) return;
     lowest_ += step * (step > 0 ? first : last);
     step = std::abs(step);
@@ -31,7 +32,7 @@ class bounded_sum {
   }
 
   /// Whether the sum may take a value from `low` to `high`.
-  bool may_reach(int64_t low, int64_t high) {
+  WEFT_BOOKKEEPING bool may_reach(int64_t low, int64_t high) {
     for (int i = 0; i < count_; ++i) {
       term& next = terms_[i];
       next.total = next.step * next.most + (i > 0 ? terms_[i - 1].total : 0);
@@ -47,7 +48,7 @@ class bounded_sum {
   };
 
   /// Tries each useful multiple of the largest of the first `count` terms.
-  bool search(int count, int64_t low, int64_t high) {
+  WEFT_BOOKKEEPING bool search(int count, int64_t low, int64_t high) {
     if (count == 0) return low <= 0 && high >= 0;
     const term& top = terms_[count - 1];
     low = std::max<int64_t>(low, 0);
@@ -107,8 +108,8 @@ enum class aliasing {
 };
 
 /// Relates `to`, on `to_track`, and `from`, on `track`.
-inline aliasing aliasing_between(const iteration& space, int to_track, const region& to, int track,
-                                 const region& from) {
+WEFT_BOOKKEEPING inline aliasing aliasing_between(const iteration& space, int to_track,
+                                                  const region& to, int track, const region& from) {
   if (!ranges_meet(to, from)) return aliasing::none;
   bool same_mapping = to.base == from.base && to.size == from.size;
   bounded_sum distance;
@@ -125,7 +126,7 @@ inline aliasing aliasing_between(const iteration& space, int to_track, const reg
 }
 
 /// Whether two indices may name one element of the destination, in a simplified `space`.
-inline bool may_overlap_itself(const iteration& space) {
+WEFT_BOOKKEEPING inline bool may_overlap_itself(const iteration& space) {
   int64_t spanned = 0;
   for (int axis = 0; axis < space.rank(); ++axis) {
     const int64_t stride = space.strides(axis)[0];

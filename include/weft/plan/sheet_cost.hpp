@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include <weft/core/config.hpp>
 #include <weft/plan/device_tiles.hpp>
 #include <weft/plan/iteration.hpp>
 
@@ -31,7 +32,8 @@ struct sheet_limits {
 };
 
 /// About how many cache lines a warp touches, if it reads `track` along the axes from `first` on.
-inline int64_t lines_a_warp(const iteration& space, int first, int track, int bytes) {
+WEFT_BOOKKEEPING inline int64_t lines_a_warp(const iteration& space, int first, int track,
+                                             int bytes) {
   constexpr int64_t line_bytes = 128;
   int64_t lanes = 1;
   int64_t pieces = 1;
@@ -71,8 +73,8 @@ struct sheet_run {
   double lateness;
 };
 
-inline sheet_run run_in_sheet(const iteration& space, const sheet_plan& plan, int track,
-                              int bytes) {
+WEFT_BOOKKEEPING inline sheet_run run_in_sheet(const iteration& space, const sheet_plan& plan,
+                                               int track, int bytes) {
   constexpr int64_t sector_bytes = 32;
   constexpr double blocks_in_cache = 256;
   const auto stride = [&](int axis) { return std::abs(space.strides(axis)[track]); };
@@ -102,8 +104,8 @@ inline sheet_run run_in_sheet(const iteration& space, const sheet_plan& plan, in
 
 /// The time lost, as a share of a copy's. The weights were fitted to an H100's times for every plan
 /// of 110 permutations. Most is lost where two blocks write parts of one sector.
-inline double sheet_cost(const iteration& space, track_bytes bytes, int leader,
-                         const sheet_plan& plan, const sheet_limits& limits) {
+WEFT_BOOKKEEPING inline double sheet_cost(const iteration& space, track_bytes bytes, int leader,
+                                          const sheet_plan& plan, const sheet_limits& limits) {
   // The bytes that the end of a run wastes.
   constexpr double split_sector = 32;
   constexpr double late_split_sector = 80;

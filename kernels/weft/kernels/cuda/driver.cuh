@@ -10,6 +10,7 @@
 
 #include <cuda.h>
 
+#include <weft/core/config.hpp>
 #include <weft/kernels/cuda/early_start.cuh>
 #include <weft/memory/current_stream.hpp>
 
@@ -24,7 +25,7 @@ struct driver_calls {
 };
 
 template <class Function>
-Function driver_call(const char* name) {
+WEFT_BOOKKEEPING Function driver_call(const char* name) {
   constexpr unsigned version = 12000;
   void* address = nullptr;
   check(cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault), "launch");
@@ -57,12 +58,7 @@ class function_cache {
     unsigned long long current = 0;
     if (function_ == nullptr || calls.context_id(nullptr, &current) != CUDA_SUCCESS ||
         current != context_) {
-      function_ = nullptr;
-      cudaFunction_t found = nullptr;
-      // This also gives a new thread its context.
-      check(cudaGetFuncBySymbol(&found, kernel), "launch");
-      check(calls.context_id(nullptr, &context_), "launch");
-      function_ = found;
+      look_up(kernel);
     }
     if (when == launch_time::early && starts_early(blocks) && can_await(kernel)) {
       return launch_early(blocks, threads, parameters);
@@ -74,6 +70,15 @@ class function_cache {
   }
 
  private:
+  WEFT_BOOKKEEPING void look_up(const void* kernel) {
+    function_ = nullptr;
+    cudaFunction_t found = nullptr;
+    // This also gives a new thread its context.
+    check(cudaGetFuncBySymbol(&found, kernel), "launch");
+    check(driver().context_id(nullptr, &context_), "launch");
+    function_ = found;
+  }
+
   /// Code for an older architecture also runs on a newer GPU, but does not wait there.
   static bool can_await(const void* kernel) {
     cudaFuncAttributes attributes{};
@@ -81,7 +86,7 @@ class function_cache {
     return attributes.ptxVersion >= first_early_starter;
   }
 
-  void launch_early(std::int64_t blocks, int threads, void** parameters) const {
+  WEFT_BOOKKEEPING void launch_early(std::int64_t blocks, int threads, void** parameters) const {
     CUlaunchAttribute early{};
     early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
     early.value.programmaticStreamSerializationAllowed = 1;

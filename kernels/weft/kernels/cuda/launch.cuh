@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <utility>
 
+#include <weft/core/config.hpp>
 #include <weft/kernels/backend.hpp>
 #include <weft/kernels/cuda/for_each.cuh>
 #include <weft/kernels/cuda/general.cuh>
@@ -74,7 +75,8 @@ bool try_packs(const assignment<T, Node, slots<std::index_sequence<Is...>, Leave
 
 /// Launches `plan` unless it has too many threads.
 template <template <class, int> class Traversal, int Items, int Blocks, class Assignment>
-bool try_tiles(const Assignment& work, const iteration& space, const tile_plan& plan) {
+WEFT_BOOKKEEPING bool try_tiles(const Assignment& work, const iteration& space,
+                                const tile_plan& plan) {
   if (plan.thread_count > launch_limit) return false;
   launch_tiles<Blocks>(divide_up(plan.thread_count, block_threads),
                        Traversal<Assignment, Items>{work, {space, plan}});
@@ -82,8 +84,8 @@ bool try_tiles(const Assignment& work, const iteration& space, const tile_plan& 
 }
 
 template <int Items, class Assignment>
-void launch_sheets(const Assignment& work, iteration_for<Assignment::tracks>& space,
-                   track_bytes bytes) {
+WEFT_BOOKKEEPING void launch_sheets(const Assignment& work,
+                                    iteration_for<Assignment::tracks>& space, track_bytes bytes) {
   using traversal_type = sheet_traversal<Assignment, Items>;
   const sheet_plan plan = plan_sheets(space, bytes, {Items, traversal_type::most_entries});
   const int64_t blocks = plan.sheets(0) * plan.sheets(1);
@@ -116,8 +118,9 @@ struct thread_load {
 
 /// Launches a fast traversal of `space`, whose offsets are narrow.
 template <class T, class Node, std::size_t... Is, class... Leaves, int Tracks>
-void launch_fast(const assignment<T, Node, slots<std::index_sequence<Is...>, Leaves...>>& work,
-                 iteration_for<Tracks>& space) {
+WEFT_BOOKKEEPING void launch_fast(
+    const assignment<T, Node, slots<std::index_sequence<Is...>, Leaves...>>& work,
+    iteration_for<Tracks>& space) {
   using load = thread_load<T, Leaves...>;
   const track_bytes bytes = bytes_of_tracks<T, Leaves...>.of;
   space.pad_to(1);

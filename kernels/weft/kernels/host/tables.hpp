@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <utility>
 
+#include <weft/core/config.hpp>
 #include <weft/kernels/host/blocks.hpp>
 #include <weft/kernels/host/table_moves.hpp>
 #include <weft/plan/host_tables.hpp>
@@ -67,7 +68,7 @@ class table_traversal {
     return run.below * std::min(run.chunk, space_.extent(run.last) - index[run.last] * run.chunk);
   }
 
-  lane new_lane(int track, arena& memory) const {
+  WEFT_BOOKKEEPING lane new_lane(int track, arena& memory) const {
     auto* const down = memory.take<table_entry>(plan_.rows.size());
     fill_table(space_, plan_.rows, track, down);
     if (steps_evenly(space_, plan_.columns, track, 1))
