@@ -122,6 +122,20 @@ TEST_CASE("transposed, broadcast, rolled and reshaped operands are fused") {
   }
 }
 
+TEST_CASE("four or more operands reduce as their evaluated values do, broadcast or not") {
+  for (unsigned seed = 0; seed < seeds / 4; ++seed) {
+    CAPTURE(seed);
+    scrambler random(seed);
+    const indices shape = random.shape(2, size_for(seed));
+    const array_of<std::int64_t, 2> a = array_from<std::int64_t>(random_model(random, shape));
+    const array_of<std::int64_t, 2> b = array_from<std::int64_t>(random_model(random, shape));
+    const auto four = a * b + a(_, slice(1)) * b(slice(1));
+    const auto six = four - b * b(_, slice(1));
+    check_reductions(random, four, {shape, values(four)});
+    check_reductions(random, six, {shape, values(six)});
+  }
+}
+
 TEST_CASE("gathered, padded, joined, differenced and drawn operands are fused") {
   for (unsigned seed = 0; seed < seeds / 8; ++seed) {
     CAPTURE(seed);

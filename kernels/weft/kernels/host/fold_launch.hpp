@@ -60,7 +60,8 @@ struct sink_loops<fold_sink<T, Fold, Node>> {
   using value_type = typename Fold::value_type;
   template <class A, class B>
   using combined = call_node<value_type, decltype(Fold::op), A, B>;
-  using so_far = input_node<value_type>;
+  using so_far = state_node<value_type>;
+  static constexpr bool is_direct = std::same_as<Node, input_node<value_type>>;
 
   /// Only a light expression waits for memory, and so repays a second loop.
   static constexpr bool is_light = Node::inputs > 0 && Node::inputs <= 4 &&
@@ -75,8 +76,8 @@ struct sink_loops<fold_sink<T, Fold, Node>> {
   template <std::size_t Folds, std::size_t Stores>
   void add_to(sink_ports<Folds, Stores>& ports, int first_input, int track) const {
     fold_port& port = ports.folds[ports.folded++];
-    port = {&functions_of<T, Fold>,     &sink.fold,  sink.out,     {},   {},
-            std::same_as<Node, so_far>, first_input, Node::inputs, track};
+    port = {&functions_of<T, Fold>, &sink.fold, sink.out, {}, {}, is_direct, first_input,
+            Node::inputs,           track};
     if constexpr (Fold::positional) {
       port.once = cpu::loop_of<value_type>(sink.node);
     } else {

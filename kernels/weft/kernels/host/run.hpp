@@ -87,6 +87,14 @@ struct walker<input_node<T>, First> {
   }
 };
 
+/// What a fold has so far, as the first input of its loop. It may be one line of the identity, so
+/// it cannot share an index with the others.
+template <class T>
+struct state_node : input_node<T> {};
+
+template <class T, int First>
+struct walker<state_node<T>, First> : walker<input_node<T>, First> {};
+
 template <class T, int First>
 struct walker<constant_node<T>, First> {
   static constexpr int buffers = 0;
@@ -105,6 +113,8 @@ WEFT_INLINE void advance([[maybe_unused]] cursor* runs, [[maybe_unused]] std::in
 /// input that is constant along a row must hold its value for the whole row.
 template <class Node>
 inline constexpr bool shares_index = Node::inputs > 4;
+template <class T, class Op, class Values>
+inline constexpr bool shares_index<call_node<T, Op, state_node<T>, Values>> = false;
 
 template <class T, int First, bool Streams, class Node>
 WEFT_INLINE void write_lines(const Node& node, cursor* runs, std::byte* out, std::int64_t lines) {
