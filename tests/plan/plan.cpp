@@ -210,6 +210,27 @@ TEST_CASE("loads are shared only where every leaf is the stated shift of another
         0);
 }
 
+TEST_CASE("loads are not shared where the last repeat's offset would not fit") {
+  constexpr int points = 18;
+  const std::vector<int> bytes(1 + points, 1);
+  const auto shares = [&](std::int64_t rows, std::int64_t stride) {
+    iteration_for<1 + points> space;
+    std::fill_n(space.add_axis(8), 1 + points, 1);
+    std::fill_n(space.add_axis(rows), 1 + points, stride);
+    REQUIRE(fits_launch(space));
+    const void* addresses[points];
+    for (int k = 0; k < points; ++k) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): nothing is read.
+      addresses[k] = reinterpret_cast<const void*>(launch_limit + k / 3 % 3 * stride + k % 3);
+    }
+    return plan_shared_loads(space, bytes.data(), addresses, 4).has_value();
+  };
+  for (const std::int64_t stride : {1 << 20, -(1 << 20)}) {
+    CHECK(shares(2046, stride));
+    CHECK_FALSE(shares(2047, stride));
+  }
+}
+
 TEST_CASE("the blocks of a reduction cover every result and pack, in short sums") {
   constexpr int bytes[] = {0, 4};
   for (unsigned seed = 0; seed < 5000; ++seed) {

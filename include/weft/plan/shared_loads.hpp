@@ -9,6 +9,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <optional>
 
 #include <weft/expr/leaves.hpp>
@@ -55,6 +56,13 @@ inline bool repeats_along(const iteration& space, int axis, int bytes,
   return true;
 }
 
+/// Whether the leaves' offsets stay narrow where one is read on `axis` in place of its repeats.
+inline bool repeats_are_narrow(const iteration& space, int axis) {
+  const reach offsets = space.reach_of(1);
+  const int64_t beyond = int64_t{box_side - 1} * std::abs(space.strides(axis)[1]);
+  return offsets.high - offsets.low + beyond <= launch_limit;
+}
+
 /// Pads `space` to `fast_rank` axes, and tiles it with adjacent items along the pattern's axis, if
 /// there is one.
 inline std::optional<tile_plan> plan_shared_loads(iteration& space, track_bytes bytes,
@@ -62,6 +70,7 @@ inline std::optional<tile_plan> plan_shared_loads(iteration& space, track_bytes 
   space.pad_to(fast_rank);
   for (int axis = 1; axis < tiled_rank; ++axis) {
     if (space.extent(axis) < items || !repeats_along(space, axis, bytes[1], addresses)) continue;
+    if (!repeats_are_narrow(space, axis)) continue;
     const int64_t columns = space.extent(0);
     tile_plan plan{{fills_steps(columns, stencil_threads) ? stencil_threads : columns, 1, 1}, axis};
     const int other = tiled_rank - axis;
