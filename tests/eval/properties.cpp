@@ -1,5 +1,6 @@
 // Random shapes, slices, permutations, rolls, products and overlaps against a naive indexer.
 #include <complex>
+#include <tuple>
 
 #include "support/scrambler.hpp"
 
@@ -110,6 +111,39 @@ TEST_CASE("large transposes of any proportions read what the indexer reads") {
   }
 }
 
+TEST_CASE_TEMPLATE("large operands in orders of their own are added in place", T, std::int8_t,
+                   float, std::complex<double>) {
+  unsigned seed = 0;
+  for (const indices& shape :
+       {indices{739, 719}, {83, 79, 81}, {7, 131, 5, 127}, {9, 7, 33, 5, 53}}) {
+    CAPTURE(seed);
+    scrambler random(seed++);
+    // An operand that is stored with the axes in `order`, and the view that puts them back.
+    const auto stored = [&](const model& m, const std::vector<std::size_t>& order) {
+      std::vector<std::size_t> back(order.size());
+      for (std::size_t axis = 0; axis < order.size(); ++axis) back[order[axis]] = axis;
+      return std::pair{array_from<T>(permuted(m, order)), back};
+    };
+    const auto noise = [&](const indices&) { return random.between(-40, 40); };
+    const model first = tabulate(shape, noise);
+    const model second = tabulate(shape, noise);
+    model expected = tabulate(shape, noise);
+    auto order = random.order(shape.size());
+    const auto [b, b_back] = stored(second, order);
+    std::ranges::sort(order, std::greater<>());
+    const auto [a, a_back] = stored(first, order);
+    auto sums = array_from<T>(expected);
+    sums += transpose(a, a_back) - roll(flip(transpose(b, b_back), 0), 3, 1);
+    const model moved = rolled(second, 3, 1);
+    expected = tabulate(shape, [&](indices i) {
+      const std::int64_t unmoved = expected.at(i) + first.at(i);
+      i[0] = shape[0] - 1 - i[0];
+      return unmoved - moved.at(i);
+    });
+    REQUIRE(values(sums) == elements_of<T>(expected));
+  }
+}
+
 TEST_CASE("operands of different widths, orders and broadcasts meet on short axes") {
   for (unsigned seed = 0; seed < 100; ++seed) {
     CAPTURE(seed);
@@ -168,21 +202,74 @@ TEST_CASE("a periodic stencil has its seams anywhere in long rows") {
   }
 }
 
+// Only above 2^17 elements does a GPU's thread take several, and above 2^20 threads several rounds.
+TEST_CASE_TEMPLATE("large stencils are assigned, fused and searched, periodic or not", T, int,
+                   double) {
+  unsigned seed = 0;
+  for (const indices& shape : {indices{31, 63, 127},
+                               {33, 37, 125},
+                               {211, 101, 7},
+                               {1, 419, 331},
+                               {1, 1031, sizeof(T) == 4 ? 4099 : 2053}}) {
+    CAPTURE(seed);
+    scrambler random(seed++);
+    const auto [planes, rows, columns] = std::tuple{shape[0], shape[1], shape[2]};
+    model whole = positions({planes + 1, rows + 1, columns + 1});
+    for (std::int64_t& value : whole.elements) value = random.between(-40, 40);
+    const array_of<T, 3> u = array_from<T>(whole);
+    const auto part = [&](int i, int j, int k) {
+      return u(slice(i, i + planes), slice(j, j + rows), slice(k, k + columns));
+    };
+    const auto at = [&](std::int64_t i, std::int64_t j, std::int64_t k) {
+      return whole.elements[static_cast<std::size_t>((i * (rows + 1) + j) * (columns + 1) + k)];
+    };
+    const auto check = [&](const auto& e, const auto& value) {
+      model m = positions(shape);
+      for (std::int64_t& n : m.elements)
+        n = value(n / columns / rows, n / columns % rows, n % columns);
+      const list<T> expected = elements_of<T>(m);
+      REQUIRE(values(e) == expected);
+      array_of<T, 3> stored = zeros<T, space>({planes, rows, columns});
+      auto total = zeros<T, space>({});
+      fuse(store(stored, e), store_sum(total, stored + e));
+      REQUIRE(values(stored) == expected);
+      REQUIRE(item(total) == std::accumulate(expected.begin(), expected.end(), T{}));
+      REQUIRE(item(argmax(e)) == std::ranges::max_element(expected) - expected.begin());
+    };
+    const auto v = part(0, 0, 0);
+    check(part(1, 0, 0) - part(0, 1, 0) + part(0, 0, 1) * part(1, 1, 1) - v,
+          [&](std::int64_t i, std::int64_t j, std::int64_t k) {
+            return at(i + 1, j, k) - at(i, j + 1, k) + at(i, j, k + 1) * at(i + 1, j + 1, k + 1) -
+                   at(i, j, k);
+          });
+    const std::int64_t far = random.between(1, columns - 1);
+    check(roll(v, -1, 0) - roll(v, -2, 1) + roll(roll(v, -far, 2), 1, 1) * roll(v, -1, 2) - v,
+          [&](std::int64_t i, std::int64_t j, std::int64_t k) {
+            return at((i + 1) % planes, j, k) - at(i, (j + 2) % rows, k) +
+                   at(i, (j + rows - 1) % rows, (k + far) % columns) * at(i, j, (k + 1) % columns) -
+                   at(i, j, k);
+          });
+  }
+}
+
 TEST_CASE("thirty operands may be slices of one array, or have strides of their own") {
   constexpr std::size_t operands = 30;
   for (unsigned seed = 0; seed < 24; ++seed) {
     CAPTURE(seed);
     scrambler random(seed);
     const indices shape{random.between(1, 9), random.between(1, 12), random.between(1, 140)};
-    const model whole = positions({shape[0] + 3, shape[1] + 2, shape[2] + 2});
+    const model whole = positions({shape[0] + 3, shape[1] + 3, shape[2] + 3});
     const array<int, 3, space> u = array_from<int>(whole);
     // On odd seeds the last operand is constant along the rows.
     const auto width = [&](std::size_t k) {
       return seed % 2 == 1 && k + 1 == operands ? 1 : shape[2];
     };
-    const auto corner = [](std::size_t k) {
+    // The loops over the box nest in any order.
+    const auto nesting = random.order(3);
+    const auto corner = [&](std::size_t k) {
       const auto n = static_cast<std::int64_t>(k);
-      return indices{n / 9, n / 3 % 3, n % 3};
+      const indices digits{n / 9, n / 3 % 3, n % 3};
+      return indices{digits[nesting[0]], digits[nesting[1]], digits[nesting[2]]};
     };
     const auto point = [&](std::size_t k) {
       const indices at = corner(k);
