@@ -49,8 +49,8 @@ struct sheet_traversal<assignment<T, Node, slots<std::index_sequence<Is...>, Lea
       std::max({sizeof(char), sizeof(typename Leaves::value_type)...});
   using tables_type = int[room_for(tracks)][room_for(most_entries)];
 
-  sheet_traversal(const work_type& assigned, const iteration& space, track_bytes bytes,
-                  const sheet_plan& plan)
+  sheet_traversal(const work_type& assigned, const iteration& space,
+                  [[maybe_unused]] track_bytes bytes, const sheet_plan& plan)
       : work(assigned),
         axis_ends{0, plan.first_row_axis, space.rank()},
         turned{plan.can_turn && repays_turning(space, plan, start_of<Is + 1, Leaves::tracks...>,
