@@ -2,6 +2,7 @@
 // names a folder, they leave there the fields that the peers start from and must reach.
 #include <cstdlib>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,12 +26,13 @@ constexpr int runs_a_round(int size) { return size == small ? 32 : 1; }
 
 constexpr auto table = "programs";
 
-/// `result` names the field that is compared.
+/// `result` gives the field that is compared.
 template <class Model, class Result>
 void time_steps(std::string_view name, int size, Model model, Result result) {
   const auto save = [&](const char* suffix) {
     if (const char* folder = std::getenv("WEFT_BENCH_FIELDS")) {
-      save_npy(std::filesystem::path(folder) / (std::string(name) + suffix), (model.*result)());
+      save_npy(std::filesystem::path(folder) / (std::string(name) + suffix),
+               std::invoke(result, model));
     }
   };
   Model launched = model;
@@ -43,7 +45,7 @@ void time_steps(std::string_view name, int size, Model model, Result result) {
   save("_start.npy");
   run();
   for (int done = 0; done < steps_a_run; ++done) launched.step();
-  if (!array_equal((model.*result)(), (launched.*result)())) {
+  if (!array_equal(std::invoke(result, model), std::invoke(result, launched))) {
     return report_wrong(table, name, contenders[0]);
   }
   save("_end.npy");
@@ -57,7 +59,7 @@ void time_steps(std::string_view name, int size, Model model, Result result) {
 template <int Size>
 void gray_scott(std::string_view name) {
   using model = example::gray_scott<device>;
-  time_steps(name, Size, model(Size), &model::v);
+  time_steps(name, Size, model(Size), [](const model& m) { return m.v(); });
 }
 
 template <int Size>

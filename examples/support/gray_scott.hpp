@@ -15,7 +15,11 @@ struct gray_scott_cell {
   static constexpr float diffusion_v = 0.1F;
   static constexpr float feed = 0.037F;
 
-  /// Takes u and v as one pair, and the sum of the four neighbours' pairs.
+  /// Takes u and v as one pair, and the sum of the four neighbours' pairs. Only the host passes
+  /// `std::complex`, which nvcc cannot know.
+#ifdef __CUDACC__
+#pragma nv_exec_check_disable
+#endif
   template <class Pair>
   WEFT_HD Pair operator()(Pair here, Pair around, float kill) const {
     const float u = here.real();

@@ -56,7 +56,7 @@ normal_form<Node, Leaves, To> edited(const normal_form<Node, Leaves, From>& old,
     const auto [to, start, step] = map.axes[axis];
     for (int track = 0; track < tracks; ++track) {
       offsets[track] += start * old.strides[axis][track];
-      if (step != 0) result.strides[to][track] += step * old.strides[axis][track];
+      if (To != 0 && step != 0) result.strides[to][track] += step * old.strides[axis][track];
     }
   }
   if (element_count(map.shape) > 0) advance_all(result.leaves, offsets);
