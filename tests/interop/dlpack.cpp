@@ -110,6 +110,17 @@ TEST_CASE("an import takes an offset, rank 0, no elements and no deleter") {
   CHECK(none.view().shape() == indices{0, 3});
 }
 
+TEST_CASE("an import takes a negative stride, also as CuPy 14 writes it") {
+  for (const std::int64_t back : {std::int64_t{-1}, (std::int64_t{1} << 61) - 1}) {
+    producer<> p;
+    indices strides{3, back};
+    p.tensor.strides = strides.data();
+    p.tensor.byte_offset = 2 * sizeof(std::int64_t);
+    const auto flipped = p.imported();
+    CHECK(values(flipped.view()) == indices{2, 1, 0, 5, 4, 3});
+  }
+}
+
 TEST_CASE("a refused tensor stays the caller's") {
   const auto refuses = [](const char* message, void (*spoil)(DLTensor&)) {
     producer<> p;

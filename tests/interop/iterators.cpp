@@ -32,6 +32,10 @@ namespace algorithms = ::std;
 template <class T, class Range>
 list<T> copied(const Range& range) {
   static_assert(std::ranges::random_access_range<Range> && std::ranges::sized_range<Range>);
+#ifdef __CUDACC__
+  static_assert(
+      std::same_as<thrust::iterator_system_t<decltype(range.begin())>, thrust::device_system_tag>);
+#endif
   auto out = empty<T, space>({range.size()});
   const auto to = elements(out);
   algorithms::copy(range.begin(), range.end(), to.begin());

@@ -62,6 +62,14 @@ T* first_element(const DLTensor& tensor, const shape_t<Rank>& shape) {
   return static_cast<T*>(first);
 }
 
+/// CuPy 14 divides a negative stride in bytes as if it were unsigned. No true stride is that large.
+template <class T>
+int64_t with_its_sign(int64_t stride) {
+  const auto given = static_cast<std::uint64_t>(stride);
+  if (given > highest<std::uint64_t> / sizeof(T)) return stride;
+  return static_cast<int64_t>(given * sizeof(T)) / int64_t{sizeof(T)};
+}
+
 template <class T, int Rank, class Space>
 view<T, Rank, Space> view_of_tensor(const DLTensor& tensor) {
   constexpr auto operation = "from_dlpack";
@@ -71,7 +79,8 @@ view<T, Rank, Space> view_of_tensor(const DLTensor& tensor) {
   T* const first = first_element<T>(tensor, shape);
   shape_t<Rank> strides = row_major_strides(shape);
   if (tensor.strides != nullptr) {
-    for (int axis = 0; axis < shape.rank(); ++axis) strides[axis] = tensor.strides[axis];
+    for (int axis = 0; axis < shape.rank(); ++axis)
+      strides[axis] = with_its_sign<T>(tensor.strides[axis]);
   }
   const auto whole = weft::wrap<Space>(first, shape, strides);
   const int owner = gpu_of(whole);

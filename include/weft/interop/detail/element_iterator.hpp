@@ -9,7 +9,7 @@
 #include <weft/core/space.hpp>
 
 #ifdef __CUDACC__
-#include <thrust/iterator/iterator_categories.h>
+#include <thrust/device_ptr.h>
 
 #include <cuda/std/optional>
 #endif
@@ -48,8 +48,9 @@ class element_reader<host, Source> {
 template <class Source>
 class element_reader<device, Source> {
  public:
-  /// With this, Thrust chooses the GPU when it is given no policy.
-  using iterator_category = ::thrust::random_access_device_iterator_tag;
+  /// With this, Thrust chooses the GPU when it is given no policy. CCCL 3.0 takes a plain
+  /// `random_access_device_iterator_tag` for the host's.
+  using iterator_category = std::iterator_traits<::thrust::device_ptr<int>>::iterator_category;
 
   element_reader() = default;
   explicit element_reader(const Source& source) : source_(source) {}
