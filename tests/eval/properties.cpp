@@ -264,10 +264,11 @@ TEST_CASE("thirty operands may be slices of one array, or have strides of their 
     const auto width = [&](std::size_t k) {
       return seed % 2 == 1 && k + 1 == operands ? 1 : shape[2];
     };
-    // The loops over the box nest in any order.
+    // The loops over the box nest in any order, and on every third seed the terms are shuffled.
     const auto nesting = random.order(3);
+    const auto shuffled = random.order(operands);
     const auto corner = [&](std::size_t k) {
-      const auto n = static_cast<std::int64_t>(k);
+      const auto n = static_cast<std::int64_t>(seed % 3 == 2 ? shuffled[k] : k);
       const indices digits{n / 9, n / 3 % 3, n % 3};
       return indices{digits[nesting[0]], digits[nesting[1]], digits[nesting[2]]};
     };

@@ -3,6 +3,7 @@
 //
 // Registers are named at compile time, so the pattern is fixed: the one that nested loops over a
 // box give, whichever way they nest. In each nine leaves, three are repeated one and two steps on.
+// Leaves in any other order share only their offset.
 #pragma once
 
 #include <algorithm>
@@ -38,22 +39,29 @@ template <class T, class... Others>
 inline constexpr bool may_share_loads<memory_leaf<T>, Others...> =
     1 + sizeof...(Others) >= 2 * box_face && (std::same_as<Others, memory_leaf<T>> && ...);
 
+/// Whether the first `leaves` have the same strides, so that one offset serves them all.
+inline bool have_one_offset(const iteration& space, std::size_t leaves) {
+  for (int axis = 0; axis < space.rank(); ++axis) {
+    for (std::size_t leaf = 1; leaf < leaves; ++leaf) {
+      if (space.strides(axis)[leaf + 1] != space.strides(axis)[1]) return false;
+    }
+  }
+  return true;
+}
+
 /// Whether the leaves, which start at `addresses`, have the same strides and follow the pattern
 /// along `axis`.
 inline bool repeats_along(const iteration& space, int axis, int bytes,
                           const void* const* addresses) {
   const auto leaves = static_cast<std::size_t>(space.tracks() - 1);
   for (std::size_t leaf = 1; is_in_box(leaf, leaves); ++leaf) {
-    for (int each = 0; each < space.rank(); ++each) {
-      if (space.strides(each)[leaf + 1] != space.strides(each)[1]) return false;
-    }
     if (steps_from_repeated(leaf, leaves) > 0 &&
         bytes_between(addresses[leaf - box_side], addresses[leaf]) !=
             space.strides(axis)[1] * bytes) {
       return false;
     }
   }
-  return true;
+  return have_one_offset(space, leaves / box_face * box_face);
 }
 
 /// Whether the leaves' offsets stay narrow where one is read on `axis` in place of its repeats.

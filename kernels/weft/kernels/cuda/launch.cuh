@@ -1,4 +1,4 @@
-// The device back end: picks a traversal and launches it through CUB.
+// The device back end: picks a traversal and launches it.
 #pragma once
 
 #include <algorithm>
@@ -132,6 +132,10 @@ WEFT_BOOKKEEPING void launch_fast(
       const void* const addresses[] = {item_at<Is>(work.leaves).data...};
       const auto plan = plan_shared_loads(space, bytes, addresses, most_tile_items);
       if (plan && try_tiles<sharing_traversal, most_tile_items, 0>(work, space, *plan)) return;
+      if (have_one_offset(space, sizeof...(Leaves)) && !wants_sheets(space, bytes)) {
+        const tile_plan tiles = plan_tiles(space, bytes, most_tile_items);
+        if (try_tiles<one_offset_traversal, most_tile_items, 0>(work, space, tiles)) return;
+      }
     }
     if (load::sheet_items < most_tile_items || !wants_sheets(space, bytes)) {
       const tile_plan plan = plan_tiles(space, bytes, load::tile_items);

@@ -80,6 +80,31 @@ struct sharing_traversal {
   map_type map;
 };
 
+/// For many leaves that `have_one_offset`, in any order. An offset each would fill the registers.
+template <class Assignment, int Items>
+struct one_offset_traversal {
+  __device__ __forceinline__ void operator()(std::uint32_t thread) const {
+    const auto place = map.locate(thread);
+    write(place, work.leaves);
+  }
+
+  template <std::size_t... Is, class... Leaves>
+  __device__ __forceinline__ void write(
+      tile_map<2>::place at, const slots<std::index_sequence<Is...>, Leaves...>& leaves) const {
+    const int items = map.is_single ? 1 : Items;
+#pragma unroll 1
+    for (int item = 0; item < items && item * map.item_step < at.left; ++item) {
+      const int from = at.first[1] + item * map.steps[1];
+      work.out[at.first[0] + item * map.steps[0]] =
+          work.compute(tuple<to_cuda_t<typename Leaves::value_type>...>{
+              {gpu::read(item_at<Is>(leaves), &from)}...});
+    }
+  }
+
+  Assignment work;
+  tile_map<2> map;
+};
+
 /// CUB's kernel gives a thread two calls in turn, and cannot be told that `Blocks` of them should
 /// fit on a multiprocessor. 0 leaves that to the compiler.
 template <class Traversal, int Blocks>
