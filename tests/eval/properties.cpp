@@ -144,6 +144,22 @@ TEST_CASE_TEMPLATE("large operands in orders of their own are added in place", T
   }
 }
 
+TEST_CASE_TEMPLATE("an axis of two or three is repeated along, and turned", T, float, double) {
+  for (const std::int64_t width : {2, 3}) {
+    for (const std::int64_t count : {2048, 5003, 40'001}) {
+      const model column = positions({count, 1});
+      const auto weights = array_from<T>(column);
+      const view<const T, dyn, space> repeated = broadcast_to(weights, {count, width});
+      REQUIRE(values(repeated) ==
+              elements_of<T>(tabulate({count, width}, [](const indices& i) { return i[0]; })));
+      const model m = positions({2, count, width});
+      const auto points = array_from<T>(m);
+      REQUIRE(values(view<const T, dyn, space>(transpose(points, {0, 2, 1}))) ==
+              elements_of<T>(permuted(m, {0, 2, 1})));
+    }
+  }
+}
+
 TEST_CASE("operands of different widths, orders and broadcasts meet on short axes") {
   for (unsigned seed = 0; seed < 100; ++seed) {
     CAPTURE(seed);

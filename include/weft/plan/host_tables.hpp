@@ -106,11 +106,19 @@ inline bool is_gathered(const iteration& space, const axis_run& columns, int tra
   return !steps_evenly(space, columns, track, 1) && !steps_evenly(space, columns, track, 0);
 }
 
+/// Whether `track` is small and mostly broadcast, so that it stays in the cache in any order.
+inline bool stays_cached(const iteration& space, int track) {
+  constexpr int64_t most_elements = 1 << 15;
+  constexpr int64_t fewest_repeats = 8;
+  const reach offsets = space.reach_of(track);
+  return offsets.high - offsets.low < std::min(most_elements, space.count() / fewest_repeats);
+}
+
 /// The first operand that the columns gather from parts of lines, or 0.
 inline int crossing_track(const iteration& space, const axis_run& columns) {
   for (int track = 1; track < space.tracks(); ++track) {
     const bool has_gaps = std::abs(space.strides(0)[track]) > 1 || columns.last > 0;
-    if (has_gaps && is_gathered(space, columns, track) &&
+    if (has_gaps && !stays_cached(space, track) && is_gathered(space, columns, track) &&
         continuing_axis(space, columns, columns.last + 1, track)) {
       return track;
     }

@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include <weft/kernels/host/loop_hints.hpp>
+#include <weft/kernels/host/shuffles.hpp>
 #include <weft/kernels/host/streaming.hpp>
 #include <weft/plan/host_tables.hpp>
 
@@ -23,6 +24,8 @@ struct block_tables {
   /// The columns come in runs of this length, along which the offset grows by `step`.
   int64_t run;
   int64_t step;
+  /// Each run starts one element after the last.
+  bool runs_are_adjacent;
   /// Other memory to fetch meanwhile, and its bytes for each column.
   const std::byte* other;
   int64_t other_step;
@@ -72,11 +75,6 @@ struct repeated_element {
 
   std::uint64_t halves[2] = {};
 };
-
-/// Fetches the line `bytes` after `from`, which need not be in its array.
-WEFT_INLINE void fetch_past(const std::byte* from, int64_t bytes) {
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::intptr_t>(from) + bytes));
-}
 
 /// Fetches the rows of a column that a later step will copy.
 WEFT_INLINE void fetch_column(const std::byte* memory, const block_tables& b, int64_t column,
@@ -137,6 +135,19 @@ template <std::size_t Size, bool Gathers>
   constexpr int64_t group = 8;
   constexpr int64_t columns_ahead = 16;
   const block_tables b = block;
+  if constexpr (Gathers && (Size == 4 || Size == 8)) {
+    using word = std::conditional_t<Size == 4, std::uint32_t, std::uint64_t>;
+    if (b.rows == 1 && b.step == 0 && b.runs_are_adjacent) {
+      if (b.run == 2)
+        return repeat_row<word, 2>(memory, tile, b.columns / 2, b.other, b.other_step);
+      if (b.run == 3)
+        return repeat_row<word, 3>(memory, tile, b.columns / 3, b.other, b.other_step);
+    }
+    if (b.run == b.columns && b.step == b.rows && b.rows > 1 && b.down[1] == 1) {
+      if (b.rows == 2) return deal_rows<word, 2>(memory, tile, b.columns);
+      if (b.rows == 3 && b.down[2] == 2) return deal_rows<word, 3>(memory, tile, b.columns);
+    }
+  }
   if constexpr (Gathers) {
     if (b.run > 1 && b.run * size >= widest_word / 2) {
       if (b.step == 0) return gather_runs<Size, true>(memory, tile, b);

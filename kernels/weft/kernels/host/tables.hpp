@@ -137,6 +137,7 @@ class table_traversal {
     const int64_t run = each.is_constant || plan_.columns.last == 0 ? columns : space_.extent(0);
     ports_[track].move(each.block, each.tile,
                        {each.across, each.down, columns, rows, run, space_.strides(0)[track],
+                        plan_.columns.last == 1 && space_.strides(1)[track] == 1,
                         lanes[fetched].block, fetched > 0 ? bytes_[fetched] : 0});
   }
 
