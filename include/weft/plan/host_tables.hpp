@@ -114,11 +114,14 @@ inline bool stays_cached(const iteration& space, int track) {
   return offsets.high - offsets.low < std::min(most_elements, space.count() / fewest_repeats);
 }
 
-/// The first operand that the columns gather from parts of lines, or 0.
-inline int crossing_track(const iteration& space, const axis_run& columns) {
+/// The first operand that the columns gather from parts of lines, or 0. One that stays in the cache
+/// is no reason to write the destination in parts of lines.
+inline int crossing_track(const iteration& space, track_bytes bytes, const axis_run& columns) {
+  const bool is_ragged = columns.size() * bytes[0] % tile_alignment != 0;
   for (int track = 1; track < space.tracks(); ++track) {
     const bool has_gaps = std::abs(space.strides(0)[track]) > 1 || columns.last > 0;
-    if (has_gaps && !stays_cached(space, track) && is_gathered(space, columns, track) &&
+    if (is_ragged && stays_cached(space, track)) continue;
+    if (has_gaps && is_gathered(space, columns, track) &&
         continuing_axis(space, columns, columns.last + 1, track)) {
       return track;
     }
@@ -179,7 +182,7 @@ WEFT_BOOKKEEPING inline std::optional<table_plan> plan_tables(iteration& space, 
   }
   const int rank = space.rank();
   const axis_run narrow = run_of_axes(space, 0, rank, crossing_columns);
-  const int crossed = crossing_track(space, narrow);
+  const int crossed = crossing_track(space, bytes, narrow);
   if (has_long_rows(space, bytes) && (crossed == 0 || space.strides(0)[crossed] == 1)) return {};
 
   table_plan plan{crossed > 0 ? narrow : run_of_axes(space, 0, rank, in_order_columns), {}};
