@@ -19,10 +19,10 @@ namespace bench {
 namespace programs {
 
 // gpu_programs_peers.py has the same problems and the same schedule.
-constexpr int small = 256, large = 4096;
+constexpr int small_side = 256, large_side = 4096;
 constexpr double reynolds = 100, cg_tolerance = 1e-8;
 constexpr int steps_a_run = 128, rounds = 5;
-constexpr int runs_a_round(int size) { return size == small ? 32 : 1; }
+constexpr int runs_a_round(int size) { return size == small_side ? 32 : 1; }
 
 constexpr auto table = "programs";
 
@@ -78,12 +78,12 @@ void poisson(std::string_view name) {
 
 std::vector<row> program_rows() {
   using namespace programs;
-  return {{"gray_scott_256", gray_scott<small>},
-          {"cavity_256", cavity<small>},
-          {"cg_256", poisson<small>},
-          {"gray_scott_4096", gray_scott<large>},
-          {"cavity_4096", cavity<large>},
-          {"cg_4096", poisson<large>}};
+  return {{"gray_scott_256", gray_scott<small_side>},
+          {"cavity_256", cavity<small_side>},
+          {"cg_256", poisson<small_side>},
+          {"gray_scott_4096", gray_scott<large_side>},
+          {"cavity_4096", cavity<large_side>},
+          {"cg_4096", poisson<large_side>}};
 }
 
 }  // namespace bench

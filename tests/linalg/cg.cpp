@@ -62,12 +62,12 @@ TEST_CASE("cg takes a start and a preconditioner, and says when it ran out") {
   const auto rough = diagonal_of({1, 0.1, 0.02, 0.002});
   const auto helped = cg(a, b, {.preconditioner = [&](const auto& r, auto& z) { z = rough(r); }});
   CHECK(helped.iterations == 2);
-  CHECK(relative_error(plain(helped.x), column({1, 1, 1, 1})) < 1e-12);
+  CHECK(relative_error(plain(helped.x), as_column({1, 1, 1, 1})) < 1e-12);
 
   // The first round loses the solution in the start's rounding.
   const auto far = cg(a, b, {.start = vector_of({1e13, -3e13, 7e13, 1e13})});
   CHECK(far.converged);
-  CHECK(relative_error(plain(far.x), column({1, 1, 1, 1})) < 1e-5);
+  CHECK(relative_error(plain(far.x), as_column({1, 1, 1, 1})) < 1e-5);
 
   for (const int most : {0, 2}) {
     const auto cut = cg(a, b, {.max_iterations = most});
@@ -87,7 +87,7 @@ TEST_CASE("cg takes a start and a preconditioner, and says when it ran out") {
 TEST_CASE("cg at the low end of the range drops a hopeless start, and owns up to underflow") {
   const auto tiny = vector_of({1e-300, 2e-300});
   const auto warm = cg(diagonal_of({1, 2}), tiny, {.start = vector_of({1e20, 1})});
-  CHECK(relative_error(plain(warm.x), column({1e-300, 1e-300})) < 1e-14);
+  CHECK(relative_error(plain(warm.x), as_column({1e-300, 1e-300})) < 1e-14);
   const auto lost = cg(diagonal_of({1e30, 2e30}), tiny);
   CHECK_FALSE(lost.converged);
   CHECK(lost.residual == doctest::Approx(1));

@@ -55,7 +55,7 @@ TEST_CASE("expm_multiply follows closed forms through stiffness and extreme scal
     list<double> exact;
     exact.reserve(entries.size());
     for (const double entry : entries) exact.push_back(std::exp(t * entry + std::log(v)));
-    return std::pair(found, relative_error(plain(found.x), column(exact)));
+    return std::pair(found, relative_error(plain(found.x), as_column(exact)));
   };
   list<double> stiff(40);
   for (std::size_t i = 0; i < stiff.size(); ++i) stiff[i] = -static_cast<double>(i * i);
@@ -88,7 +88,7 @@ TEST_CASE("expm_multiply follows closed forms through stiffness and extreme scal
 TEST_CASE(
     "expm_multiply sees a small part that outlasts the rest, and a residual between samples") {
   const auto late = expm_multiply(diagonal_of({-40, 0}), vector_of({1, 1e-13}), 1);
-  CHECK(relative_error(plain(late.x), column({std::exp(-40.0), 1e-13})) < 1e-9);
+  CHECK(relative_error(plain(late.x), as_column({std::exp(-40.0), 1e-13})) < 1e-9);
 
   // In a basis of two the residual goes as the sine of the time, which is 0 at all 32 samples.
   constexpr double weak = 0.01;

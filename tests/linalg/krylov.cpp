@@ -175,7 +175,7 @@ TEST_CASE("an operator's form is not mistaken") {
   const auto b = vector_of({1, 2});
   // NOLINTNEXTLINE(modernize-avoid-bind)
   const auto bound = std::bind(a, std::placeholders::_1);
-  CHECK(relative_error(plain(cg(bound, b).x), column({1, 1})) < 1e-14);
+  CHECK(relative_error(plain(cg(bound, b).x), as_column({1, 1})) < 1e-14);
   CHECK(cg(a, b, {.preconditioner = action<double>()}).converged);
   const auto forgetful = [](const array_of<double>&, array_of<double>&) {};
   CHECK_THROWS_AS((void)cg(forgetful, b), non_finite_error);

@@ -96,7 +96,7 @@ TEST_CASE("lanczos ends in an invariant subspace with the pairs that it holds") 
     const auto found = lanczos(diagonal_of(entries), vector_of(start), {.count = count});
     CHECK(found.converged == (std::ssize(expected) == count));
     REQUIRE(found.values.size() == expected.size());
-    CHECK(relative_error(column(found.values), column(expected)) < 1e-14);
+    CHECK(relative_error(as_column(found.values), as_column(expected)) < 1e-14);
     check_pairs(diagonals(from_values(entries)), found);
   };
   check({7}, {-2}, 1, {7});

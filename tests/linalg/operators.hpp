@@ -27,7 +27,7 @@ action<T> times(const plain_matrices& a) {
   return [a](const array_of<T>& x) { return stored<T>(a * plain(x)); };
 }
 
-inline plain_matrices column(const list<double>& elements) {
+inline plain_matrices as_column(const list<double>& elements) {
   return tabulated({std::ssize(elements), 1},
                    [&](auto, auto i, auto) { return elements[static_cast<std::size_t>(i)]; });
 }
@@ -41,7 +41,7 @@ inline action<double> diagonal_of(const list<double>& entries) {
 }
 
 inline array_of<double> vector_of(const list<double>& elements) {
-  return stored<double>(column(elements));
+  return stored<double>(as_column(elements));
 }
 
 inline double length(const plain_matrices& x) {

@@ -72,7 +72,7 @@ struct sheet_traversal<assignment<T, Node, slots<std::index_sequence<Is...>, Lea
 
   __device__ __forceinline__ void operator()() const {
     __shared__ tables_type tables;
-    __shared__ alignas(alignof(double2)) std::byte turning[turning_bytes];
+    alignas(alignof(double2)) __shared__ std::byte turning[turning_bytes];
 
     std::uint32_t slow = blockIdx.x;
     const std::uint32_t fast = first_sheets.take_digit(slow);
