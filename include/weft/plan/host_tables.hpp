@@ -8,6 +8,7 @@
 #include <optional>
 
 #include <weft/core/config.hpp>
+#include <weft/core/convert.hpp>
 #include <weft/plan/host_blocks.hpp>
 #include <weft/plan/iteration.hpp>
 

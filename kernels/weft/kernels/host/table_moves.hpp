@@ -8,6 +8,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include <weft/core/convert.hpp>
 #include <weft/kernels/host/loop_hints.hpp>
 #include <weft/kernels/host/shuffles.hpp>
 #include <weft/kernels/host/streaming.hpp>
