@@ -27,6 +27,7 @@ set(both_spaces
   reduce/reductions.cpp
   reduce/passes.cpp
   eval/properties.cpp
+  eval/stencils.cpp
   reduce/scan.cpp
   reduce/sort.cpp
   index/scatter.cpp
@@ -97,6 +98,7 @@ set(numerical
 set(always_optimised
   reduce/passes.cpp
   eval/properties.cpp
+  eval/stencils.cpp
 )
 
 include(programs.cmake)

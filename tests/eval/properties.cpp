@@ -1,8 +1,7 @@
 // Random shapes, slices, permutations, rolls, products and overlaps against a naive indexer.
 #include <complex>
-#include <tuple>
 
-#include "support/scrambler.hpp"
+#include "support/against_model.hpp"
 
 namespace properties_tests {
 namespace {
@@ -15,50 +14,6 @@ constexpr unsigned seeds = 200;
 /// Most cases are small. Every sixteenth spans many blocks, since races need them.
 std::int64_t size_for(unsigned seed) {
   return seed % 16 == 7 ? 150'000 : seed % 2 == 0 ? 60 : 2000;
-}
-
-template <class T>
-T as(std::int64_t value) {
-  return T(static_cast<detail::real_t<T>>(value));
-}
-
-template <class T>
-list<T> elements_of(const model& m) {
-  list<T> result;
-  result.reserve(m.elements.size());
-  for (const std::int64_t value : m.elements) result.push_back(as<T>(value));
-  return result;
-}
-
-template <class T>
-array_of<T> array_from(const model& m) {
-  return from_values(elements_of<T>(m), m.shape);
-}
-
-/// Writes `e` into a new array, and into a random view of a larger one, whose other elements stay.
-template <class E>
-void check_against(scrambler& random, const E& e, const model& m) {
-  using value_type = value_t<E>;
-  REQUIRE(e.shape() == m.shape);
-  REQUIRE(values(e) == elements_of<value_type>(m));
-  if (m.elements.empty()) return;
-
-  const auto order = random.order(m.shape.size());
-  indices room(order.size());
-  for (std::size_t axis = 0; axis < order.size(); ++axis) {
-    const std::int64_t extent = m.shape[axis];
-    room[order[axis]] = axis > 2 ? extent : extent * random.between(1, 4) / 4 + extent;
-  }
-  model expected = positions(room);
-  auto target = array_from<value_type>(expected);
-  model places = permuted(expected, order);
-  auto part = transpose(target, order);
-  random.carve(part, places, m.shape);
-  assign(part, e);
-  for (std::size_t i = 0; i < m.elements.size(); ++i) {
-    expected.elements[static_cast<std::size_t>(places.elements[i])] = m.elements[i];
-  }
-  REQUIRE(values(target) == elements_of<value_type>(expected));
 }
 
 /// Runs `test(random, operand, model)` for each seed, on a scrambled view of positions.
@@ -192,118 +147,6 @@ TEST_CASE("operands of different widths, orders and broadcasts meet on short axe
     check_against(random, c * b + a, tabulate(shape, [&](const indices& i) {
                     return wide.at(i) * middle.at(i) + static_cast<std::int8_t>(narrow.at(i));
                   }));
-  }
-}
-
-TEST_CASE("a periodic stencil has its seams anywhere in long rows") {
-  for (unsigned seed = 0; seed < 60; ++seed) {
-    CAPTURE(seed);
-    scrambler random(seed);
-    indices shape = random.shape(random.between(1, 2), seed % 10 == 0 ? 6 : 120);
-    shape.push_back(random.between(32, seed % 10 == 0 ? 20'000 : 300));
-    const std::size_t last = shape.size() - 1;
-    const std::int64_t along = seed % 2 == 0 ? 1 : random.between(-300, 300);
-    const std::int64_t down = random.between(-9, 9);
-    const model m = positions(shape);
-    const model right = rolled(m, along, last);
-    const model corner = rolled(rolled(m, down, last - 1), -1, last);
-    const model front = rolled(m, down, 0);
-    const auto u = array_from<int>(m);
-    check_against(random,
-                  roll(u, along, last) + 3 * roll(roll(u, down, last - 1), -1, last) -
-                      7 * roll(u, down, 0) + u,
-                  tabulate(shape, [&](const indices& i) {
-                    return right.at(i) + 3 * corner.at(i) - 7 * front.at(i) + m.at(i);
-                  }));
-  }
-}
-
-// Only above 2^17 elements does a GPU's thread take several, and above 2^20 threads several rounds.
-TEST_CASE_TEMPLATE("large stencils are assigned, fused and searched, periodic or not", T, int,
-                   double) {
-  unsigned seed = 0;
-  for (const indices& shape : {indices{31, 63, 127},
-                               {33, 37, 125},
-                               {211, 101, 7},
-                               {1, 419, 331},
-                               {1, 1031, sizeof(T) == 4 ? 4099 : 2053}}) {
-    CAPTURE(seed);
-    scrambler random(seed++);
-    const auto [planes, rows, columns] = std::tuple{shape[0], shape[1], shape[2]};
-    model whole = positions({planes + 1, rows + 1, columns + 1});
-    for (std::int64_t& value : whole.elements) value = random.between(-40, 40);
-    const array_of<T, 3> u = array_from<T>(whole);
-    const auto part = [&](int i, int j, int k) {
-      return u(slice(i, i + planes), slice(j, j + rows), slice(k, k + columns));
-    };
-    const auto at = [&](std::int64_t i, std::int64_t j, std::int64_t k) {
-      return whole.elements[static_cast<std::size_t>((i * (rows + 1) + j) * (columns + 1) + k)];
-    };
-    const auto check = [&](const auto& e, const auto& value) {
-      model m = positions(shape);
-      for (std::int64_t& n : m.elements)
-        n = value(n / columns / rows, n / columns % rows, n % columns);
-      const list<T> expected = elements_of<T>(m);
-      REQUIRE(values(e) == expected);
-      array_of<T, 3> stored = zeros<T, space>({planes, rows, columns});
-      auto total = zeros<T, space>({});
-      fuse(store(stored, e), store_sum(total, stored + e));
-      REQUIRE(values(stored) == expected);
-      REQUIRE(item(total) == std::accumulate(expected.begin(), expected.end(), T{}));
-      REQUIRE(item(argmax(e)) == std::ranges::max_element(expected) - expected.begin());
-    };
-    const auto v = part(0, 0, 0);
-    check(part(1, 0, 0) - part(0, 1, 0) + part(0, 0, 1) * part(1, 1, 1) - v,
-          [&](std::int64_t i, std::int64_t j, std::int64_t k) {
-            return at(i + 1, j, k) - at(i, j + 1, k) + at(i, j, k + 1) * at(i + 1, j + 1, k + 1) -
-                   at(i, j, k);
-          });
-    const std::int64_t far = random.between(1, columns - 1);
-    check(roll(v, -1, 0) - roll(v, -2, 1) + roll(roll(v, -far, 2), 1, 1) * roll(v, -1, 2) - v,
-          [&](std::int64_t i, std::int64_t j, std::int64_t k) {
-            return at((i + 1) % planes, j, k) - at(i, (j + 2) % rows, k) +
-                   at(i, (j + rows - 1) % rows, (k + far) % columns) * at(i, j, (k + 1) % columns) -
-                   at(i, j, k);
-          });
-  }
-}
-
-TEST_CASE("thirty operands may be slices of one array, or have strides of their own") {
-  constexpr std::size_t operands = 30;
-  for (unsigned seed = 0; seed < 24; ++seed) {
-    CAPTURE(seed);
-    scrambler random(seed);
-    const indices shape{random.between(1, 9), random.between(1, 12), random.between(1, 140)};
-    const model whole = positions({shape[0] + 3, shape[1] + 3, shape[2] + 3});
-    const array<int, 3, space> u = array_from<int>(whole);
-    // On odd seeds the last operand is constant along the rows.
-    const auto width = [&](std::size_t k) {
-      return seed % 2 == 1 && k + 1 == operands ? 1 : shape[2];
-    };
-    // The loops over the box nest in any order, and on every third seed the terms are shuffled.
-    const auto nesting = random.order(3);
-    const auto shuffled = random.order(operands);
-    const auto corner = [&](std::size_t k) {
-      const auto n = static_cast<std::int64_t>(seed % 3 == 2 ? shuffled[k] : k);
-      const indices digits{n / 9, n / 3 % 3, n % 3};
-      return indices{digits[nesting[0]], digits[nesting[1]], digits[nesting[2]]};
-    };
-    const auto point = [&](std::size_t k) {
-      const indices at = corner(k);
-      return u(slice(at[0], at[0] + shape[0]), slice(at[1], at[1] + shape[1]),
-               slice(at[2], at[2] + width(k)));
-    };
-    const model expected = tabulate(shape, [&](const indices& i) {
-      std::int64_t total = 0;
-      for (std::size_t k = 0; k < operands; ++k) {
-        const indices at = corner(k);
-        total += whole.at({at[0] + i[0], at[1] + i[1], at[2] + i[2] % width(k)});
-      }
-      return total;
-    });
-    [&]<std::size_t... Ks>(std::index_sequence<Ks...>) {
-      REQUIRE(values((... + point(Ks))) == elements_of<int>(expected));
-    }(std::make_index_sequence<operands>{});
   }
 }
 

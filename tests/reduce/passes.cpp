@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "support/scrambler.hpp"
+#include "support/against_model.hpp"
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -24,11 +24,6 @@ model random_model(scrambler& random, const indices& shape) {
   model m{shape, {}};
   for (std::int64_t i = product(shape); i > 0; --i) m.elements.push_back(random.between(-99, 99));
   return m;
-}
-
-template <class T>
-array_of<T> array_from(const model& m) {
-  return from_values(list<T>(m.elements.begin(), m.elements.end()), m.shape);
 }
 
 /// The sums and the first greatest positions, one element at a time.

@@ -124,6 +124,9 @@ inline constexpr bool plain_or_rolled_memory = is_memory_leaf<Leaf>;
 template <class Inner>
 inline constexpr bool plain_or_rolled_memory<rolled_leaf<Inner>> = plain_or_rolled_memory<Inner>;
 
+template <class Leaf>
+concept rolled_memory = plain_or_rolled_memory<Leaf> && !is_memory_leaf<Leaf>;
+
 /// The leaf's one track is its offset.
 template <class Leaf>
 concept linear_leaf = is_memory_leaf<Leaf> || std::same_as<Leaf, counter_leaf>;

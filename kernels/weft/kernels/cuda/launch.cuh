@@ -13,6 +13,7 @@
 #include <weft/kernels/cuda/general.cuh>
 #include <weft/kernels/cuda/packs.cuh>
 #include <weft/kernels/cuda/sheets.cuh>
+#include <weft/kernels/cuda/stencils.cuh>
 #include <weft/kernels/cuda/tiles.cuh>
 #include <weft/memory/gpu.hpp>
 #include <weft/plan/device_sheets.hpp>

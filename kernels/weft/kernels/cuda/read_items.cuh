@@ -10,9 +10,6 @@
 
 namespace weft::detail::gpu {
 
-template <class Leaf>
-concept rolled_memory = plain_or_rolled_memory<Leaf> && !is_memory_leaf<Leaf>;
-
 template <class Leaves>
 inline constexpr bool has_rolls = false;
 template <class Indices, class... Leaves>

@@ -102,7 +102,8 @@ struct fold_backend<host> {
     (item_at<Ss>(loops).add_to(ports, start_of<Ss, Sinks::inputs...>,
                                sink_track<Ss, Leaves, Sinks...>),
      ...);
-    const auto inputs = cpu::ports_of < folds == 0 > (leaves);
+    constexpr bool cuts_at_seams = folds == 0;
+    const auto inputs = cpu::ports_of<cuts_at_seams>(leaves);
     if constexpr (folds == 1 && sizeof...(Sinks) == 1) {
       if (!is_empty && cpu::fold_flat(space, ports.folds[0], inputs)) return;
     }

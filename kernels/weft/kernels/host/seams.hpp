@@ -22,8 +22,7 @@ rectangle before_seam(const void* erased, const block& b) {
 
 template <class Leaf>
 inline constexpr rectangle (*seam_finder)(const void*, const block&) = nullptr;
-template <class Inner>
-  requires plain_or_rolled_memory<Inner>
-inline constexpr auto seam_finder<rolled_leaf<Inner>> = &before_seam<rolled_leaf<Inner>>;
+template <rolled_memory Leaf>
+inline constexpr auto seam_finder<Leaf> = &before_seam<Leaf>;
 
 }  // namespace weft::detail::cpu
