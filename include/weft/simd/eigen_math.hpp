@@ -31,7 +31,6 @@ struct unpacket_traits<weft::detail::simd::packet<T, Count, Bytes, Fused>> {
       weft::detail::simd::__VA_ARGS__::word bits) {                           \
     return __builtin_bit_cast(weft::detail::simd::__VA_ARGS__::scalar, bits); \
   }
-WEFT_FROM_BITS(packet<float, 1>)
 WEFT_FROM_BITS(packet<float>)
 WEFT_FROM_BITS(packet<double>)
 #undef WEFT_FROM_BITS
@@ -114,14 +113,6 @@ packet<T> eigen_log(const packet<T>& x) {
     return Eigen::internal::plog_float(x);
   else
     return Eigen::internal::plog_double(x);
-}
-
-/// For floats up to a little over pi/2 in magnitude. Eigen chooses between two argument reductions
-/// by a macro that nvcc turns off, and only in this range do they give the same bits. One
-/// register, because an `asm` barrier in it would send a wider packet through memory.
-template <class T>
-packet<T, 1> eigen_sin(const packet<T, 1>& x) {
-  return Eigen::internal::psin_float(x);
 }
 
 /// The polynomial with these coefficients, highest power first.

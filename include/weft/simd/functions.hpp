@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <numbers>
@@ -87,18 +88,11 @@ struct fold_function {
 /// The sine of a folded angle.
 template <class T>
 struct folded_sine_function {
-  static packet<T, 1> packed(const packet<T, 1>& x)
-    requires std::is_same_v<T, float>
-  {
-    return eigen_sin(x);
-  }
-
-  // Eigen 3.4 has no double sine. Past pi/4 this takes the cosine of the complement, so that it
-  // reaches 1 exactly and never exceeds it.
-  static packet<T> packed(const packet<T>& x)
-    requires std::is_same_v<T, double>
-  {
-    constexpr T half_pi = std::numbers::pi / 2, half_pi_rest = 0x1.1a62633145c07p-54;
+  // Eigen 3.4 has no double sine, and its float sine would reduce the angle again. Past pi/4 this
+  // takes the cosine of the complement, so that it reaches 1 exactly and never exceeds it.
+  static packet<T> packed(const packet<T>& x) {
+    constexpr T half_pi = std::numbers::pi_v<T> / 2;
+    constexpr T half_pi_rest = by_type<T>(-0x1.777a5cp-25, 0x1.1a62633145c07p-54);
     constexpr auto sine_series = taylor_series(3), cosine_series = taylor_series(2);
     const packet<T> a = abs(x), upper = half_pi / 2 < a;
     const packet<T> angle = select(upper, half_pi - a + half_pi_rest, a), square = angle * angle;
@@ -109,13 +103,16 @@ struct folded_sine_function {
   }
 
  private:
-  // ..., 1 / (n + 2)!, -1 / n!. Eight terms are within 3e-18 up to pi/4.
-  static constexpr std::array<T, 8> taylor_series(int n) {
-    std::array<T, 8> series{};
-    T factorial = -n * (n - 1);
+  // Up to pi/4, four terms are within 3e-8, and eight within 3e-18.
+  static constexpr std::size_t terms = std::is_same_v<T, float> ? 4 : 8;
+
+  // ..., 1 / (n + 2)!, -1 / n!
+  static constexpr std::array<T, terms> taylor_series(int n) {
+    std::array<T, terms> series{};
+    auto factorial = static_cast<T>(-n * (n - 1));
     for (auto term = series.rbegin(); term != series.rend(); ++term, n += 2) {
       *term = 1 / factorial;
-      factorial *= -(n + 1) * (n + 2);
+      factorial *= static_cast<T>(-(n + 1) * (n + 2));
     }
     return series;
   }

@@ -34,6 +34,19 @@
       return WEFT_X86(name##_pd)(v...); \
   }
 
+// The same for those whose unmasked AVX-512 forms set off -Wuninitialized in g++ 12.
+#ifdef __AVX512F__
+#define WEFT_X86_EVERY_LANE(name)                      \
+  [](auto... v) {                                      \
+    if constexpr (sizeof(T) == 4)                      \
+      return _mm512_maskz_##name##_ps(0xffff, v...);   \
+    else                                               \
+      return _mm512_maskz_##name##_pd(0xff, v...);     \
+  }
+#else
+#define WEFT_X86_EVERY_LANE WEFT_X86_LAMBDA
+#endif
+
 namespace weft::detail::simd {
 
 #ifdef WEFT_X86
@@ -164,10 +177,10 @@ struct packet {
   friend packet sign_bit(const packet& a) { return a & T(-0.0); }
   friend packet abs(const packet& a) { return a & ~packet(T(-0.0)); }
   /// Like the x86 instructions, these give `b` where either is NaN.
-#if defined(WEFT_X86) && !defined(__AVX512F__)
+#ifdef WEFT_X86
   // NOLINTBEGIN(portability-simd-intrinsics): the portable form follows.
-  friend packet min(const packet& a, const packet& b) { return each(WEFT_X86_LAMBDA(min), a, b); }
-  friend packet max(const packet& a, const packet& b) { return each(WEFT_X86_LAMBDA(max), a, b); }
+  friend packet min(const packet& a, const packet& b) { return each(WEFT_X86_EVERY_LANE(min), a, b); }
+  friend packet max(const packet& a, const packet& b) { return each(WEFT_X86_EVERY_LANE(max), a, b); }
   // NOLINTEND(portability-simd-intrinsics)
 #else
   friend packet min(const packet& a, const packet& b) { return select(a < b, a, b); }
@@ -192,18 +205,8 @@ struct packet {
   }
 
   friend packet sqrt(const packet& a) {
-#if defined(__AVX512F__)
-    // The unmasked form sets off -Wuninitialized in g++ 12.
-    return each(
-        [](auto v) {
-          if constexpr (sizeof(T) == 4)
-            return _mm512_maskz_sqrt_ps(0xffff, v);
-          else
-            return _mm512_maskz_sqrt_pd(0xff, v);
-        },
-        a);
-#elif defined(WEFT_X86)
-    return each(WEFT_X86_LAMBDA(sqrt), a);
+#ifdef WEFT_X86
+    return each(WEFT_X86_EVERY_LANE(sqrt), a);
 #else
     return each(
         [](vector v) {
@@ -298,5 +301,6 @@ Packet round(const Packet& x) {
 
 }  // namespace weft::detail::simd
 
+#undef WEFT_X86_EVERY_LANE
 #undef WEFT_X86_LAMBDA
 #undef WEFT_X86

@@ -38,7 +38,7 @@ template <class T, class Part>
 WEFT_INLINE void sample_run(sampling::normal<T> normal, const std::uint32_t* words, Part* parts,
                             std::int64_t count) {
   const sampling::unfused times;
-  Part radii[chunk * sampling::block_words / normal.words] = {};
+  Part radii[maths_chunk * sampling::block_words / normal.words] = {};
   for (std::int64_t i = 0; i < count; ++i) {
     radii[i] = normal.squared_radius(words + i * normal.words, times);
   }
@@ -62,8 +62,8 @@ WEFT_HOST_LOOP void draw_run(const sampling::draw<T, Distribution>& draw, cursor
     gaps |= (index[i] - first) ^ static_cast<std::uint64_t>(i);
   }
 
-  std::uint64_t numbers[chunk];
-  std::uint64_t places[chunk];
+  std::uint64_t numbers[maths_chunk];
+  std::uint64_t places[maths_chunk];
   numbers[0] = first / a_block;
   std::int64_t blocks = 1;
   if (gaps == 0) {
@@ -81,9 +81,9 @@ WEFT_HOST_LOOP void draw_run(const sampling::draw<T, Distribution>& draw, cursor
     }
   }
 
-  std::uint32_t words[chunk * sampling::block_words];
+  std::uint32_t words[maths_chunk * sampling::block_words];
   cpu::philox_blocks(draw.origin.now(), numbers, words, blocks);
-  typename Distribution::part parts[chunk * a_block * sampling::parts_in<T>];
+  typename Distribution::part parts[maths_chunk * a_block * sampling::parts_in<T>];
   cpu::sample_run(draw.distribution, words, parts, blocks * draw.samples_a_block);
 
   const auto* values = reinterpret_cast<const std::byte*>(parts);
@@ -100,7 +100,7 @@ WEFT_HOST_LOOP void draw_run(const sampling::draw<T, Distribution>& draw, cursor
 template <class T, class Distribution, int First>
 struct walker<call_node<T, sampling::draw<T, Distribution>, input_node<std::int64_t>>, First> {
   using node_type = call_node<T, sampling::draw<T, Distribution>, input_node<std::int64_t>>;
-  static constexpr int buffers = chunk * sizeof(T) > sizeof(chunk_buffer) ? 2 : 1;
+  static constexpr int buffers = maths_chunk * sizeof(T) > sizeof(chunk_buffer) ? 2 : 1;
 
   static WEFT_INLINE plain_t<T> at(const node_type&, const cursor* runs, std::int64_t i) {
     return load<T>(runs[First].data, i);

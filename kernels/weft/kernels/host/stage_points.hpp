@@ -10,6 +10,9 @@
 
 namespace weft::detail::cpu {
 
+/// The elements that are read at once. Each level of a nested leaf keeps as many on the stack.
+inline constexpr int64_t chunk = 128;
+
 /// The tracks of up to a `chunk` of elements, each `pitch` after those of the one before.
 struct points {
   const int64_t* at;
