@@ -64,6 +64,27 @@ TEST_CASE("a result large enough to stream is whole, at any alignment") {
   CHECK(wrong == 0);
 }
 
+TEST_CASE("a streamed result is whole across seams, and where short axes take tables") {
+  constexpr std::int64_t planes = 129, side = 221;
+  static_assert(planes * side * side * 4 >= detail::cpu::streaming_bytes);
+  const array<int, 3> u = reshape(arange<int>(planes * side * side), {planes, side, side});
+  const auto at = [](std::int64_t i, std::int64_t j, std::int64_t k) {
+    return (i % planes * side + j % side) * side + k % side;
+  };
+  const array<int, 3> periodic = roll(u, -1, 0) + 2 * roll(u, -1, 2) - roll(u, 1, 2) + u;
+  // 221 is 17 times 13, and the factor is constant along each 17.
+  const array<int, 4> factor = reshape(arange<int>(13 * 13), {1, 13, 1, 13});
+  const array<int, 5> scaled = reshape(u, {planes, 17, 13, 17, 13}) * factor;
+  std::int64_t wrong = 0;
+  for (std::int64_t n = 0; n < u.size(); ++n) {
+    const std::int64_t i = n / side / side, j = n / side % side, k = n % side;
+    const std::int64_t around = at(i + 1, j, k) + 2 * at(i, j, k + 1) - at(i, j, k + side - 1);
+    wrong += int{periodic.data()[n] != around + n};
+    wrong += int{scaled.data()[n] != n * (j % 13 * 13 + k % 13)};
+  }
+  CHECK(wrong == 0);
+}
+
 TEST_CASE("map takes any lambda, calls it once an element, and lets its exception out") {
   const array<int, 1> a = arange<int>(300'001);
   std::atomic<int> calls = 0;

@@ -86,6 +86,11 @@ host_fold_plan plan_host_folds(iteration& space, track_bytes bytes, fold_needs n
   if (!plan.keeps_rows && !blocks.as_one_run) blocks.rows = std::min(blocks.rows, most_rows);
   if (blocks.as_one_run && !plan.keeps_columns && needs.value_bytes > 0) {
     blocks.rows = std::min(blocks.rows, longest_fold_run / needs.value_bytes / blocks.columns);
+    // Whole lines of results, which also keeps the next block's loads aligned.
+    const int64_t a_line = tile_alignment / needs.value_bytes;
+    if (plan.keeps_rows && blocks.rows < space.extent(1) && blocks.rows > a_line) {
+      blocks.rows -= blocks.rows % a_line;
+    }
   }
   plan.panel_columns = plan.keeps_columns ? blocks.columns : 1;
   plan.panel_rows = plan.keeps_rows || plan.replicates_rows ? blocks.rows : 1;

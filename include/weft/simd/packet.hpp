@@ -36,12 +36,12 @@
 
 // The same for those whose unmasked AVX-512 forms set off -Wuninitialized in g++ 12.
 #ifdef __AVX512F__
-#define WEFT_X86_EVERY_LANE(name)                      \
-  [](auto... v) {                                      \
-    if constexpr (sizeof(T) == 4)                      \
-      return _mm512_maskz_##name##_ps(0xffff, v...);   \
-    else                                               \
-      return _mm512_maskz_##name##_pd(0xff, v...);     \
+#define WEFT_X86_EVERY_LANE(name)                    \
+  [](auto... v) {                                    \
+    if constexpr (sizeof(T) == 4)                    \
+      return _mm512_maskz_##name##_ps(0xffff, v...); \
+    else                                             \
+      return _mm512_maskz_##name##_pd(0xff, v...);   \
   }
 #else
 #define WEFT_X86_EVERY_LANE WEFT_X86_LAMBDA
@@ -179,8 +179,12 @@ struct packet {
   /// Like the x86 instructions, these give `b` where either is NaN.
 #ifdef WEFT_X86
   // NOLINTBEGIN(portability-simd-intrinsics): the portable form follows.
-  friend packet min(const packet& a, const packet& b) { return each(WEFT_X86_EVERY_LANE(min), a, b); }
-  friend packet max(const packet& a, const packet& b) { return each(WEFT_X86_EVERY_LANE(max), a, b); }
+  friend packet min(const packet& a, const packet& b) {
+    return each(WEFT_X86_EVERY_LANE(min), a, b);
+  }
+  friend packet max(const packet& a, const packet& b) {
+    return each(WEFT_X86_EVERY_LANE(max), a, b);
+  }
   // NOLINTEND(portability-simd-intrinsics)
 #else
   friend packet min(const packet& a, const packet& b) { return select(a < b, a, b); }

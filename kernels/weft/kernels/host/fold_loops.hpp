@@ -9,6 +9,7 @@
 
 #include <weft/expr/sinks.hpp>
 #include <weft/kernels/host/loop_hints.hpp>
+#include <weft/kernels/host/prefetch.hpp>
 #include <weft/kernels/host/run.hpp>
 #include <weft/kernels/host/stage.hpp>
 
@@ -109,6 +110,10 @@ class fold_loops {
       const state* const from = static_cast<const state*>(states) + row * pitch;
       if (std::same_as<plain_t<T>, state> && across == 1 && fold.is_finished()) {
         std::memcpy(static_cast<void*>(to), from, static_cast<std::size_t>(columns * size));
+        // The next group's results usually follow.
+        for (int64_t at = 0; at < columns * size; at += line_bytes) {
+          fetch_past(reinterpret_cast<const std::byte*>(to + columns), at);
+        }
         continue;
       }
       for (int64_t column = 0; column < columns; ++column) {
@@ -176,6 +181,7 @@ class fold_loops {
       for (; block.states_down == 1 && block.pitch == Columns * size && row + whole <= block.rows;
            row += whole) {
         const std::byte* const values = block.values + row * Columns * size;
+        for (int k = 0; k < Columns; ++k) fetch_past(values, fetch_ahead_bytes + k * line_bytes);
         alignas(line_bytes) std::byte line[line_bytes];
         WEFT_UNROLL(1)
         for (int64_t j = 0; j < whole; ++j) {

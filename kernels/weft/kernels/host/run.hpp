@@ -16,6 +16,7 @@
 #include <weft/core/convert.hpp>
 #include <weft/expr/nodes.hpp>
 #include <weft/kernels/host/loop_hints.hpp>
+#include <weft/kernels/host/prefetch.hpp>
 #include <weft/kernels/host/streaming.hpp>
 
 namespace weft::detail::cpu {
@@ -39,6 +40,8 @@ struct output_rows {
   std::int64_t rows;
   std::int64_t columns;
   bool streams;
+  /// Followed only while streaming.
+  lookahead ahead = {};
 };
 
 template <class T>
@@ -117,7 +120,8 @@ template <class T, class Op, class Values>
 inline constexpr bool shares_index<call_node<T, Op, state_node<T>, Values>> = false;
 
 template <class T, int First, bool Streams, class Node>
-WEFT_INLINE void write_lines(const Node& node, cursor* runs, std::byte* out, std::int64_t lines) {
+WEFT_INLINE void write_lines(const Node& node, cursor* runs, std::byte* out, std::int64_t lines,
+                             [[maybe_unused]] lookahead ahead) {
   constexpr std::int64_t whole = line_bytes / sizeof(T);
   constexpr std::make_index_sequence<std::size_t{Node::inputs}> inputs;
   std::int64_t done = 0;
@@ -128,6 +132,7 @@ WEFT_INLINE void write_lines(const Node& node, cursor* runs, std::byte* out, std
       store<T>(line, i, convert<plain_t<T>>(walker<Node, First>::at(node, runs, done + i)));
     }
     write_line<Streams>(out, line);
+    if constexpr (Streams) ahead.fetch_and_skip(whole);
     if constexpr (shares_index<Node>) {
       done += whole;
     } else {
@@ -140,7 +145,7 @@ WEFT_INLINE void write_lines(const Node& node, cursor* runs, std::byte* out, std
 /// Writes `count` values of `node` as `T`s, and leaves its inputs' cursors after them.
 template <class T, int First, class Node>
 WEFT_INLINE void write_row(const Node& node, cursor* runs, std::byte* out, std::int64_t count,
-                           bool streams) {
+                           bool streams, lookahead ahead = {}) {
   constexpr std::int64_t size = sizeof(T);
   constexpr std::int64_t whole = line_bytes / size;
   constexpr std::make_index_sequence<std::size_t{Node::inputs}> inputs;
@@ -160,9 +165,9 @@ WEFT_INLINE void write_row(const Node& node, cursor* runs, std::byte* out, std::
     }
     const std::int64_t lines = count / whole;
     if (streams) {
-      write_lines<T, First, true>(node, runs, out, lines);
+      write_lines<T, First, true>(node, runs, out, lines, ahead);
     } else {
-      write_lines<T, First, false>(node, runs, out, lines);
+      write_lines<T, First, false>(node, runs, out, lines, ahead);
     }
     out += lines * line_bytes;
     count -= lines * whole;
@@ -252,10 +257,12 @@ WEFT_HOST_LOOP void evaluate_rows(const void* functor, [[maybe_unused]] const in
         chunk_buffer* spare = scratch;
         walker<Node, 0>::prepare(node, runs, spare, count);
       }
+      lookahead ahead = out.ahead;
+      ahead.skip(row, done);
       write_row<T, 0>(
           node, runs,
           static_cast<std::byte*>(out.data) + row * out.pitch + done * std::int64_t{sizeof(T)},
-          count, out.streams);
+          count, out.streams, ahead);
     }
   }
 }

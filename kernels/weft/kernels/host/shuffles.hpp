@@ -8,12 +8,10 @@
 
 #include <weft/core/shape.hpp>
 #include <weft/kernels/host/loop_hints.hpp>
+#include <weft/kernels/host/prefetch.hpp>
 #include <weft/kernels/host/streaming.hpp>
 
 namespace weft::detail::cpu {
-
-/// How far ahead these loops fetch, since they pause after every tile.
-inline constexpr int64_t fetch_ahead_bytes = 2048;
 
 /// Fills a tile's row with `count` adjacent elements, each `Times` over. Meanwhile it fetches
 /// `other`, which has `other_step` bytes a column.

@@ -26,11 +26,6 @@ inline std::int64_t bytes_to_stream_alignment(const void* address) {
   return static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(address) % stream_alignment);
 }
 
-/// Fetches the line `bytes` after `from`, which need not be in its array.
-WEFT_INLINE void fetch_past(const std::byte* from, std::int64_t bytes) {
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::intptr_t>(from) + bytes));
-}
-
 template <bool Streams>
 WEFT_INLINE void write_line([[maybe_unused]] std::byte* to,
                             [[maybe_unused]] const std::byte* line) {

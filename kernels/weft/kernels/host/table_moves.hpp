@@ -10,6 +10,7 @@
 
 #include <weft/core/convert.hpp>
 #include <weft/kernels/host/loop_hints.hpp>
+#include <weft/kernels/host/prefetch.hpp>
 #include <weft/kernels/host/shuffles.hpp>
 #include <weft/kernels/host/streaming.hpp>
 #include <weft/plan/host_tables.hpp>

@@ -141,6 +141,16 @@ class table_traversal {
                         lanes[fetched].block, fetched > 0 ? bytes_[fetched] : 0});
   }
 
+  /// A row of the first operand that the loop reads in place. It may lie far from the one before.
+  lookahead row_in_place(const lane* lanes, int64_t row) const {
+    for (int track = 1; track < space_.tracks(); ++track) {
+      const lane& each = lanes[track];
+      if (each.tile == nullptr)
+        return {each.block, int64_t{each.down[row]} * bytes_[track], bytes_[track], 0};
+    }
+    return {};
+  }
+
   void compute(const lane* lanes, int64_t columns, int64_t rows, bool streams) const {
     input_rows inputs[max_tracks];
     for (int64_t r = 0; r < rows; ++r) {
@@ -153,7 +163,8 @@ class table_traversal {
       for (int track = 1; track < space_.tracks(); ++track) {
         inputs[track - 1] = {{row_of(track), lanes[track].is_constant ? 0 : bytes_[track]}, 0};
       }
-      work_.run(work_.node, inputs, {row_of(0), 0, 1, columns, streams});
+      const lookahead ahead = r + 1 < rows ? row_in_place(lanes, r + 1) : lookahead{};
+      work_.run(work_.node, inputs, {row_of(0), 0, 1, columns, streams, ahead});
     }
     if (lanes[0].tile != nullptr) move(lanes, 0, 0);
   }

@@ -118,11 +118,19 @@ class workspace {
       while (size.rows > 0) {
         move_to(index, column, row);
         const rectangle piece = first_piece(size, line);
+        const auto cover_rest = [&] {
+          if (piece.columns == size.columns) return;
+          self(self, column + piece.columns, row, {size.columns - piece.columns, piece.rows});
+        };
+        // One line of each row is slow to read, unless the rest has brought it into the cache.
+        const bool waits = piece.columns <= line && piece.columns < size.columns;
+        if (waits) {
+          cover_rest();
+          move_to(index, column, row);
+        }
         stage(piece);
         run();
-        if (piece.columns < size.columns) {
-          self(self, column + piece.columns, row, {size.columns - piece.columns, piece.rows});
-        }
+        if (!waits) cover_rest();
         row += piece.rows;
         size.rows -= piece.rows;
       }
@@ -141,7 +149,9 @@ class workspace {
 
   /// The block in `out`, which lies in rows along `track`.
   output_rows rows_of(const output_port& out, int track, bool streams) const {
-    return shaped(start_in(out, track), space_.strides(1)[track] * out.size, streams);
+    output_rows rows = shaped(start_in(out, track), space_.strides(1)[track] * out.size, streams);
+    if (streams) rows.ahead = past_leading_input();
+    return rows;
   }
 
   void scatter(const std::byte* tile, const output_port& out, int track) const {
@@ -203,6 +213,18 @@ class workspace {
   output_rows shaped(std::byte* data, int64_t pitch, bool streams) const {
     return {data, pitch, plan_.as_one_run ? 1 : rows_,
             plan_.as_one_run ? columns_ * rows_ : columns_, streams};
+  }
+
+  /// Of a stencil's slices, only the one at the highest address reads lines that are new.
+  lookahead past_leading_input() const {
+    lookahead ahead;
+    for (std::size_t k = 0; k < ports_.size(); ++k) {
+      const auto [data, step] = staged_[k].first;
+      if (tiles_[k] == nullptr && std::greater<>()(data, ahead.from)) {
+        ahead = {data, fetch_ahead_bytes, step, staged_[k].pitch};
+      }
+    }
+    return ahead;
   }
 
   /// A broadcast operand often has the same block as last time, and keeps its tile.
