@@ -5,6 +5,7 @@
 #include <weft/plan/device_folds.hpp>
 #include <weft/plan/device_sheets.hpp>
 #include <weft/plan/device_tiles.hpp>
+#include <weft/plan/host_lookahead.hpp>
 #include <weft/plan/overlap.hpp>
 #include <weft/plan/shared_loads.hpp>
 #include <weft/plan/unfold.hpp>
@@ -116,6 +117,25 @@ TEST_CASE("the axes of a Kronecker product split so that nothing is divided") {
   add_axes(shifted, {{34, 1, 1}});
   shifted.starts()[1] = 1;
   CHECK_FALSE(unfold_track(shifted, 1, digits, 2, strides, 1));
+}
+
+TEST_CASE("the host fetches only what it is about to read") {
+  constexpr std::int64_t size = sizeof(float);
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    CAPTURE(seed);
+    scrambler random(seed);
+    const std::int64_t columns = random.between(32, seed % 4 == 0 ? 9000 : 300);
+    const std::int64_t rows = random.between(2, 150);
+    const std::int64_t pitch = (columns + random.between(0, 3000)) * (seed % 3 == 0 ? -1 : 1);
+    iteration_for<1> space;
+    add_axes(space, {{columns, 1}, {rows, pitch}, {2, 200 * std::abs(pitch)}});
+    const indices order = offsets_of(space, 0);
+    const auto found = std::ranges::find(order, bytes_ahead(space, 0, size, true) / size);
+    REQUIRE(found != order.end());
+    const std::int64_t later = (found - order.begin()) * size;
+    REQUIRE(later >= std::min(fetch_ahead_bytes, columns * rows * size));
+    REQUIRE(later <= 4 * fetch_ahead_bytes);
+  }
 }
 
 TEST_CASE("a fast divisor divides") {

@@ -56,8 +56,7 @@ class fast_divisor {
 /// Whether every track stays within 31 bits of its start.
 WEFT_BOOKKEEPING inline bool has_narrow_offsets(const iteration& space) {
   for (int track = 0; track < space.tracks(); ++track) {
-    const reach offsets = space.reach_of(track);
-    if (offsets.high - offsets.low > launch_limit) return false;
+    if (space.span_of(track) > launch_limit) return false;
   }
   return true;
 }

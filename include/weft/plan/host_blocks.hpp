@@ -34,6 +34,12 @@ inline bool has_long_rows(const iteration& space, track_bytes bytes) {
   return space.extent(0) >= elements || space.extent(0) * bytes[0] > two_lines;
 }
 
+/// Whether `track` reads the same few elements again and again.
+inline bool is_mostly_broadcast(const iteration& space, int track) {
+  constexpr int64_t fewest_repeats = 8;
+  return space.span_of(track) < space.count() / fewest_repeats;
+}
+
 /// Reorders `space`, pads it to two axes, and sizes its blocks. `staged_bytes(as_one_run)` is the
 /// size of one element of everything that then needs a tile. With `tiles_are_thin`, long rows use
 /// only a few columns of them.

@@ -110,9 +110,7 @@ inline bool is_gathered(const iteration& space, const axis_run& columns, int tra
 /// Whether `track` is small and mostly broadcast, so that it stays in the cache in any order.
 inline bool stays_cached(const iteration& space, int track) {
   constexpr int64_t most_elements = 1 << 15;
-  constexpr int64_t fewest_repeats = 8;
-  const reach offsets = space.reach_of(track);
-  return offsets.high - offsets.low < std::min(most_elements, space.count() / fewest_repeats);
+  return space.span_of(track) < most_elements && is_mostly_broadcast(space, track);
 }
 
 /// The first operand that the columns gather from parts of lines, or 0. One that stays in the cache
@@ -136,9 +134,8 @@ inline bool bring_repeats(iteration& space, const axis_run& columns) {
   int largest = 0;
   int64_t widest = 0;
   for (int track = 1; track < space.tracks(); ++track) {
-    const reach offsets = space.reach_of(track);
-    if (is_gathered(space, columns, track) && offsets.high - offsets.low > widest) {
-      widest = offsets.high - offsets.low;
+    if (is_gathered(space, columns, track) && space.span_of(track) > widest) {
+      widest = space.span_of(track);
       largest = track;
     }
   }
@@ -178,8 +175,7 @@ WEFT_BOOKKEEPING inline std::optional<table_plan> plan_tables(iteration& space, 
   constexpr int64_t fewest_columns = 32;
   if (space.rank() < 2 || space.rank() == max_rank || space.count() < fewest_elements) return {};
   for (int track = 0; track < space.tracks(); ++track) {
-    const reach offsets = space.reach_of(track);
-    if (offsets.high - offsets.low > highest<table_entry>) return {};
+    if (space.span_of(track) > highest<table_entry>) return {};
   }
   const int rank = space.rank();
   const axis_run narrow = run_of_axes(space, 0, rank, crossing_columns);

@@ -48,6 +48,12 @@ class iteration {
     return offsets;
   }
 
+  /// The distance from the lowest offset of `track` to its highest.
+  int64_t span_of(int track) const {
+    const reach offsets = reach_of(track);
+    return offsets.high - offsets.low;
+  }
+
   /// Adds an outermost axis and returns its strides, all 0.
   int64_t* add_axis(int64_t extent) {
     extents_[rank_] = extent;

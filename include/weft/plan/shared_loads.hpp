@@ -66,9 +66,8 @@ inline bool repeats_along(const iteration& space, int axis, int bytes,
 
 /// Whether the leaves' offsets stay narrow where one is read on `axis` in place of its repeats.
 inline bool repeats_are_narrow(const iteration& space, int axis) {
-  const reach offsets = space.reach_of(1);
   const int64_t beyond = int64_t{box_side - 1} * std::abs(space.strides(axis)[1]);
-  return offsets.high - offsets.low + beyond <= launch_limit;
+  return space.span_of(1) + beyond <= launch_limit;
 }
 
 /// Pads `space` to `fast_rank` axes, and tiles it with adjacent items along the pattern's axis, if

@@ -5,11 +5,10 @@
 #include <cstdint>
 
 #include <weft/core/config.hpp>
+#include <weft/kernels/host/streaming.hpp>
+#include <weft/plan/host_lookahead.hpp>
 
 namespace weft::detail::cpu {
-
-/// How far ahead to fetch in memory that is read in order. The processor stops at each page.
-inline constexpr std::int64_t fetch_ahead_bytes = 4096;
 
 /// Fetches the line `bytes` after `from`, which need not be in its array.
 WEFT_INLINE void fetch_past(const std::byte* from, std::int64_t bytes) {
@@ -31,6 +30,10 @@ struct lookahead {
   WEFT_INLINE void fetch_and_skip(std::int64_t columns) {
     if (step != 0) fetch_past(from, offset);
     skip(0, columns);
+  }
+
+  WEFT_INLINE void fetch_row(std::int64_t columns) const {
+    for (std::int64_t at = 0; at < columns * step; at += line_bytes) fetch_past(from, offset + at);
   }
 };
 

@@ -40,7 +40,7 @@ struct output_rows {
   std::int64_t rows;
   std::int64_t columns;
   bool streams;
-  /// Followed only while streaming.
+  /// Fetched a line at a time while streaming, and otherwise a row at a time.
   lookahead ahead = {};
 };
 
@@ -259,6 +259,7 @@ WEFT_HOST_LOOP void evaluate_rows(const void* functor, [[maybe_unused]] const in
       }
       lookahead ahead = out.ahead;
       ahead.skip(row, done);
+      if (!out.streams) ahead.fetch_row(count);
       write_row<T, 0>(
           node, runs,
           static_cast<std::byte*>(out.data) + row * out.pitch + done * std::int64_t{sizeof(T)},

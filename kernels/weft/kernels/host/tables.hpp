@@ -163,7 +163,7 @@ class table_traversal {
       for (int track = 1; track < space_.tracks(); ++track) {
         inputs[track - 1] = {{row_of(track), lanes[track].is_constant ? 0 : bytes_[track]}, 0};
       }
-      const lookahead ahead = r + 1 < rows ? row_in_place(lanes, r + 1) : lookahead{};
+      const lookahead ahead = streams && r + 1 < rows ? row_in_place(lanes, r + 1) : lookahead{};
       work_.run(work_.node, inputs, {row_of(0), 0, 1, columns, streams, ahead});
     }
     if (lanes[0].tile != nullptr) move(lanes, 0, 0);

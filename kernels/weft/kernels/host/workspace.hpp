@@ -2,102 +2,26 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <utility>
 
+#include <weft/kernels/host/leading_input.hpp>
+#include <weft/kernels/host/ports.hpp>
 #include <weft/kernels/host/run.hpp>
-#include <weft/kernels/host/seams.hpp>
 #include <weft/kernels/host/stage.hpp>
-#include <weft/kernels/host/streaming.hpp>
 #include <weft/plan/host_blocks.hpp>
 #include <weft/plan/iteration.hpp>
 
 namespace weft::detail::cpu {
-
-struct input_port {
-  const void* leaf;
-  input_rows (*stage)(const void* leaf, const block& b, const staging& how);
-  int track;
-  int tracks;
-  int size;
-  bool is_memory;
-  /// Of rolled memory, where the traversal cuts its blocks at the seams: the part before the first.
-  rectangle (*before_seam)(const void* leaf, const block& b);
-
-  /// That of the offset, in memory or rolled memory.
-  int last_track() const { return track + tracks - 1; }
-};
-
-template <bool CutsAtSeams = false, std::size_t... Is, class... Leaves>
-std::array<input_port, sizeof...(Leaves)> ports_of(
-    [[maybe_unused]] const slots<std::index_sequence<Is...>, Leaves...>& leaves) {
-  return {input_port{&item_at<Is>(leaves), &cpu::stage<Leaves>, 1 + start_of<Is, Leaves::tracks...>,
-                     Leaves::tracks, int{sizeof(typename Leaves::value_type)},
-                     is_memory_leaf<Leaves>, CutsAtSeams ? seam_finder<Leaves> : nullptr}...};
-}
-
-struct output_port {
-  void* data;
-  void (*scatter)(const void* tile, void* destination, const block& b);
-  int size;
-  /// An operand reads the elements that are written, or their cache lines.
-  bool is_read;
-};
-
-/// Results of this size leave the last-level cache before they are read again.
-inline constexpr int64_t streaming_bytes = 24 << 20;
-
-inline bool repays_streaming(int64_t count, int64_t row_length, const output_port& out) {
-  // Shorter rows are mostly partial lines, which cannot be streamed.
-  constexpr int64_t shortest_stream = 256;
-  return !out.is_read && count * out.size >= streaming_bytes &&
-         row_length * out.size >= shortest_stream &&
-         bytes_to_stream_alignment(out.data) % out.size == 0;
-}
-
-/// Whether the loop can read or write `track` where it is.
-inline bool lies_in_rows(const iteration& space, int track, bool as_one_run) {
-  return space.strides(0)[track] == 1 &&
-         (!as_one_run || space.strides(1)[track] == space.extent(0));
-}
-
-inline bool needs_tile(const iteration& space, const input_port& input, bool as_one_run) {
-  const int64_t* const across = space.strides(0);
-  const bool is_cut_between_rows =
-      input.before_seam != nullptr && !as_one_run &&
-      std::all_of(across + input.track, across + input.last_track(), std::logical_not<>());
-  return !(input.is_memory || is_cut_between_rows) ||
-         !lies_in_rows(space, input.last_track(), as_one_run);
-}
-
-/// The size of one element of all the inputs that need a tile.
-inline int64_t tile_bytes(const iteration& space, std::span<const input_port> inputs,
-                          bool as_one_run) {
-  int64_t bytes = 0;
-  for (const input_port& input : inputs) {
-    if (needs_tile(space, input, as_one_run)) bytes += input.size;
-  }
-  return bytes;
-}
-
-/// Whether only the columns at the seams of rolls need a tile.
-inline bool has_thin_tiles(const iteration& space, std::span<const input_port> inputs) {
-  return std::ranges::all_of(inputs, [&](const input_port& input) {
-    return (input.is_memory || input.before_seam != nullptr) &&
-           lies_in_rows(space, input.last_track(), false);
-  });
-}
 
 /// It lives on the stack. Only the entries of the tracks and inputs in use are set.
 class workspace {
  public:
   workspace(const iteration& space, const block_plan& plan, std::span<const input_port> ports,
             int repeats)
-      : space_(space), plan_(plan), ports_(ports), repeats_(repeats) {
+      : space_(space), plan_(plan), ports_(ports), repeats_(repeats), leader_(space, plan, ports) {
     std::byte** tile = tiles_;
     for (const input_port& input : ports) {
       *tile++ = needs_tile(space, input, plan.as_one_run) ? new_tile(input.size) : nullptr;
@@ -150,7 +74,7 @@ class workspace {
   /// The block in `out`, which lies in rows along `track`.
   output_rows rows_of(const output_port& out, int track, bool streams) const {
     output_rows rows = shaped(start_in(out, track), space_.strides(1)[track] * out.size, streams);
-    if (streams) rows.ahead = past_leading_input();
+    rows.ahead = leader_.ahead_of(staged_, streams);
     return rows;
   }
 
@@ -215,18 +139,6 @@ class workspace {
             plan_.as_one_run ? columns_ * rows_ : columns_, streams};
   }
 
-  /// Of a stencil's slices, only the one at the highest address reads lines that are new.
-  lookahead past_leading_input() const {
-    lookahead ahead;
-    for (std::size_t k = 0; k < ports_.size(); ++k) {
-      const auto [data, step] = staged_[k].first;
-      if (tiles_[k] == nullptr && std::greater<>()(data, ahead.from)) {
-        ahead = {data, fetch_ahead_bytes, step, staged_[k].pitch};
-      }
-    }
-    return ahead;
-  }
-
   /// A broadcast operand often has the same block as last time, and keeps its tile.
   void stage_inputs(bool same_size) {
     for (std::size_t k = 0; k < ports_.size(); ++k) {
@@ -247,6 +159,7 @@ class workspace {
   const block_plan& plan_;
   std::span<const input_port> ports_;
   int repeats_;
+  leading_input leader_;
   int64_t used_ = 0;
   int64_t columns_ = 0;
   int64_t rows_ = 0;
