@@ -31,7 +31,7 @@ class block_traversal {
         plan_(plan_blocks(
             space, bytes, [this](bool as_one_run) { return staged_bytes(as_one_run); },
             space.rank() > 0 && lies_in_rows(space, 0, false) &&
-                has_thin_tiles(space, work.inputs))),
+                has_thin_tiles(space, work.inputs, work.repeats))),
         scatters_(!lies_in_rows(space, 0, plan_.as_one_run)),
         streams_(!scatters_ && repays_streaming(space.count(), space.extent(0), work.output)) {}
 

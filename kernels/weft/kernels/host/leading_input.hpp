@@ -42,7 +42,8 @@ class leading_input {
     const input_rows& rows = inputs[leader];
     const input_port& port = ports_[leader];
     const int64_t offset = bytes_ahead(space_, port.last_track(), port.size, streams);
-    return {rows.first.data, offset, offset == 0 ? 0 : rows.first.step, rows.pitch};
+    if (offset == 0) return {};
+    return lookahead::past(rows.first.data, offset, rows.first.step, rows.pitch);
   }
 
  private:

@@ -83,9 +83,12 @@ inline int64_t tile_bytes(const iteration& space, std::span<const input_port> in
   return bytes;
 }
 
-/// Whether only the columns at the seams of rolls need a tile.
-inline bool has_thin_tiles(const iteration& space, std::span<const input_port> inputs) {
+/// Whether the tiles hold only a few columns: those at the seams of rolls, and the `repeats` of a
+/// value that is constant along a row.
+inline bool has_thin_tiles(const iteration& space, std::span<const input_port> inputs,
+                           int repeats = highest<int>) {
   return std::ranges::all_of(inputs, [&](const input_port& input) {
+    if (input.is_memory && space.strides(0)[input.track] == 0) return repeats <= line_bytes;
     return (input.is_memory || input.before_seam != nullptr) &&
            lies_in_rows(space, input.last_track(), false);
   });

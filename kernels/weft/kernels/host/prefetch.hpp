@@ -15,25 +15,30 @@ WEFT_INLINE void fetch_past(const std::byte* from, std::int64_t bytes) {
   __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::intptr_t>(from) + bytes));
 }
 
-/// Memory that a loop fetches as it goes, from `offset` bytes past `from`.
+/// Memory that a loop fetches as it goes. It may lie outside any array, so it is no pointer.
 struct lookahead {
-  const std::byte* from = nullptr;
-  std::int64_t offset = 0;
+  std::intptr_t address = 0;
   /// The bytes for each column, or 0 to fetch nothing, and for each row.
   std::int64_t step = 0;
   std::int64_t pitch = 0;
 
-  WEFT_INLINE void skip(std::int64_t rows, std::int64_t columns) {
-    offset += rows * pitch + columns * step;
+  static WEFT_INLINE lookahead past(const void* from, std::int64_t bytes, std::int64_t step,
+                                    std::int64_t pitch) {
+    return {reinterpret_cast<std::intptr_t>(from) + bytes, step, pitch};
   }
 
-  WEFT_INLINE void fetch_and_skip(std::int64_t columns) {
-    if (step != 0) fetch_past(from, offset);
-    skip(0, columns);
+  WEFT_INLINE lookahead after(std::int64_t columns) const {
+    return {address + columns * step, step, pitch};
+  }
+
+  WEFT_INLINE void next_row() { address += pitch; }
+
+  WEFT_INLINE void fetch(std::int64_t bytes = 0) const {
+    __builtin_prefetch(reinterpret_cast<const void*>(address + bytes));
   }
 
   WEFT_INLINE void fetch_row(std::int64_t columns) const {
-    for (std::int64_t at = 0; at < columns * step; at += line_bytes) fetch_past(from, offset + at);
+    for (std::int64_t at = 0; at < columns * step; at += line_bytes) fetch(at);
   }
 };
 

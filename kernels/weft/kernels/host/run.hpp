@@ -120,19 +120,22 @@ template <class T, class Op, class Values>
 inline constexpr bool shares_index<call_node<T, Op, state_node<T>, Values>> = false;
 
 template <class T, int First, bool Streams, class Node>
-WEFT_INLINE void write_lines(const Node& node, cursor* runs, std::byte* out, std::int64_t lines,
+WEFT_INLINE void write_lines(const Node& node, cursor* runs, std::byte* out, const std::byte* end,
                              [[maybe_unused]] lookahead ahead) {
   constexpr std::int64_t whole = line_bytes / sizeof(T);
   constexpr std::make_index_sequence<std::size_t{Node::inputs}> inputs;
   std::int64_t done = 0;
-  for (const std::byte* const end = out + lines * line_bytes; out != end; out += line_bytes) {
+  for (; out != end; out += line_bytes) {
     alignas(line_bytes) std::byte line[line_bytes];
     WEFT_UNROLL(4)
     for (std::int64_t i = 0; i < whole; ++i) {
       store<T>(line, i, convert<plain_t<T>>(walker<Node, First>::at(node, runs, done + i)));
     }
     write_line<Streams>(out, line);
-    if constexpr (Streams) ahead.fetch_and_skip(whole);
+    if constexpr (Streams) {
+      ahead.fetch();
+      ahead = ahead.after(whole);
+    }
     if constexpr (shares_index<Node>) {
       done += whole;
     } else {
@@ -152,7 +155,7 @@ WEFT_INLINE void write_row(const Node& node, cursor* runs, std::byte* out, std::
   // The elements before the first aligned address, and on the second round those after the last
   // line.
   std::int64_t odd = streams ? std::min(bytes_to_stream_alignment(out) / size, count) : 0;
-  while (count > 0) {
+  do {
     if (odd > 0) {
       alignas(line_bytes) std::byte part[line_bytes];
       for (std::int64_t i = 0; i < odd; ++i) {
@@ -163,16 +166,16 @@ WEFT_INLINE void write_row(const Node& node, cursor* runs, std::byte* out, std::
       out += odd * size;
       count -= odd;
     }
-    const std::int64_t lines = count / whole;
+    odd = count & (whole - 1);
+    std::byte* const end = out + (count - odd) * size;
     if (streams) {
-      write_lines<T, First, true>(node, runs, out, lines, ahead);
+      write_lines<T, First, true>(node, runs, out, end, ahead);
     } else {
-      write_lines<T, First, false>(node, runs, out, lines, ahead);
+      write_lines<T, First, false>(node, runs, out, end, ahead);
     }
-    out += lines * line_bytes;
-    count -= lines * whole;
-    odd = count;
-  }
+    out = end;
+    count = odd;
+  } while (count > 0);
 }
 
 template <class Node, int First, class Indices>
@@ -246,24 +249,27 @@ WEFT_HOST_LOOP void evaluate_rows(const void* functor, [[maybe_unused]] const in
   std::conditional_t<copies, const Node, const Node&> node = *static_cast<const Node*>(functor);
   constexpr int buffers = walker<Node, 0>::buffers;
   [[maybe_unused]] chunk_buffer scratch[room_for(buffers)];
-  const std::int64_t stride = buffers > 0 ? maths_chunk : out.columns;
-  for (std::int64_t row = 0; row < out.rows; ++row) {
-    for (std::int64_t done = 0; done < out.columns; done += stride) {
-      const std::int64_t count = std::min(stride, out.columns - done);
-      cursor runs[room_for(Node::inputs)] = {
-          {inputs[Is].first.data + row * inputs[Is].pitch + done * inputs[Is].first.step,
-           inputs[Is].first.step}...};
-      if constexpr (buffers > 0) {
+  const std::int64_t columns = out.columns;
+  const bool streams = out.streams;
+  // Fetching one line again and again is cheaper than asking each time whether to fetch.
+  lookahead ahead = out.ahead.step != 0 ? out.ahead : lookahead::past(functor, 0, 0, 0);
+  auto* const first = static_cast<std::byte*>(out.data);
+  for (std::int64_t row = 0; row < out.rows; ++row, ahead.next_row()) {
+    std::byte* const to = first + row * out.pitch;
+    cursor runs[room_for(Node::inputs)] = {
+        {inputs[Is].first.data + row * inputs[Is].pitch, inputs[Is].first.step}...};
+    if (!streams) ahead.fetch_row(columns);
+    if constexpr (buffers == 0) {
+      write_row<T, 0>(node, runs, to, columns, streams, ahead);
+    } else {
+      for (std::int64_t done = 0; done < columns; done += maths_chunk) {
+        const std::int64_t count = std::min(maths_chunk, columns - done);
+        cursor parts[] = {{runs[Is].data + done * runs[Is].step, runs[Is].step}...};
         chunk_buffer* spare = scratch;
-        walker<Node, 0>::prepare(node, runs, spare, count);
+        walker<Node, 0>::prepare(node, parts, spare, count);
+        write_row<T, 0>(node, parts, to + done * std::int64_t{sizeof(T)}, count, streams,
+                        ahead.after(done));
       }
-      lookahead ahead = out.ahead;
-      ahead.skip(row, done);
-      if (!out.streams) ahead.fetch_row(count);
-      write_row<T, 0>(
-          node, runs,
-          static_cast<std::byte*>(out.data) + row * out.pitch + done * std::int64_t{sizeof(T)},
-          count, out.streams, ahead);
     }
   }
 }

@@ -146,7 +146,8 @@ class table_traversal {
     for (int track = 1; track < space_.tracks(); ++track) {
       const lane& each = lanes[track];
       if (each.tile == nullptr)
-        return {each.block, int64_t{each.down[row]} * bytes_[track], bytes_[track], 0};
+        return lookahead::past(each.block, int64_t{each.down[row]} * bytes_[track], bytes_[track],
+                               0);
     }
     return {};
   }
