@@ -21,9 +21,10 @@
 #else
 // GCC fuses a product with a later sum wherever it likes, which would make a value depend on its
 // position, and at -O2 it vectorises only the cheapest loops. It would also make a
-// plain copy a memcpy, whose narrow stores stall the wide loads after them.
-#define WEFT_HOST_LOOP   \
-  __attribute__((        \
-      flatten, noinline, \
-      optimize("fp-contract=off", "vect-cost-model=dynamic", "no-tree-loop-distribute-patterns")))
+// plain copy a memcpy, whose narrow stores stall the wide loads after them. A short loop that
+// straddles two lines of code takes a quarter longer on AMD's processors.
+#define WEFT_HOST_LOOP                                                  \
+  __attribute__((flatten, noinline,                                     \
+                 optimize("fp-contract=off", "vect-cost-model=dynamic", \
+                          "no-tree-loop-distribute-patterns", "align-loops=64")))
 #endif
