@@ -40,7 +40,9 @@ endif()
 
 # Starts ranks on this machine alone, however few its cores. The number of ranks follows.
 file(STRINGS "${CMAKE_CURRENT_LIST_DIR}/loopback.env" WEFT_LOOPBACK)
-set(WEFT_MPIEXEC "${CMAKE_COMMAND}" -E env ${WEFT_LOOPBACK}
+# Open MPI has no frame pointers, so only the slow unwinder sees who asked for a block.
+set(leaks "LSAN_OPTIONS=fast_unwind_on_malloc=0:suppressions='${CMAKE_CURRENT_LIST_DIR}/mpi_leaks.supp'")
+set(WEFT_MPIEXEC "${CMAKE_COMMAND}" -E env ${WEFT_LOOPBACK} "${leaks}"
                  "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG})
 
 add_library(weft_strict INTERFACE)

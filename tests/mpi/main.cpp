@@ -20,6 +20,8 @@ bool is_refused_for(const std::string& cause, const auto& work) {
   return false;
 }
 
+auto decompose_world() { return weft::mpi::decomposition(MPI_COMM_WORLD, {4}); }
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -29,13 +31,12 @@ int main(int argc, char** argv) {
     return 0;
   }
 #endif
-  const auto decompose = [] { return weft::mpi::decomposition(MPI_COMM_WORLD, {4}); };
-  bool is_sound = is_refused_for("not initialised", decompose);
+  bool is_sound = is_refused_for("not initialised", decompose_world);
   MPI_Init(&argc, &argv);
-  const auto outlives_mpi = decompose();
+  const auto outlives_mpi = decompose_world();
   doctest::Context tests(argc, argv);
   if (outlives_mpi.comm_rank() != 0) tests.setOption("minimal", true);
   is_sound = tests.run() == 0 && is_sound;
   MPI_Finalize();
-  return is_refused_for("finalised", decompose) && is_sound ? 0 : 1;
+  return is_refused_for("finalised", decompose_world) && is_sound ? 0 : 1;
 }

@@ -62,7 +62,7 @@ class group {
     check(MPI_Comm_test_inter(users, &has_two_sides), operation);
     if (has_two_sides != 0) fail<value_error>(operation, ": this is an intercommunicator");
 
-    static const int key = new_key(operation);
+    const int key = key_of_groups(operation);
     std::shared_ptr<group>* kept = nullptr;
     int is_found = 0;
     check(MPI_Comm_get_attr(users, key, static_cast<void*>(&kept), &is_found), operation);
@@ -135,6 +135,11 @@ class group {
   }
 
  private:
+  static int key_of_groups(const char* operation) {
+    static const int key = new_key(operation);
+    return key;
+  }
+
   static int new_key(const char* operation) {
     const auto drop = [](MPI_Comm, int, void* kept, void*) -> int {
       delete static_cast<std::shared_ptr<group>*>(kept);
@@ -142,7 +147,24 @@ class group {
     };
     int key = MPI_KEYVAL_INVALID;
     check(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, drop, &key, nullptr), operation);
+    release_at_finalize(operation);
     return key;
+  }
+
+  /// MPI_Finalize first drops MPI_COMM_SELF's attributes, while handles can still be freed.
+  static void release_at_finalize(const char* operation) {
+    const auto release = [](MPI_Comm, int, void*, void*) -> int {
+      int key = key_of_groups("MPI_Finalize");
+      void* kept = nullptr;
+      int is_found = 0;
+      MPI_Comm_get_attr(MPI_COMM_WORLD, key, static_cast<void*>(&kept), &is_found);
+      if (is_found != 0) MPI_Comm_delete_attr(MPI_COMM_WORLD, key);
+      return MPI_Comm_free_keyval(&key);
+    };
+    int hook = MPI_KEYVAL_INVALID;
+    check(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, release, &hook, nullptr), operation);
+    check(MPI_Comm_set_attr(MPI_COMM_SELF, hook, nullptr), operation);
+    check(MPI_Comm_free_keyval(&hook), operation);
   }
 
   void meet(const char* operation, const std::string& arguments, outcome mine,
