@@ -14,12 +14,12 @@
 
 namespace Eigen::internal {
 
-template <class T, std::size_t Count, std::size_t Bytes, bool Fused>
-struct unpacket_traits<weft::detail::simd::packet<T, Count, Bytes, Fused>> {
+template <class T, std::size_t Bytes, bool Fused>
+struct unpacket_traits<weft::detail::simd::packet<T, Bytes, Fused>> {
   using type = T;
-  using half = weft::detail::simd::packet<T, Count, Bytes, Fused>;
+  using half = weft::detail::simd::packet<T, Bytes, Fused>;
   using integer_packet =
-      weft::detail::simd::packet<std::make_signed_t<typename half::word>, Count, Bytes, Fused>;
+      weft::detail::simd::packet<std::make_signed_t<typename half::word>, Bytes, Fused>;
   static constexpr int size = half::size;
   static constexpr int alignment = Bytes;
 };
@@ -46,12 +46,10 @@ template <any_packet P> P pmadd(const P& a, const P& b, const P& c) {
 }
 template <any_packet P> P pand(const P& a, const P& b) { return a & b; }
 template <any_packet P> P por(const P& a, const P& b) { return a | b; }
-template <any_packet P> P pxor(const P& a, const P& b) { return a ^ b; }
 template <any_packet P> P pmin(const P& a, const P& b) { return min(a, b); }
 template <any_packet P> P pmax(const P& a, const P& b) { return max(a, b); }
 template <any_packet P> P pcmp_eq(const P& a, const P& b) { return equal(a, b); }
 template <any_packet P> P pcmp_lt(const P& a, const P& b) { return a < b; }
-template <any_packet P> P pcmp_le(const P& a, const P& b) { return a <= b; }
 template <any_packet P> P pcmp_lt_or_nan(const P& a, const P& b) {
   return ~(b <= a);
 }
@@ -61,14 +59,7 @@ template <any_packet P> P pselect(const P& mask, const P& a, const P& b) {
 template <any_packet P> P pzero(const P&) { return typename P::scalar{0}; }
 template <any_packet P> P pabs(const P& a) { return abs(a); }
 template <any_packet P> P pfloor(const P& a) { return round<rounding::down>(a); }
-template <int N, any_packet P> P plogical_shift_left(const P& a) { return a << N; }
-template <class T, any_packet P> void pstoreu(T* to, const P& a) { a.store(to); }
 // clang-format on
-
-template <class Target, any_packet P>
-Target preinterpret(const P& a) {
-  return Target::each([](auto v) { return v; }, a);
-}
 
 /// Eigen asks this only to branch for extreme arguments. Never branching also keeps every lane
 /// independent of its neighbours.

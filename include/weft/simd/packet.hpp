@@ -64,18 +64,19 @@ inline constexpr bool has_fma = false;
 // These hide weft's public functions of the same names, leaving the packet's friends to be found.
 void abs(), all(), equal(), max(), min(), select(), sqrt();
 
-/// `Count` registers of `T`, worked in step so that each hides the latency of the others. The
+/// Two registers of `T`, worked in step so that each hides the latency of the others. The
 /// target is part of the type, so the linker cannot mix pieces of files built for different ones.
-template <class T, std::size_t Count = 2, std::size_t Bytes = register_bytes, bool Fused = has_fma>
+template <class T, std::size_t Bytes = register_bytes, bool Fused = has_fma>
 struct packet {
   using scalar = T;
   using word = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
   using vector [[gnu::vector_size(Bytes)]] = T;
   using words [[gnu::vector_size(Bytes)]] = word;
   static constexpr std::size_t lanes = Bytes / sizeof(T);
-  static constexpr int size = Count * lanes;
+  static constexpr std::size_t registers = 2;
+  static constexpr int size = registers * lanes;
 
-  mutable vector part[Count];  // Never changed, but g++ keeps a wholly const struct in memory.
+  mutable vector part[registers];  // Never changed, but g++ keeps a const struct in memory.
 
   packet() = default;
   packet(T value) {
@@ -227,7 +228,7 @@ struct packet {
   static void unrolled(F f) {
     [&]<std::size_t... I>(std::index_sequence<I...>) {
       (f(I), ...);
-    }(std::make_index_sequence<Count>{});
+    }(std::make_index_sequence<registers>{});
   }
 
   // Hides where a result came from. Compilers fuse a product into a sum at some optimisation levels
@@ -254,7 +255,7 @@ struct packet {
 };
 
 template <class P>
-concept any_packet = std::is_same_v<P, packet<typename P::scalar, P::size / P::lanes>>;
+concept any_packet = std::is_same_v<P, packet<typename P::scalar>>;
 
 template <class T>
 inline constexpr int fraction_bits = std::numeric_limits<T>::digits - 1;
