@@ -85,6 +85,18 @@ TEST_CASE("a streamed result is whole across seams, and where short axes take ta
   CHECK(wrong == 0);
 }
 
+TEST_CASE("many functions in one expression give the bits that each gives alone") {
+  const array<double, 1> x = linspace<double>(-3, 3, 1001);
+  const auto three = [](const auto& v) { return sin(v) + cos(v) + exp(v); };
+  const auto nine = [&](const auto& v) { return three(v) + three(v * 0.5) + three(v * 0.25); };
+  const auto in_turn = [&](const array<double, 1>& v) {
+    return eval(eval(three(v)) + eval(three(v * 0.5)) + eval(three(v * 0.25)));
+  };
+  const array<double, 1> y = -x;
+  CHECK(values(nine(x)) == values(in_turn(x)));
+  CHECK(values(nine(x) * nine(y)) == values(in_turn(x) * in_turn(y)));
+}
+
 TEST_CASE("map takes any lambda, calls it once an element, and lets its exception out") {
   const array<int, 1> a = arange<int>(300'001);
   std::atomic<int> calls = 0;

@@ -100,13 +100,14 @@ WEFT_HOST_LOOP void draw_run(const sampling::draw<T, Distribution>& draw, cursor
 template <class T, class Distribution, int First>
 struct walker<call_node<T, sampling::draw<T, Distribution>, input_node<std::int64_t>>, First> {
   using node_type = call_node<T, sampling::draw<T, Distribution>, input_node<std::int64_t>>;
-  static constexpr int buffers = maths_chunk * sizeof(T) > sizeof(chunk_buffer) ? 2 : 1;
+  static constexpr int buffers = sizeof(T) > sizeof(double) ? 2 : 1;
 
   static WEFT_INLINE plain_t<T> at(const node_type&, const cursor* runs, std::int64_t i) {
     return load<T>(runs[First].data, i);
   }
 
-  static WEFT_INLINE void prepare(const node_type& node, cursor* runs, chunk_buffer*& spare,
+  template <std::int64_t Chunk>
+  static WEFT_INLINE void prepare(const node_type& node, cursor* runs, chunk_buffer<Chunk>*& spare,
                                   std::int64_t count) {
     auto* const values = reinterpret_cast<std::byte*>(spare);
     spare += buffers;

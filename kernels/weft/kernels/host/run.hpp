@@ -73,8 +73,15 @@ concept has_vector_form = floating<T> && requires(T* run) { Op::on_run(run, run,
 /// Elements between two calls of vector maths. With half as many, the calls cost a fifth more time.
 inline constexpr std::int64_t maths_chunk = 256;
 
+/// Many buffers are shorter, which keeps up to 32 of them in 16 KiB of the stack and the cache.
+constexpr std::int64_t chunk_for(int buffers) {
+  if (buffers <= 8) return maths_chunk;
+  return buffers <= 16 ? maths_chunk / 2 : maths_chunk / 4;
+}
+
+template <std::int64_t Chunk>
 struct alignas(64) chunk_buffer {
-  std::byte bytes[maths_chunk * sizeof(double)];
+  std::byte bytes[std::size_t{Chunk} * sizeof(double)];
 };
 
 /// `at` is the node's value at `i`. `prepare` computes the vector maths below the node, and leaves
@@ -202,7 +209,8 @@ struct call_walker<call_node<T, Op, Arguments...>, First, std::index_sequence<Is
     }
   }
 
-  static WEFT_INLINE void prepare(const node_type& node, cursor* runs, chunk_buffer*& spare,
+  template <std::int64_t Chunk>
+  static WEFT_INLINE void prepare(const node_type& node, cursor* runs, chunk_buffer<Chunk>*& spare,
                                   std::int64_t count) {
     (prepare_below<below<Is, Arguments>>(item_at<Is>(node.arguments), runs, spare, count), ...);
     if constexpr (vectored) {
@@ -217,9 +225,9 @@ struct call_walker<call_node<T, Op, Arguments...>, First, std::index_sequence<Is
     }
   }
 
-  template <class Walker, class Argument>
+  template <class Walker, class Argument, std::int64_t Chunk>
   static WEFT_INLINE void prepare_below(const Argument& argument, cursor* runs,
-                                        chunk_buffer*& spare, std::int64_t count) {
+                                        chunk_buffer<Chunk>*& spare, std::int64_t count) {
     if constexpr (Walker::buffers > 0) Walker::prepare(argument, runs, spare, count);
   }
 };
@@ -248,7 +256,8 @@ WEFT_HOST_LOOP void evaluate_rows(const void* functor, [[maybe_unused]] const in
   constexpr bool copies = std::is_trivially_copyable_v<Node> && sizeof(Node) <= largest_copy;
   std::conditional_t<copies, const Node, const Node&> node = *static_cast<const Node*>(functor);
   constexpr int buffers = walker<Node, 0>::buffers;
-  [[maybe_unused]] chunk_buffer scratch[room_for(buffers)];
+  constexpr std::int64_t chunk = chunk_for(buffers);
+  [[maybe_unused]] chunk_buffer<chunk> scratch[room_for(buffers)];
   const std::int64_t columns = out.columns;
   const bool streams = out.streams;
   // Fetching one line again and again is cheaper than asking each time whether to fetch.
@@ -262,10 +271,10 @@ WEFT_HOST_LOOP void evaluate_rows(const void* functor, [[maybe_unused]] const in
     if constexpr (buffers == 0) {
       write_row<T, 0>(node, runs, to, columns, streams, ahead);
     } else {
-      for (std::int64_t done = 0; done < columns; done += maths_chunk) {
-        const std::int64_t count = std::min(maths_chunk, columns - done);
+      for (std::int64_t done = 0; done < columns; done += chunk) {
+        const std::int64_t count = std::min(chunk, columns - done);
         cursor parts[] = {{runs[Is].data + done * runs[Is].step, runs[Is].step}...};
-        chunk_buffer* spare = scratch;
+        chunk_buffer<chunk>* spare = scratch;
         walker<Node, 0>::prepare(node, parts, spare, count);
         write_row<T, 0>(node, parts, to + done * std::int64_t{sizeof(T)}, count, streams,
                         ahead.after(done));
