@@ -5,7 +5,6 @@
 #include <cstdint>
 
 #include <weft/plan/host_blocks.hpp>
-#include <weft/plan/host_lookahead.hpp>
 #include <weft/plan/reading_order.hpp>
 
 namespace weft::detail {
@@ -39,8 +38,6 @@ struct host_fold_plan {
   bool replicates_rows;
   /// The values go through a tile, and not straight into states or lanes.
   bool tiles_values;
-  /// How far ahead in long rows to fetch, or 0.
-  int64_t fetch_bytes;
   int64_t panel_columns;
   int64_t panel_rows;
   int64_t groups;
@@ -95,9 +92,6 @@ host_fold_plan plan_host_folds(iteration& space, track_bytes bytes, fold_needs n
       blocks.rows -= blocks.rows % a_line;
     }
   }
-  const bool fetches =
-      repays_fetching(space, blocks) && blocks.columns * needs.value_bytes >= longest_fold_run;
-  plan.fetch_bytes = fetches ? fold_lane_bytes : 0;
   plan.panel_columns = plan.keeps_columns ? blocks.columns : 1;
   plan.panel_rows = plan.keeps_rows || plan.replicates_rows ? blocks.rows : 1;
   plan.groups = plan.blocks_a_group = 1;

@@ -55,7 +55,6 @@ class fold_feeder {
   /// time, far apart: one core reads memory faster in more streams.
   void add(const fold_port& port, input_rows so_far, const input_rows* own, output_rows out) {
     const int64_t size = port.functions->value_size;
-    const lookahead ahead{.pitch = plan_.fetch_bytes};
     const auto run = [&](const erased_loop& loop, int64_t row, int64_t rows, int64_t column,
                          int64_t columns) {
       if (rows == 0 || columns == 0) return;
@@ -68,9 +67,9 @@ class fold_feeder {
         inputs_[1 + k] = moved(own[k], row);
         if (&loop == &port.twice) inputs_[1 + port.inputs + k] = moved(own[k], row + rows);
       }
-      loop.run(loop.node, inputs_,
-               {static_cast<std::byte*>(out.data) + column * size, out.pitch, rows, columns, false,
-                ahead});
+      loop.run(
+          loop.node, inputs_,
+          {static_cast<std::byte*>(out.data) + column * size, out.pitch, rows, columns, false});
     };
     const bool has_pairs = out.pitch == 0 && port.twice.run != nullptr &&
                            std::all_of(own, own + port.inputs,

@@ -283,9 +283,8 @@ WEFT_HOST_LOOP void evaluate_rows(const void* functor, [[maybe_unused]] const in
   }
 }
 
-/// The same for a fold's whole lines, where no input is constant along a row and there is no vector
-/// maths. One index serves every input, which leaves registers for many of them. If `out.ahead`
-/// has a pitch, each input but the state is fetched that far ahead.
+/// The same for whole lines, where no input is constant along a row and there is no vector maths.
+/// One index serves every input, which leaves registers for many of them.
 template <class T, class Node, std::size_t... Is>
 WEFT_HOST_LOOP void evaluate_lines(const void* functor, const input_rows* inputs,
                                    const output_rows& out) {
@@ -293,7 +292,6 @@ WEFT_HOST_LOOP void evaluate_lines(const void* functor, const input_rows* inputs
   constexpr std::int64_t whole = line_bytes / size;
   const Node node = *static_cast<const Node*>(functor);
   const std::int64_t columns = out.columns;
-  const std::int64_t ahead = out.ahead.pitch;
   for (std::int64_t row = 0; row < out.rows; ++row) {
     const cursor runs[] = {{inputs[Is].first.data + row * inputs[Is].pitch, 0}...};
     std::byte* const to = static_cast<std::byte*>(out.data) + row * out.pitch;
@@ -304,7 +302,6 @@ WEFT_HOST_LOOP void evaluate_lines(const void* functor, const input_rows* inputs
         store<T>(line, i, walker<Node, 0>::at(node, runs, done + i));
       }
       write_line<false>(to + done * size, line);
-      if (ahead != 0) ((Is > 0 ? fetch_past(runs[Is].data, done * size + ahead) : void()), ...);
     }
   }
 }
