@@ -126,12 +126,21 @@ inline constexpr bool shares_index = Node::inputs > 4;
 template <class T, class Op, class Values>
 inline constexpr bool shares_index<call_node<T, Op, state_node<T>, Values>> = false;
 
+/// Moves on by `count` elements: the shared index `done`, or else each of the node's cursors.
+template <class Node, int First>
+WEFT_INLINE void move_on([[maybe_unused]] cursor* runs, [[maybe_unused]] std::int64_t& done,
+                         std::int64_t count) {
+  if constexpr (shares_index<Node>) {
+    done += count;
+  } else {
+    advance<First>(runs, count, std::make_index_sequence<std::size_t{Node::inputs}>{});
+  }
+}
+
 template <class T, int First, bool Streams, class Node>
-WEFT_INLINE void write_lines(const Node& node, cursor* runs, std::byte* out, const std::byte* end,
-                             [[maybe_unused]] lookahead ahead) {
+WEFT_INLINE void write_lines(const Node& node, cursor* runs, std::int64_t& done, std::byte* out,
+                             const std::byte* end, [[maybe_unused]] lookahead ahead) {
   constexpr std::int64_t whole = line_bytes / sizeof(T);
-  constexpr std::make_index_sequence<std::size_t{Node::inputs}> inputs;
-  std::int64_t done = 0;
   for (; out != end; out += line_bytes) {
     alignas(line_bytes) std::byte line[line_bytes];
     WEFT_UNROLL(4)
@@ -143,22 +152,17 @@ WEFT_INLINE void write_lines(const Node& node, cursor* runs, std::byte* out, con
       ahead.fetch();
       ahead = ahead.after(whole);
     }
-    if constexpr (shares_index<Node>) {
-      done += whole;
-    } else {
-      advance<First>(runs, whole, inputs);
-    }
+    move_on<Node, First>(runs, done, whole);
   }
-  advance<First>(runs, done, inputs);
 }
 
-/// Writes `count` values of `node` as `T`s, and leaves its inputs' cursors after them.
+/// Writes `count` values of `node` as `T`s. It uses up the cursors of the node's inputs.
 template <class T, int First, class Node>
 WEFT_INLINE void write_row(const Node& node, cursor* runs, std::byte* out, std::int64_t count,
                            bool streams, lookahead ahead = {}) {
   constexpr std::int64_t size = sizeof(T);
   constexpr std::int64_t whole = line_bytes / size;
-  constexpr std::make_index_sequence<std::size_t{Node::inputs}> inputs;
+  std::int64_t done = 0;
   // The elements before the first aligned address, and on the second round those after the last
   // line.
   std::int64_t odd = streams ? std::min(bytes_to_stream_alignment(out) / size, count) : 0;
@@ -166,19 +170,19 @@ WEFT_INLINE void write_row(const Node& node, cursor* runs, std::byte* out, std::
     if (odd > 0) {
       alignas(line_bytes) std::byte part[line_bytes];
       for (std::int64_t i = 0; i < odd; ++i) {
-        store<T>(part, i, convert<plain_t<T>>(walker<Node, First>::at(node, runs, i)));
+        store<T>(part, i, convert<plain_t<T>>(walker<Node, First>::at(node, runs, done + i)));
       }
       write_part_of_line(out, part, odd * size, streams);
-      advance<First>(runs, odd, inputs);
+      move_on<Node, First>(runs, done, odd);
       out += odd * size;
       count -= odd;
     }
     odd = count & (whole - 1);
     std::byte* const end = out + (count - odd) * size;
     if (streams) {
-      write_lines<T, First, true>(node, runs, out, end, ahead);
+      write_lines<T, First, true>(node, runs, done, out, end, ahead);
     } else {
-      write_lines<T, First, false>(node, runs, out, end, ahead);
+      write_lines<T, First, false>(node, runs, done, out, end, ahead);
     }
     out = end;
     count = odd;
