@@ -18,8 +18,6 @@ template <class T, std::size_t Bytes, bool Fused>
 struct unpacket_traits<weft::detail::simd::packet<T, Bytes, Fused>> {
   using type = T;
   using half = weft::detail::simd::packet<T, Bytes, Fused>;
-  using integer_packet =
-      weft::detail::simd::packet<std::make_signed_t<typename half::word>, Bytes, Fused>;
   static constexpr int size = half::size;
   static constexpr int alignment = Bytes;
 };
