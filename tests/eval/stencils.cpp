@@ -81,14 +81,30 @@ TEST_CASE_TEMPLATE("large stencils are assigned, fused and searched, periodic or
   }
 }
 
-TEST_CASE("thirty operands may be slices of one array, or have strides of their own") {
-  constexpr std::size_t operands = 30;
-  for (unsigned seed = 0; seed < 24; ++seed) {
+/// The elements of `point(0) + ... + point(Count - 1)`.
+template <std::size_t Count, class Point>
+auto sum_of_points(const Point& point) {
+  return [&]<std::size_t... Ks>(std::index_sequence<Ks...>) {
+    return values((... + point(Ks)));
+  }(std::make_index_sequence<Count>{});
+}
+
+// With 19 of them, a GPU's thread takes one element of an array this small.
+TEST_CASE_TEMPLATE("many operands may be slices of one array, or have strides of their own", T, int,
+                   double) {
+  constexpr std::size_t operands = sizeof(T) == 4 ? 30 : 19;
+  for (unsigned seed = 0; seed < 48; ++seed) {
     CAPTURE(seed);
     scrambler random(seed);
-    const indices shape{random.between(1, 9), random.between(1, 12), random.between(1, 140)};
+    const indices shape{random.between(1, 14), random.between(1, 14), random.between(1, 140)};
     const model whole = positions({shape[0] + 3, shape[1] + 3, shape[2] + 3});
-    const array<int, 3, space> u = array_from<int>(whole);
+    const array<T, 3, space> stored = array_from<T>(whole);
+    // The later seeds go through the planes and the rows backwards.
+    const int step = seed < 24 ? 1 : -1;
+    const auto u = stored(slice(_, _, step), slice(_, _, step), _);
+    const auto index = [&](std::size_t axis, std::int64_t i) {
+      return step == 1 ? i : shape[axis] + 2 - i;
+    };
     // On odd seeds the last operand is constant along the rows.
     const auto width = [&](std::size_t k) {
       return seed % 2 == 1 && k + 1 == operands ? 1 : shape[2];
@@ -110,13 +126,43 @@ TEST_CASE("thirty operands may be slices of one array, or have strides of their 
       std::int64_t total = 0;
       for (std::size_t k = 0; k < operands; ++k) {
         const indices at = corner(k);
-        total += whole.at({at[0] + i[0], at[1] + i[1], at[2] + i[2] % width(k)});
+        total +=
+            whole.at({index(0, at[0] + i[0]), index(1, at[1] + i[1]), at[2] + i[2] % width(k)});
       }
       return total;
     });
-    [&]<std::size_t... Ks>(std::index_sequence<Ks...>) {
-      REQUIRE(values((... + point(Ks))) == elements_of<int>(expected));
-    }(std::make_index_sequence<operands>{});
+    REQUIRE(sum_of_points<operands>(point) == elements_of<T>(expected));
+  }
+}
+
+// On a GPU a thread takes 4, 8 and 16 planes of these, and fewer at the end.
+TEST_CASE("a large box has its terms in any order") {
+  constexpr std::size_t operands = 30;
+  unsigned seed = 0;
+  for (const indices& shape : {indices{7, 127, 190}, {19, 503, 475}, {21, 1601, 297}}) {
+    CAPTURE(seed);
+    scrambler random(seed++);
+    const auto [planes, rows, columns] = std::tuple{shape[0], shape[1], shape[2]};
+    model whole = positions({planes + 3, rows + 2, columns + 2});
+    for (std::int64_t& value : whole.elements) value = random.between(-40, 40);
+    const array<int, 3, space> u = array_from<int>(whole);
+    const auto order = random.order(operands);
+    const auto point = [&](std::size_t k) {
+      const auto n = static_cast<std::int64_t>(order[k]);
+      return u(slice(n / 9, n / 9 + planes), slice(n / 3 % 3, n / 3 % 3 + rows),
+               slice(n % 3, n % 3 + columns));
+    };
+    model expected = positions(shape);
+    for (std::int64_t& value : expected.elements) {
+      const std::int64_t i = value / columns / rows, j = value / columns % rows;
+      const std::int64_t* corner =
+          whole.elements.data() + (i * (rows + 2) + j) * (columns + 2) + value % columns;
+      value = 0;
+      for (std::int64_t n = 0; n < std::int64_t{operands}; ++n) {
+        value += corner[(n / 9 * (rows + 2) + n / 3 % 3) * (columns + 2) + n % 3];
+      }
+    }
+    REQUIRE(sum_of_points<operands>(point) == elements_of<int>(expected));
   }
 }
 

@@ -251,6 +251,25 @@ TEST_CASE("loads are not shared where the last repeat's offset would not fit") {
   }
 }
 
+TEST_CASE("a stencil with one offset goes through its planes, further while threads are plenty") {
+  constexpr int points = 18;
+  const std::vector<int> bytes(1 + points, sizeof(float));
+  const auto width_axis_items = [&](std::int64_t planes, std::int64_t rows, std::int64_t columns) {
+    iteration_for<1 + points> space;
+    std::fill_n(space.add_axis(columns), 1 + points, 1);
+    std::fill_n(space.add_axis(rows), 1 + points, columns + 2);
+    std::fill_n(space.add_axis(planes), 1 + points, (columns + 2) * (rows + 2));
+    const tile_plan plan = plan_one_offset(space, bytes.data(), 4);
+    return indices{plan.threads[0], plan.item_axis, plan.items};
+  };
+  CHECK(width_axis_items(30, 30, 30) == indices{30, 2, 1});
+  CHECK(width_axis_items(7, 127, 190) == indices{32, 2, 4});
+  CHECK(width_axis_items(19, 503, 475) == indices{32, 2, 8});
+  CHECK(width_axis_items(21, 1601, 297) == indices{297, 2, 16});
+  CHECK(width_axis_items(1000, 1000, 1000) == indices{32, 2, 16});
+  CHECK(width_axis_items(1, 8190, 8190) == indices{64, 1, 4});
+}
+
 TEST_CASE("the blocks of a reduction cover every result and pack, in short sums") {
   constexpr int bytes[] = {0, 4};
   for (unsigned seed = 0; seed < 5000; ++seed) {

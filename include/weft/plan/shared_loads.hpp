@@ -88,4 +88,22 @@ inline std::optional<tile_plan> plan_shared_loads(iteration& space, track_bytes 
   return std::nullopt;
 }
 
+/// Tiles `space`, whose leaves `have_one_offset`. A stencil's thread goes through the planes, whose
+/// lines the first-level cache then keeps. Finding its place costs as much as an item does, so it
+/// takes more while threads are plenty.
+inline tile_plan plan_one_offset(iteration& space, track_bytes bytes, int items) {
+  constexpr int most_items = 16;
+  constexpr int64_t plenty = 1 << 20;
+  constexpr int64_t rows = block_threads / warp_size;
+  tile_plan plan = plan_tiles(space, bytes, items);
+  if (!is_stencil(space, bytes) || space.extent(2) < items) return plan;
+  const bool fills = fills_steps(space.extent(0), warp_size) && fills_steps(space.extent(1), rows);
+  const tile_plan tile{{fills ? warp_size : space.extent(0), fills ? rows : 1, 1}, 2};
+  plan = covering(space, tile, plan.items);
+  while (plan.thread_count > plenty && plan.items < most_items) {
+    plan = covering(space, tile, 2 * plan.items);
+  }
+  return plan;
+}
+
 }  // namespace weft::detail

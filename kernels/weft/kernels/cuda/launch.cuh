@@ -75,12 +75,12 @@ bool try_packs(const assignment<T, Node, slots<std::index_sequence<Is...>, Leave
 }
 
 /// Launches `plan` unless it has too many threads.
-template <template <class, int> class Traversal, int Items, int Blocks, class Assignment>
+template <class Traversal, int Blocks = 0, class Assignment, class... More>
 WEFT_BOOKKEEPING bool try_tiles(const Assignment& work, const iteration& space,
-                                const tile_plan& plan) {
+                                const tile_plan& plan, More... more) {
   if (plan.thread_count > launch_limit) return false;
   launch_tiles<Blocks>(divide_up(plan.thread_count, block_threads),
-                       Traversal<Assignment, Items>{work, {space, plan}});
+                       Traversal{work, {space, plan}, more...});
   return true;
 }
 
@@ -115,6 +115,9 @@ struct thread_load {
   static constexpr int tile_items =
       spreads_rolls ? most_tile_items : std::min(lanes_for<T, Leaves...>, most_tile_items);
   static constexpr int tile_blocks = spreads_rolls ? 4 : 0;
+
+  /// Narrow elements leave the registers for more neighbours, which share more of their loads.
+  static constexpr int sharing_items = widest <= int{sizeof(float)} ? 8 : most_tile_items;
 };
 
 /// Launches a fast traversal of `space`, whose offsets are narrow.
@@ -122,6 +125,7 @@ template <class T, class Node, std::size_t... Is, class... Leaves, int Tracks>
 WEFT_BOOKKEEPING void launch_fast(
     const assignment<T, Node, slots<std::index_sequence<Is...>, Leaves...>>& work,
     iteration_for<Tracks>& space) {
+  using work_type = assignment<T, Node, tuple<Leaves...>>;
   using load = thread_load<T, Leaves...>;
   const track_bytes bytes = bytes_of_tracks<T, Leaves...>.of;
   space.pad_to(1);
@@ -131,16 +135,18 @@ WEFT_BOOKKEEPING void launch_fast(
     }
     if constexpr (may_share_loads<Leaves...>) {
       const void* const addresses[] = {item_at<Is>(work.leaves).data...};
-      const auto plan = plan_shared_loads(space, bytes, addresses, most_tile_items);
-      if (plan && try_tiles<sharing_traversal, most_tile_items, 0>(work, space, *plan)) return;
+      const auto plan = plan_shared_loads(space, bytes, addresses, load::sharing_items);
+      using sharing = sharing_traversal<work_type, load::sharing_items>;
+      if (plan && try_tiles<sharing>(work, space, *plan)) return;
       if (have_one_offset(space, sizeof...(Leaves)) && !wants_sheets(space, bytes)) {
-        const tile_plan tiles = plan_tiles(space, bytes, most_tile_items);
-        if (try_tiles<one_offset_traversal, most_tile_items, 0>(work, space, tiles)) return;
+        const tile_plan tiles = plan_one_offset(space, bytes, most_tile_items);
+        if (try_tiles<one_offset_traversal<work_type>>(work, space, tiles, tiles.items)) return;
       }
     }
     if (load::sheet_items < most_tile_items || !wants_sheets(space, bytes)) {
       const tile_plan plan = plan_tiles(space, bytes, load::tile_items);
-      if (try_tiles<tile_traversal, load::tile_items, load::tile_blocks>(work, space, plan)) return;
+      using tiles = tile_traversal<work_type, load::tile_items>;
+      if (try_tiles<tiles, load::tile_blocks>(work, space, plan)) return;
     }
   }
   launch_sheets<load::sheet_items>(work, space, bytes);

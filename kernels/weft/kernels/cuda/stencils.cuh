@@ -53,29 +53,37 @@ struct sharing_traversal {
   map_type map;
 };
 
-/// For many leaves that `have_one_offset`, in any order. An offset each would fill the registers.
-template <class Assignment, int Items>
+/// Follows a plan of `plan_one_offset`. An offset for each leaf would fill the registers.
+template <class Assignment>
 struct one_offset_traversal {
   __device__ __forceinline__ void operator()(std::uint32_t thread) const {
-    const auto place = map.locate(thread);
-    write(place, work.leaves);
+    write(map.locate(thread), work.leaves);
   }
 
   template <std::size_t... Is, class... Leaves>
   __device__ __forceinline__ void write(
       tile_map<2>::place at, const slots<std::index_sequence<Is...>, Leaves...>& leaves) const {
-    const int items = map.is_single ? 1 : Items;
+    using element = decltype(gpu::read(item_at<0>(leaves), at.first));
+    // In bytes, so that the leaves' addresses stay in uniform registers. With an index in elements
+    // each load first fetches its leaf's address, which takes longer than a load of 4 bytes.
+    constexpr int64_t bytes = sizeof(element);
+    int64_t from = at.first[1] * bytes;
+    int64_t to = at.first[0];
+    const auto load = [&](const auto& leaf) {
+      return *reinterpret_cast<const element*>(reinterpret_cast<const char*>(leaf.data) + from);
+    };
 #pragma unroll 1
-    for (int item = 0; item < items && item * map.item_step < at.left; ++item) {
-      const int from = at.first[1] + item * map.steps[1];
-      work.out[at.first[0] + item * map.steps[0]] =
-          work.compute(tuple<to_cuda_t<typename Leaves::value_type>...>{
-              {gpu::read(item_at<Is>(leaves), &from)}...});
+    for (int left = min(at.left, items * map.item_step); left > 0; left -= map.item_step) {
+      work.out[to] = work.compute(
+          tuple<to_cuda_t<typename Leaves::value_type>...>{{load(item_at<Is>(leaves))}...});
+      from += map.steps[1] * bytes;
+      to += map.steps[0];
     }
   }
 
   Assignment work;
   tile_map<2> map;
+  int items;
 };
 
 }  // namespace weft::detail::gpu
