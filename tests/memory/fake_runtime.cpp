@@ -189,6 +189,19 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return cudaSuccess;
 }
 
+cudaError_t cudaDeviceSynchronize() {
+  for (const CUstream_st& on : machine().streams) {
+    if (on.gpu != state().current || !on.capture.has_value()) continue;
+    ++state().ruined_captures;
+    return failed(cudaErrorStreamCaptureUnsupported);
+  }
+  ++state().host_waits;
+  for (CUstream_st& on : machine().streams) {
+    if (on.gpu == state().current) on.run_until(on.end());
+  }
+  return cudaSuccess;
+}
+
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned) {
   ++state().live_events;
   return answer(event, new CUevent_st{state().current});
@@ -266,6 +279,11 @@ cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
   return cudaSuccess;
 }
 
+cudaError_t cudaMemGetInfo(std::size_t* available, std::size_t* total) {
+  *available = fake::total_bytes;
+  return answer(total, fake::total_bytes);
+}
+
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void*) { return cudaSuccess; }
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t, std::size_t) { return cudaSuccess; }
 
@@ -332,17 +350,12 @@ cudaError_t cudaMemsetAsync(void* data, int value, std::size_t size, cudaStream_
   return queued(stream, [=] { std::memset(data, value, size); });
 }
 
-cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t size, cudaMemcpyKind kind,
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t size, cudaMemcpyKind,
                             cudaStream_t stream) {
   state().note_use(to);
   state().note_use(from);
-  if (kind != cudaMemcpyHostToDevice || is_pinned(from)) {
-    return queued(stream, [=] { std::memcpy(to, from, size); });
-  }
-  const auto* const first = static_cast<const std::byte*>(from);
-  return queued(stream, [to, staged = std::vector(first, first + size)] {
-    std::memcpy(to, staged.data(), staged.size());
-  });
+  // Ordinary memory is read late too, as on a GPU that shares the host's page tables.
+  return queued(stream, [=] { std::memcpy(to, from, size); });
 }
 
 cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from,

@@ -12,6 +12,9 @@
 
 namespace fake {
 
+/// What each GPU says that it has.
+inline constexpr std::size_t total_bytes = std::size_t{1} << 29;
+
 struct allocation {
   std::vector<std::byte> bytes;
   int gpu;
@@ -23,6 +26,7 @@ struct runtime {
   std::size_t largest_allocation = std::size_t{1} << 28;
   int misplaced_calls = 0;
   int host_waits = 0;
+  int ruined_captures = 0;
   int live_streams = 0;
   int live_events = 0;
   /// Whether a failure has yet to be collected with `cudaGetLastError`.

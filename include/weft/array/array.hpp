@@ -26,13 +26,15 @@ class array : public detail::sealed::operand_base<array<T, Rank, Space>, detail:
   /// No elements; at rank 0, one zero.
   array() {
     if constexpr (Rank == 0) {
-      storage_ = detail::allocate<T, Space>("array", shape_t<0>{}, detail::no_gpu);
-      detail::memory<Space>::clear(data(), sizeof(T), storage_.elements.gpu);
+      replace(array(detail::internal_t{},
+                    detail::allocate<T, Space>("array", shape_t<0>{}, detail::no_gpu)));
+      detail::memory<Space>::clear(elements_.data, sizeof(T), elements_.gpu);
     }
   }
 
   /// Braces are values: `array<int, 2> a{{1, 2}, {3, 4}}`.
-  array(detail::nested_t<T, detail::brace_depth<Rank>> values) : storage_(from_list(values)) {}
+  array(detail::nested_t<T, detail::brace_depth<Rank>> values)
+      : array(detail::internal_t{}, from_list(values)) {}
 
   array(std::initializer_list<std::initializer_list<T>>)  // nested braces need a static rank
     requires(Rank == dyn && !detail::complex_number<T>)
@@ -52,28 +54,33 @@ class array : public detail::sealed::operand_base<array<T, Rank, Space>, detail:
   }
 
   array(const array& other) : array::operand_base() { take_value(other); }
-  array(array&& other) noexcept : storage_(std::exchange(other.storage_, vacant())) {
-    if (detail::current_recording() == nullptr) return;
-    // The capture must see both arrays as they were.
-    std::swap(storage_, other.storage_);
-    swap(*this, other);
+  array(array&& other) noexcept {
+    if (auto* const active = detail::current_recording()) {
+      watch(*active);
+      other.watch(*active);
+    }
+    take_buffer_of(other);
   }
 
   /// Takes the buffer of an array of another static rank, checked.
   template <int Other>
     requires(Other != Rank && detail::ranks_agree<Rank, Other>)
   array(array<T, Other, Space>&& other) {
-    const auto& from = detail::access::layout_of(other);
-    storage_.elements = {from.data, detail::at_rank<Rank>("array", from.shape), from.strides,
-                         from.gpu};
-    storage_.owner = other.take_buffer();
+    const auto& from = other.checked_layout();
+    elements_ = {from.data, detail::at_rank<Rank>("array", from.shape), from.strides, from.gpu};
+    owner_ = other.take_buffer();
   }
 
-  array(detail::internal_t, storage&& owned) : storage_(std::move(owned)) {}
+  /// Takes new memory, whose allocation counts as its first write.
+  array(detail::internal_t, storage&& fresh)
+      : owner_(std::move(fresh.owner)), elements_(fresh.elements) {
+    if constexpr (std::same_as<Space, device>) {
+      if (!is_hollow()) detail::access::layout_of(*this);
+    }
+  }
 
   ~array() {
-    if (auto* const active = detail::current_recording())
-      active->before_destruction(storage_.owner);
+    if (auto* const active = detail::current_recording()) active->before_destruction(owner_);
   }
 
   /// Makes the array equal to `e`. It keeps its buffer if the shape is the same.
@@ -88,11 +95,14 @@ class array : public detail::sealed::operand_base<array<T, Rank, Space>, detail:
     return *this;
   }
 
-  /// Takes the buffer. In a capture, an array from outside keeps its own and copies a temporary.
+  /// Takes the buffer, unless its own has the same shape and is borrowed: then it copies.
   array& operator=(array&& other) noexcept {
-    auto* const active = detail::current_recording();
-    if (active != nullptr && record_move(*active, other)) return *this;
-    storage_ = std::exchange(other.storage_, vacant());
+    if (this == &other) return *this;
+    if (auto* const active = detail::current_recording()) {
+      record_move(*active, other);
+    } else if (!owner_.is_borrowed() || !absorb(other)) {
+      take_buffer_of(other);
+    }
     return *this;
   }
 
@@ -106,7 +116,7 @@ class array : public detail::sealed::operand_base<array<T, Rank, Space>, detail:
   template <detail::scalar X>
   array& operator=(X value) {
     if (is_hollow()) *this = array();
-    detail::write_operand<Space>("assign", storage_.elements, value);
+    detail::write_operand<Space>("assign", detail::access::layout_of(*this), value);
     return *this;
   }
 
@@ -120,24 +130,29 @@ class array : public detail::sealed::operand_base<array<T, Rank, Space>, detail:
       a.watch(*active);
       b.watch(*active);
     }
-    std::swap(a.storage_, b.storage_);
+    std::swap(a.owner_, b.owner_);
+    std::swap(a.elements_, b.elements_);
   }
 
-  T* data() { return storage_.elements.data; }
-  const T* data() const { return storage_.elements.data; }
+  /// The first element. It counts as a use of them all, by the current stream.
+  T* data() { return is_hollow() ? nullptr : detail::access::lend_data(*this, detail::use::write); }
+  const T* data() const {
+    return is_hollow() ? nullptr : detail::access::lend_data(*this, detail::use::read);
+  }
 
   /// The distance between neighbours on each axis, in elements.
-  const shape_t<Rank>& strides() const& { return storage_.elements.strides; }
-  shape_t<Rank> strides() const&& { return storage_.elements.strides; }
+  const shape_t<Rank>& strides() const& { return elements_.strides; }
+  shape_t<Rank> strides() const&& { return elements_.strides; }
 
   /// A view of a slice; or one element, unchecked, which on the device is a view of rank 0.
   template <detail::index_like... Indices>
   WEFT_INLINE decltype(auto) operator()(Indices... indices) & {
-    return view<T, Rank, Space>::index(detail::internal_t{}, checked_layout(), indices...);
+    return view<T, Rank, Space>::index(detail::internal_t{}, *this, checked_layout(), indices...);
   }
   template <detail::index_like... Indices>
   WEFT_INLINE decltype(auto) operator()(Indices... indices) const& {
-    return view<const T, Rank, Space>::index(detail::internal_t{}, checked_layout(), indices...);
+    return view<const T, Rank, Space>::index(detail::internal_t{}, *this, checked_layout(),
+                                             indices...);
   }
   /// A slice of a temporary is an expression that owns it.
   template <detail::index_like... Indices>
@@ -152,11 +167,11 @@ class array : public detail::sealed::operand_base<array<T, Rank, Space>, detail:
   /// One element, with the indices checked.
   template <detail::integer... Indices>
   decltype(auto) at(Indices... indices) & {
-    return view<T, Rank, Space>(*this).at(indices...);
+    return view<T, Rank, Space>::checked_element(detail::internal_t{}, *this, indices...);
   }
   template <detail::integer... Indices>
   decltype(auto) at(Indices... indices) const& {
-    return view<const T, Rank, Space>(*this).at(indices...);
+    return view<const T, Rank, Space>::checked_element(detail::internal_t{}, *this, indices...);
   }
   template <detail::integer... Indices>
   auto at(Indices... indices) && {
@@ -174,53 +189,87 @@ class array : public detail::sealed::operand_base<array<T, Rank, Space>, detail:
   template <detail::element, int, detail::memory_space>
   friend class array;
 
-  static storage vacant() noexcept {
-    storage none;
-    if constexpr (Rank == dyn) none.elements.shape = none.elements.strides = {0};
+  static detail::layout<T, Rank> vacant() noexcept {
+    detail::layout<T, Rank> none;
+    if constexpr (Rank == dyn) none.shape = none.strides = {0};
     return none;
   }
 
   /// Rank 0 has no empty shape, so once moved from it lacks its element.
-  bool is_hollow() const { return Rank == 0 && data() == nullptr; }
+  bool is_hollow() const { return Rank == 0 && elements_.data == nullptr; }
 
-  WEFT_HD const shape_t<Rank>& own_shape() const { return storage_.elements.shape; }
+  WEFT_HD const shape_t<Rank>& own_shape() const { return elements_.shape; }
+  detail::buffer_record* record() const { return owner_.record(); }
 
   const detail::layout<T, Rank>& checked_layout() const {
     if (is_hollow()) detail::fail<value_error>("array: a rank-0 array was used after a move");
-    return storage_.elements;
+    return elements_;
   }
 
-  detail::buffer<Space> take_buffer() {
+  detail::buffer_owner take_buffer() {
     if (auto* const active = detail::current_recording()) {
-      if (active->is_from_outside(data())) active->refuse(detail::recording::moves);
+      if (active->is_from_outside(elements_.data)) active->refuse(detail::recording::moves);
       watch(*active);
     }
-    return std::exchange(storage_, vacant()).owner;
+    elements_ = vacant();
+    return std::move(owner_);
+  }
+
+  void take_buffer_of(array& other) noexcept {
+    owner_ = std::move(other.owner_);
+    elements_ = std::exchange(other.elements_, vacant());
+  }
+
+  /// Ends the buffer, and takes that of `other`.
+  void replace(array&& other) noexcept {
+    if (auto* const active = detail::current_recording()) {
+      watch(*active);
+      other.watch(*active);
+      active->before_free(owner_);
+    }
+    take_buffer_of(other);
+  }
+
+  void copy_elements(const array& other) {
+    const auto& out = detail::access::layout_of(*this);
+    detail::memory<Space>::copy(out.data, detail::access::source_layout_of(other).data,
+                                detail::byte_count(out), out.gpu);
+  }
+
+  /// Copies `other` and ends it. It is false if only the buffer of `other` will do: for another
+  /// shape or GPU, for pinned memory in place of ordinary, or on a GPU that has failed.
+  WEFT_BOOKKEEPING bool absorb(array& other) noexcept {
+    if (other.is_hollow() || other.shape() != this->shape() ||
+        other.elements_.gpu != elements_.gpu ||
+        (other.record()->copies != nullptr && record()->copies == nullptr)) {
+      return false;
+    }
+    try {
+      copy_elements(other);
+    } catch (const error&) {
+      return false;
+    }
+    other.take_buffer();
+    return true;
   }
 
   /// Lets a capture undo what is about to happen to this array's buffer.
   [[gnu::cold, gnu::noinline]] void watch(detail::recording& active) {
-    active.watch(storage_.owner, storage_.elements, vacant().elements);
+    active.watch(owner_, elements_, vacant());
   }
 
-  /// Prepares a move assignment in a capture. It is true if nothing is left to do.
-  [[gnu::cold, gnu::noinline]] bool record_move(detail::recording& active, array& other) {
-    if (this == &other) return true;
-    const auto& out = storage_.elements;
-    if (active.is_from_outside(data()) && active.is_temporary(other.data()) &&
-        out.shape == other.shape()) {
-      // `other` keeps its buffer, which views of it may still read.
-      try {
-        detail::memory<Space>::copy(out.data, other.data(), detail::byte_count(out), out.gpu);
-      } catch (const error& failure) {
-        active.reject(std::string("has a copy that fails (") + failure.what() + ")");
-      }
-      return true;
+  /// A move assignment in a capture, where an array from outside keeps its buffer.
+  [[gnu::cold, gnu::noinline]] void record_move(detail::recording& active, array& other) {
+    const bool stays = active.is_from_outside(elements_.data) || owner_.is_borrowed();
+    if (!stays || !active.is_temporary(other.elements_.data) || other.shape() != this->shape()) {
+      return replace(std::move(other));
     }
-    watch(active);
-    other.watch(active);
-    active.before_free(storage_.owner);
-    return false;
+    // `other` keeps its buffer, which views of it may still read.
+    try {
+      copy_elements(other);
+    } catch (const error& failure) {
+      active.reject(std::string("has a copy that fails (") + failure.what() + ")");
+    }
   }
 
   template <class List>
@@ -244,11 +293,12 @@ class array : public detail::sealed::operand_base<array<T, Rank, Space>, detail:
   }
 
   template <class E>
-  static WEFT_INLINE void fill_from(const detail::layout<T, Rank>& out, const E& e) {
+  WEFT_INLINE void fill_from(const E& e) {
+    const auto& out = detail::access::layout_of(*this);
     // A plain copy needs no kernel, so a .cpp file can copy device arrays.
     if constexpr (detail::is_array<E> && std::same_as<space_t<E>, Space> &&
                   std::same_as<type_promote_t<value_t<E>>, type_promote_t<T>>) {
-      const auto& from = detail::access::layout_of(e);
+      const auto& from = detail::access::source_layout_of(e);
       detail::common_gpu("assign", out.gpu, from.gpu);
       if (out.data != nullptr) {
         detail::memory<Space>::copy(out.data, from.data, detail::byte_count(out), out.gpu);
@@ -261,7 +311,7 @@ class array : public detail::sealed::operand_base<array<T, Rank, Space>, detail:
   template <class E>
   WEFT_INLINE void take_value(const E& e) {
     if (e.shape() == this->shape() && !is_hollow()) {
-      fill_from(storage_.elements, e);
+      fill_from(e);
     } else {
       reallocate_from(e);
     }
@@ -270,18 +320,16 @@ class array : public detail::sealed::operand_base<array<T, Rank, Space>, detail:
   /// The old buffer goes last: `e` may read it, and a failure leaves the array as it was.
   template <class E>
   WEFT_BOOKKEEPING void reallocate_from(const E& e) {
-    storage fresh = detail::allocate<T, Space>(
-        "assign", detail::at_rank<Rank>("assign", e.shape()),
-        detail::common_gpu("assign", storage_.elements.gpu, detail::gpu_of(e)));
-    fill_from(fresh.elements, e);
-    if (auto* const active = detail::current_recording()) {
-      watch(*active);
-      active->before_free(storage_.owner);
-    }
-    storage_ = std::move(fresh);
+    array fresh(
+        detail::internal_t{},
+        detail::allocate<T, Space>("assign", detail::at_rank<Rank>("assign", e.shape()),
+                                   detail::common_gpu("assign", elements_.gpu, detail::gpu_of(e))));
+    fresh.fill_from(e);
+    replace(std::move(fresh));
   }
 
-  storage storage_ = vacant();
+  detail::buffer_owner owner_;
+  detail::layout<T, Rank> elements_ = vacant();
 };
 
 template <array_like E>

@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <memory>
 
 #include <weft/array/create.hpp>
 #include <weft/array/evaluate.hpp>
@@ -12,26 +13,45 @@
 namespace weft {
 namespace detail {
 
+/// Copies an array or a view to one of its shape in the other space.
+template <bool Waits, class Destination, class Source>
+void copy_across(const char* operation, const Destination& destination, const Source& source) {
+  using copier = transfer<space_t<Destination>, space_t<Source>>;
+  if constexpr (Waits) {
+    copier::template run<true>(operation, access::layout_of(destination),
+                               access::source_layout_of(source));
+  } else if constexpr (std::same_as<space_t<Destination>, host>) {
+    // The stream waits for the host's side to be free, and the host does not.
+    const auto& out = access::place_of(destination);
+    const auto& in = access::source_layout_of(source);
+    copier::in_turn(access::record_of(destination), bytes_of(out), use::write, in.gpu,
+                    [&] { copier::template run<false>(operation, out, in); });
+  } else {
+    const auto& out = access::layout_of(destination);
+    const auto& in = access::place_of(source);
+    copier::in_turn(access::record_of(source), bytes_of(in), use::read, out.gpu,
+                    [&] { copier::template run<false>(operation, out, in); });
+  }
+}
+
 template <bool Waits, class Destination, class Source>
 void copy_between(const char* operation, const Destination& destination, const Source& source) {
   using to = space_t<Destination>;
-  using from = space_t<Source>;
   static_assert(std::same_as<type_promote_t<value_t<Destination>>, type_promote_t<value_t<Source>>>,
                 "weft: a copy does not convert elements; use cast<T>(e) on the source");
-  const auto& out = detail::layout_to_write(access::layout_of(destination));
-  if (!(source.shape() == out.shape)) {
+  const auto& shape = detail::layout_to_write(access::place_of(destination)).shape;
+  if (!(source.shape() == shape)) {
     fail<shape_error>(operation, ": the source has shape ", source.shape(), " and the destination ",
-                      out.shape);
+                      shape);
   }
   if constexpr (among<operand_space_t<Source>, to, anywhere>) {
-    detail::write_operand<to>(operation, out, source);
+    detail::write_operand<to>(operation, access::layout_of(destination), source);
   } else if constexpr (is_expression<Source>) {
-    static_assert(Waits || std::same_as<from, device>,
+    static_assert(Waits || std::same_as<space_t<Source>, device>,
                   "weft: copy_async reads pinned memory; assign this expression to a pinned array");
-    const auto evaluated = weft::eval(source);
-    transfer<to, from>::template run<Waits>(operation, out, access::layout_of(evaluated));
+    detail::copy_across<Waits>(operation, destination, weft::eval(source));
   } else {
-    transfer<to, from>::template run<Waits>(operation, out, access::layout_of(source));
+    detail::copy_across<Waits>(operation, destination, source);
   }
 }
 
@@ -45,7 +65,7 @@ void copy_into(Destination&& destination, const Source& source) {
 }
 
 /// As `copy_into`, but only queued on the current stream. Between the spaces the host's side must
-/// be pinned, and be left alone until the stream has got that far.
+/// be pinned. weft's later work on an array from `empty_pinned` waits for the copy.
 template <detail::writable Destination, array_like Source>
 void copy_async(Destination&& destination, const Source& source) {
   detail::copy_between<false>("copy_async", destination, source);
@@ -56,9 +76,13 @@ void copy_async(Destination&& destination, const Source& source) {
 template <detail::element T, detail::shape_like Shape = shape_t<0>>
 [[nodiscard]] auto empty_pinned(const Shape& shape) {
   const auto extents = detail::to_shape(shape);
-  return array<T, decltype(extents)::static_rank>(
+  array<T, decltype(extents)::static_rank> result(
       detail::internal_t{},
       detail::allocate<T, host, detail::pinned_memory>("empty_pinned", extents, detail::no_gpu));
+  if (detail::buffer_record* const record = detail::access::record_of(result)) {
+    record->copies = std::make_unique<detail::gpu::pinned_copies>();
+  }
+  return result;
 }
 template <detail::element T, std::size_t N>
 [[nodiscard]] auto empty_pinned(const detail::braced<N>& shape) {

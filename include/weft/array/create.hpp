@@ -18,7 +18,7 @@ array<T, Rank, Space> make_empty(const char* operation, const shape_t<Rank>& sha
 template <class T, class Space, int Rank>
 array<T, Rank, Space> make_unset(const char* operation, const shape_t<Rank>& shape, int gpu) {
   auto result = make_empty<T, Space>(operation, shape, gpu);
-  if (result.size() > 0) memory<Space>::hand_over(operation, access::layout_of(result).gpu);
+  if (result.size() > 0) memory<Space>::hand_over(operation, gpu_of(result));
   return result;
 }
 

@@ -19,7 +19,13 @@ concept writable = is_view<E> || (is_array<E> && !std::is_const_v<std::remove_re
 /// A new array with the elements of `e`, in its space.
 template <array_like E>
 [[nodiscard]] array<value_t<E>, static_rank_v<E>, space_t<E>> eval(E&& e) {
-  return array<value_t<E>, static_rank_v<E>, space_t<E>>(std::forward<E>(e));
+  using result = array<value_t<E>, static_rank_v<E>, space_t<E>>;
+  if constexpr (detail::is_expression<E> && std::same_as<E, std::remove_cvref_t<E>>) {
+    // It lets go of its buffers here, so that `a = eval(a + 1)` finds `a` not borrowed.
+    return result(E(std::forward<E>(e)));
+  } else {
+    return result(std::forward<E>(e));
+  }
 }
 
 /// A new array in `Space` with the elements of `e`. On the device it is on the current GPU.
@@ -27,7 +33,8 @@ template <detail::memory_space Space, array_like E>
 [[nodiscard]] array<value_t<E>, static_rank_v<E>, Space> to(const E& e) {
   const auto copy = [](const auto& dense) {
     return array<value_t<E>, static_rank_v<E>, Space>(
-        detail::internal_t{}, detail::copy_to<Space, space_t<E>>(detail::access::layout_of(dense)));
+        detail::internal_t{},
+        detail::copy_to<Space, space_t<E>>(detail::access::source_layout_of(dense)));
   };
   if constexpr (std::same_as<Space, host> && std::same_as<space_t<E>, host>) {
     return weft::eval(e);
@@ -39,7 +46,7 @@ template <detail::memory_space Space, array_like E>
       return copy(e);
     } else {
       if constexpr (detail::is_view<E>) {
-        if (detail::is_row_major(detail::access::layout_of(e))) return copy(e);
+        if (detail::is_row_major(detail::access::place_of(e))) return copy(e);
       }
       return copy(weft::eval(e));
     }

@@ -1,8 +1,7 @@
-// A lazy expression: a normal form, its space, and the temporaries that it owns.
+// A lazy expression: a normal form, its space, and the buffers that it keeps alive.
 #pragma once
 
 #include <concepts>
-#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -10,20 +9,6 @@
 #include <weft/array/slice.hpp>
 
 namespace weft::detail {
-
-WEFT_INLINE nothing_kept joined() { return {}; }
-
-template <class First, class... Rest>
-WEFT_INLINE auto joined([[maybe_unused]] First first, [[maybe_unused]] Rest... rest) {
-  if constexpr (std::same_as<First, nothing_kept>) {
-    return detail::joined(std::move(rest)...);
-  } else if constexpr (!among<keepsake, Rest...>) {
-    return first;
-  } else {
-    return keepsake(std::make_shared<std::pair<keepsake, keepsake>>(
-        std::move(first), detail::joined(std::move(rest)...)));
-  }
-}
 
 namespace sealed {
 
@@ -43,7 +28,7 @@ class expression;
 
 }  // namespace sealed
 
-/// The expression whose form `make` builds from `operands`. It takes over their temporaries.
+/// The expression whose form `make` builds from `operands`. It keeps their buffers.
 template <class Make, class... Operands>
 WEFT_INLINE auto make_expression(const Make& make, Operands&&... operands) {
   using kept = decltype(detail::joined(access::keep(std::forward<Operands>(operands))...));
@@ -56,11 +41,12 @@ WEFT_INLINE auto make_expression(const Make& make, Operands&&... operands) {
 /// `e(indices...)` as an expression, or on the host the value of one element.
 template <class E, class... Indices>
 auto index_lazily(E&& e, Indices... indices) {
-  const auto make = [&] { return edited(access::form_of(e), index_map(e.shape(), indices...)); };
   if constexpr (names_element<static_rank_v<E>, Indices...> && std::same_as<space_t<E>, host>) {
-    return read_only_element<host>(make());
+    return read_only_element<host>(edited(access::form_of(e), index_map(e.shape(), indices...)));
   } else {
-    return detail::make_expression(make, std::forward<E>(e));
+    return detail::make_expression(
+        [&] { return edited(access::lazy_form_of(e), index_map(e.shape(), indices...)); },
+        std::forward<E>(e));
   }
 }
 

@@ -3,7 +3,6 @@
 
 #include <concepts>
 #include <cstdint>
-#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -60,27 +59,53 @@ concept scalar = element<std::remove_cvref_t<X>>;
 template <class X>
 concept operand = array_like<X> || scalar<X>;
 
-/// Keeps the buffers of temporary arrays alive. Expressions on named arrays have none.
-using keepsake = std::shared_ptr<const void>;
-struct nothing_kept {};
+/// The bytes in which the elements of `of` lie.
+template <class T, int Rank>
+byte_range bytes_of(const layout<T, Rank>& of) {
+  reach offsets;
+  for (int axis = 0; axis < of.shape.rank(); ++axis)
+    offsets.extend(of.shape[axis], of.strides[axis]);
+  const auto address = [&](int64_t offset) {
+    return reinterpret_cast<std::uintptr_t>(of.data) +
+           static_cast<std::uintptr_t>(offset) * sizeof(T);
+  };
+  return {address(offsets.low), address(offsets.high + 1)};
+}
 
 namespace sealed {
 template <class Derived, role Role, class T, int Rank, class Space>
 class operand_base;
 }  // namespace sealed
 
+/// Every way in checks that a view's buffer is still there. Those for work that starts now also put
+/// it after the work that other streams have on the buffer.
 struct access {
   template <class Derived, role Role, class T, int Rank, class Space>
   static Space space_of(const sealed::operand_base<Derived, Role, T, Rank, Space>&);
 
-  /// The layout of an array or a view. An array's is writable, whatever its constness.
+  /// The layout of an array or a view, for no work yet. An array's is writable, even a const one's.
   template <class E>
-  static WEFT_INLINE const auto& layout_of(const E& e) {
+  static WEFT_INLINE const auto& place_of(const E& e) {
     return e.checked_layout();
   }
 
+  /// The layout, to write to now.
   template <class E>
-  static WEFT_INLINE decltype(auto) form_of(const E& e) {
+  static WEFT_INLINE const auto& layout_of(const E& e) {
+    const auto& of = access::in_use(e, use::write);
+    if (buffer_record* const record = e.record()) record->count_write();
+    return of;
+  }
+
+  /// The layout, to read now.
+  template <class E>
+  static WEFT_INLINE const auto& source_layout_of(const E& e) {
+    return access::in_use(e, use::read);
+  }
+
+  /// The form, to build an expression on.
+  template <class E>
+  static WEFT_INLINE decltype(auto) lazy_form_of(const E& e) {
     if constexpr (is_expression<E>) {
       return (e.form_);
     } else {
@@ -88,18 +113,74 @@ struct access {
     }
   }
 
+  /// The form, to evaluate now.
+  template <class E>
+  static WEFT_INLINE decltype(auto) form_of(const E& e) {
+    if constexpr (is_expression<E>) {
+      memory<space_t<E>>::begin_use(e.kept_.records(), use::read, [] { return byte_range{}; });
+      return (e.form_);
+    } else {
+      return detail::memory_form(access::source_layout_of(e));
+    }
+  }
+
+  /// The elements' address, for code that weft cannot watch and that may keep it.
+  template <class E>
+  static WEFT_INLINE auto* lend_data(const E& e, use how) {
+    if (buffer_record* const record = e.record()) record->lend();
+    return access::in_use(e, how).data;
+  }
+
+  /// For a new view of the elements of an array or a view.
+  template <class E>
+  static WEFT_INLINE loan loan_of(const E& e) {
+    if constexpr (std::same_as<space_t<E>, device>) {
+      // The user may give it to a kernel of their own, which the graph then repeats.
+      recording* const active = current_recording();
+      if (active != nullptr && e.record() != nullptr) active->borrow(*e.record(), use::read);
+    }
+    if constexpr (is_view<E>) {
+      return e.loan_;
+    } else {
+      return loan::of(e.record());
+    }
+  }
+
+  /// The record of an array's or a view's buffer; null for wrapped memory, or for no elements.
+  template <class E>
+  static buffer_record* record_of(const E& e) {
+    static_cast<void>(e.checked_layout());
+    return e.record();
+  }
+
+  /// A number that changes whenever weft writes to the buffer of an array or a view.
+  template <class E>
+  static std::uint64_t writes_of(const E& e) {
+    const buffer_record* const record = access::record_of(e);
+    return record == nullptr ? 0 : record->writes.load(std::memory_order_relaxed);
+  }
+
   /// What must live as long as an expression on `e`. Takes the buffer of a temporary array.
   template <class E>
   static WEFT_INLINE auto keep([[maybe_unused]] E&& e) {
     if constexpr (is_expression<E>) {
       return std::forward<E>(e).kept_;
-    } else if constexpr (is_array<E> && !std::is_lvalue_reference_v<E>) {
-      static_assert(!std::is_const_v<E>,
-                    "weft: an expression cannot own a const temporary array; drop the const");
-      return keepsake(e.take_buffer());
+    } else if constexpr (is_array<E> && !std::is_lvalue_reference_v<E> && !std::is_const_v<E>) {
+      return kept_buffers<1>(e.take_buffer().release());
+    } else if constexpr (array_like<E>) {
+      return keep_buffer(e.record());
     } else {
-      return nothing_kept{};
+      return kept_buffers<0>();
     }
+  }
+
+ private:
+  template <class E>
+  static WEFT_INLINE const auto& in_use(const E& e, use how) {
+    const auto& of = e.checked_layout();
+    buffer_record* const records[] = {e.record()};
+    memory<space_t<E>>::begin_use(records, how, [&of] { return detail::bytes_of(of); });
+    return of;
   }
 };
 
@@ -123,9 +204,9 @@ using operand_space_t = typename operand_traits<std::remove_cvref_t<X>>::space;
 template <class E>
 int gpu_of(const E& e) {
   if constexpr (is_expression<E>) {
-    return access::form_of(e).gpu;
+    return access::lazy_form_of(e).gpu;
   } else {
-    return access::layout_of(e).gpu;
+    return access::place_of(e).gpu;
   }
 }
 
@@ -175,23 +256,25 @@ class sealed::operand_base : public role_tag<Role> {
   WEFT_HD const Derived& self() const { return static_cast<const Derived&>(*this); }
 };
 
-/// The form of an array-like operand, or of a scalar as a `T`.
+/// The form of an array-like operand, or of a scalar as a `T`, to build an expression on.
 template <class T, class X>
 WEFT_INLINE decltype(auto) operand_form([[maybe_unused]] const char* operation, const X& x) {
   if constexpr (scalar<X>) {
     return detail::scalar_form<T>(operation, x);
   } else {
-    return access::form_of(x);
+    return access::lazy_form_of(x);
   }
 }
 
 /// The form of `x`, to be written to elements of `T`. A scalar of a higher kind keeps its type, for
 /// `write` to refuse.
 template <class T, class X>
-WEFT_INLINE decltype(auto) form_to_write(const char* operation, const X& x) {
-  using given = operand_value_t<X>;
-  return detail::operand_form<std::conditional_t<(kind_of<given> <= kind_of<T>), T, given>>(
-      operation, x);
+WEFT_INLINE decltype(auto) form_to_write([[maybe_unused]] const char* operation, const X& x) {
+  if constexpr (scalar<X>) {
+    return detail::scalar_form<std::conditional_t<(kind_of<X> <= kind_of<T>), T, X>>(operation, x);
+  } else {
+    return access::form_of(x);
+  }
 }
 
 template <class T, int Rank>

@@ -36,6 +36,7 @@ concept viewable_as = viewable<E> && among<T, viewed_t<E>, const viewed_t<E>> &&
 }  // namespace detail
 
 /// Borrows elements in `Space`. It is trivially copyable, so a kernel can take it by value.
+/// Once its array has ended or taken another shape, any use but that of one element throws.
 /// `view<const T>` is read-only; a `const view<T>` still writes, as a `const std::span<T>` does.
 template <class T, int Rank = dyn, detail::memory_space Space = host>
   requires detail::element<std::remove_const_t<T>>
@@ -55,11 +56,18 @@ class view : public detail::sealed::operand_base<view<T, Rank, Space>, detail::r
   /// Views all of a named array or of another view. The rank is checked.
   template <detail::viewable_as<T, Rank, Space> E>
     requires(!std::same_as<std::remove_cvref_t<E>, view>)
-  view(E&& e) : view(detail::internal_t{}, detail::access::layout_of(e)) {}
+  view(E&& e) : view(detail::internal_t{}, detail::access::place_of(e), e) {}
 
+  /// The elements `of`, which lie in the buffer of the array or view `whole`.
+  template <class U, int Other, array_like Whole>
+  view(detail::internal_t, const detail::layout<U, Other>& of, const Whole& whole)
+      : view(detail::internal_t{}, of, detail::access::loan_of(whole)) {}
+
+  /// Without a loan, the memory is not checked or ordered.
   template <class U, int Other>
-  view(detail::internal_t, const detail::layout<U, Other>& of)
-      : layout_{of.data, detail::at_rank<Rank>("view", of.shape), of.strides, of.gpu} {}
+  view(detail::internal_t, const detail::layout<U, Other>& of, detail::loan from = {})
+      : layout_{of.data, detail::at_rank<Rank>("view", of.shape), of.strides, of.gpu},
+        loan_(from) {}
 
   view& operator=(const view&) & = delete;  // use assign(v, w) to copy elements, or v.rebind(w)
 
@@ -67,21 +75,32 @@ class view : public detail::sealed::operand_base<view<T, Rank, Space>, detail::r
   template <detail::operand X>
     requires(!detail::is_view<X>)
   const view& operator=(const X& x) const& {
-    detail::write_operand<Space>("assign", layout_, x);
+    detail::write_operand<Space>("assign", detail::access::layout_of(*this), x);
     return *this;
   }
 
   /// `a(...) = b(...)` copies elements too.
   template <detail::is_view X>
   const view& operator=(const X& x) const&& {
-    detail::write_operand<Space>("assign", layout_, x);
+    detail::write_operand<Space>("assign", detail::access::layout_of(*this), x);
     return *this;
   }
 
   /// Makes this a view of other memory.
-  void rebind(const view& other) { layout_ = other.layout_; }
+  void rebind(const view& other) {
+    layout_ = other.layout_;
+    loan_ = other.loan_;
+  }
 
-  WEFT_HD T* data() const { return layout_.data; }
+  /// The first element. On the host it counts as a use of them all, by the current stream.
+  WEFT_HD T* data() const {
+#ifdef __CUDA_ARCH__
+    return layout_.data;
+#else
+    return detail::access::lend_data(*this,
+                                     std::is_const_v<T> ? detail::use::read : detail::use::write);
+#endif
+  }
 
   /// The distance between neighbours on each axis, in elements.
   WEFT_HD const shape_t<Rank>& strides() const& { return layout_.strides; }
@@ -90,16 +109,13 @@ class view : public detail::sealed::operand_base<view<T, Rank, Space>, detail::r
   /// A view of a slice; or one element, unchecked, which on the device is a view of rank 0.
   template <detail::index_like... Indices>
   WEFT_INLINE decltype(auto) operator()(Indices... indices) const {
-    return index(detail::internal_t{}, layout_, indices...);
+    return index(detail::internal_t{}, *this, layout_, indices...);
   }
 
   /// One element, with the indices checked.
   template <detail::integer... Indices>
   decltype(auto) at(Indices... indices) const {
-    static_assert(detail::names_element<Rank, Indices...>,
-                  "weft: at() needs one index for each axis");
-    static_cast<void>(detail::index_map(layout_.shape, indices...));
-    return (*this)(indices...);
+    return checked_element(detail::internal_t{}, *this, indices...);
   }
 
   /// One element, unchecked, for code that runs in the view's own space, such as a user's kernel.
@@ -114,17 +130,35 @@ class view : public detail::sealed::operand_base<view<T, Rank, Space>, detail::r
     }
   }
 
-  /// `operator()` on any layout, so that an array need not make a view to reach an element.
-  template <class U, class... Indices>
-  static WEFT_INLINE decltype(auto) index(detail::internal_t, const detail::layout<U, Rank>& of,
-                                          Indices... indices) {
+  /// `operator()` of an array or a view with the layout `of`. An array makes no view for an
+  /// element.
+  template <class Whole, class U, class... Indices>
+  static WEFT_INLINE decltype(auto) index(detail::internal_t, [[maybe_unused]] const Whole& whole,
+                                          const detail::layout<U, Rank>& of, Indices... indices) {
     if constexpr (detail::names_element<Rank, Indices...> && std::same_as<Space, host>) {
       constexpr int count = sizeof...(Indices);
       if (of.shape.rank() != count) detail::fail_index_count(count, of.shape);
       return static_cast<T&>(of.data[detail::element_offset(of.shape, of.strides, indices...)]);
     } else {
-      const auto part = detail::edited(of, detail::index_map(of.shape, indices...));
-      return view<T, decltype(part)::static_rank, Space>(detail::internal_t{}, part);
+      const auto part =
+          detail::edited(detail::access::place_of(whole), detail::index_map(of.shape, indices...));
+      return view<T, decltype(part)::static_rank, Space>(detail::internal_t{}, part, whole);
+    }
+  }
+
+  /// `at` of an array or a view.
+  template <class Whole, class... Indices>
+  static decltype(auto) checked_element(detail::internal_t, const Whole& whole,
+                                        Indices... indices) {
+    static_assert(detail::names_element<Rank, Indices...>,
+                  "weft: at() needs one index for each axis");
+    const auto& of = detail::access::place_of(whole);
+    const view<T, 0, Space> one(detail::internal_t{},
+                                detail::edited(of, detail::index_map(of.shape, indices...)), whole);
+    if constexpr (std::same_as<Space, host>) {
+      return *one.data();
+    } else {
+      return view<T, 0, Space>(one);
     }
   }
 
@@ -133,9 +167,15 @@ class view : public detail::sealed::operand_base<view<T, Rank, Space>, detail::r
   friend typename view::operand_base;
 
   WEFT_HD const shape_t<Rank>& own_shape() const { return layout_.shape; }
-  const detail::layout<T, Rank>& checked_layout() const { return layout_; }
+  detail::buffer_record* record() const { return loan_.record; }
+
+  WEFT_INLINE const detail::layout<T, Rank>& checked_layout() const {
+    loan_.check("view");
+    return layout_;
+  }
 
   detail::layout<T, Rank> layout_;
+  detail::loan loan_;
 };
 
 template <detail::viewable E>

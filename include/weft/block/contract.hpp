@@ -34,10 +34,9 @@ struct kind<block_tensor<T, Space>> {
   using space = Space;
 
   struct operand {
-    const T* data;
+    tensor_source<T, Space> source;
     int gpu;
     blocks::shared_structure table;
-    keepsake owner;
 
     const shape_t<dyn>& shape() const { return table->shape(); }
   };
@@ -46,21 +45,17 @@ struct kind<block_tensor<T, Space>> {
     blocks::header result;
   };
 
-  /// Borrows a named tensor of `T`, takes a temporary one, and evaluates anything else.
+  /// Borrows a named tensor, takes a temporary one, and evaluates an expression.
   template <blocks::operand X>
-  static operand make_operand([[maybe_unused]] const char* operation, X&& x) {
+  static operand make_operand(const char* operation, X&& x) {
     using tensor = block_tensor<T, Space>;
     static_assert(std::same_as<space_t<blocks::flat_t<X>>, Space>,
                   "weft: this tensor is not in the network's space; move it with to<device>(t) or "
                   "to<host>(t)");
-    if constexpr (among<X, tensor, tensor&, const tensor&>) {
-      const auto& flat = blocks::access::flat(x);
-      operand made{flat.data(), working_gpu<Space>(gpu_of(flat)),
-                   blocks::access::head(x).shared_table(), nullptr};
-      if constexpr (std::same_as<X, tensor>) {
-        made.owner = access::keep(blocks::access::flat(std::forward<X>(x)));
-      }
-      return made;
+    if constexpr (is_array<blocks::flat_t<X>> && !std::is_const_v<X>) {
+      const int gpu = working_gpu<Space>(gpu_of(blocks::access::flat(x)));
+      blocks::shared_structure table = blocks::access::head(x).shared_table();
+      return {{operation, blocks::access::flat(std::forward<X>(x))}, gpu, std::move(table)};
     } else {
       return make_operand(operation, tensor(x));
     }

@@ -20,10 +20,11 @@ enum class reading { plain, map };
 template <class T, class Space>
 view<T, 2, Space> matrix_in(const array<T, 1, Space>& flat, const matrix_set& set,
                             const std::vector<matrix_place>& places, std::size_t matrix) {
-  const auto& all = detail::access::layout_of(flat);
+  const auto& all = detail::access::place_of(flat);
   return {internal_t{},
           dense_layout(all.data + places[matrix].offset,
-                       shape_t<2>{set.rows.extents[matrix], set.columns.extents[matrix]}, all.gpu)};
+                       shape_t<2>{set.rows.extents[matrix], set.columns.extents[matrix]}, all.gpu),
+          flat};
 }
 
 /// The tensor whose first `split` legs are the rows of matrices that `fill(matrix, view)` writes.

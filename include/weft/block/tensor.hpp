@@ -204,10 +204,10 @@ class block_tensor {
 
   /// A view of that block; of a diagonal tensor, its diagonal.
   view<T, dyn, Space> block(const std::vector<std::int64_t>& sectors) & {
-    return {detail::internal_t{}, block_layout(sectors)};
+    return {detail::internal_t{}, block_layout(sectors), flat_};
   }
   view<const T, dyn, Space> block(const std::vector<std::int64_t>& sectors) const& {
-    return {detail::internal_t{}, block_layout(sectors)};
+    return {detail::internal_t{}, block_layout(sectors), flat_};
   }
   void block(const std::vector<std::int64_t>&) && = delete;  // the view would dangle
 
@@ -279,7 +279,7 @@ class block_tensor {
     for (std::size_t axis = 0; axis < extents.size(); ++axis) {
       extents[axis] = legs()[axis].sectors()[sectors[axis]].extent;
     }
-    const auto& all = detail::access::layout_of(flat_);
+    const auto& all = detail::access::place_of(flat_);
     return detail::dense_layout(all.data + table().offset(*found), extents, all.gpu);
   }
 

@@ -9,6 +9,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/eval/write.hpp>
+#include <weft/memory/pinned_copies.hpp>
 
 namespace weft::detail {
 
@@ -111,6 +112,25 @@ void check_pinned(const char* operation, const iteration& space, const T* data) 
 template <class To, class From>
   requires(!std::same_as<To, From>)
 struct transfer<To, From> {
+  /// Calls `queue`, which queues a copy on GPU `ordinal` that uses these `bytes` of a host buffer,
+  /// in order with the other uses of them.
+  static void in_turn(buffer_record* record, byte_range bytes, use how, int ordinal,
+                      const auto& queue) {
+    gpu::pinned_copies* const copies = gpu::pinned_copies::of(record);
+    if (record == nullptr || ordinal == no_gpu) return queue();
+    if (how == use::write) record->count_write();
+    if (recording* const active = current_recording()) active->borrow(*record, how);
+    const device_scope scope(ordinal);
+    cudaStream_t on = gpu::current_stream();
+    if (copies == nullptr || gpu::is_capturing(on)) {
+      record->lend();
+      return queue();
+    }
+    copies->lead(on, bytes, how);
+    queue();
+    copies->add(on, bytes, how);
+  }
+
   /// `out` and `in` have one shape, and elements of one size.
   template <bool Waits, class T, int OutRank, class U, int InRank>
   static void run(const char* operation, const layout<T, OutRank>& out,

@@ -21,7 +21,7 @@ struct dlpack_export {
   Managed managed{};
   shape_t<dyn> shape;
   shape_t<dyn> strides;
-  keepsake kept;
+  kept_buffers<1> kept;
 
   static void end(Managed* given) noexcept {
     auto* const self = static_cast<dlpack_export*>(given->manager_ctx);
@@ -100,8 +100,8 @@ void give_back(void* tensor, int gpu) noexcept {
 
 }  // namespace detail
 
-/// A tensor for another library, which must call its deleter once. It owns a temporary or moved
-/// array, and borrows a named array or a view. On the device, the consumer's `stream`, numbered as
+/// A tensor for another library, which must call its deleter once. Until then it keeps the buffer
+/// of the array or the view alive. On the device, the consumer's `stream`, numbered as
 /// in `__dlpack__`, is put after the current one, and the deleter waits for the GPU.
 template <detail::managed_tensor Managed = DLManagedTensor, array_like E>
 [[nodiscard]] Managed* to_dlpack(E&& e, std::intptr_t stream = detail::dlpack_default_stream) {
@@ -113,7 +113,8 @@ template <detail::managed_tensor Managed = DLManagedTensor, array_like E>
                 "to_dlpack<DLManagedTensorVersioned>");
   using space = space_t<E>;
   detail::refuse_if_recording("exports a tensor", "to_dlpack");
-  const auto of = detail::access::layout_of(e);
+  const auto of = detail::access::place_of(e);
+  detail::access::lend_data(e, read_only ? detail::use::read : detail::use::write);
   const int gpu = detail::working_gpu<space>(of.gpu);
   detail::dlpack_order<space>::lead(stream, gpu);
 
@@ -133,30 +134,33 @@ template <detail::managed_tensor Managed = DLManagedTensor, array_like E>
     managed.version = {detail::dlpack_major, detail::dlpack_minor};
     managed.flags = read_only ? detail::dlpack_read_only : 0;
   }
-  if constexpr (!detail::viewable<E>) made->kept = detail::access::keep(std::forward<E>(e));
+  made->kept = detail::access::keep(std::forward<E>(e));
   managed.deleter = &holder::end;
   managed.manager_ctx = made.release();
   return &managed;
 }
 
-/// Owns another library's tensor. At its end it waits for the GPU, and calls the tensor's deleter.
+/// Owns another library's tensor. Once it and every expression on it have ended, it waits for the
+/// GPU and calls the tensor's deleter.
 template <class T, int Rank = dyn, detail::memory_space Space = host>
 class dlpack_tensor {
  public:
   dlpack_tensor(detail::internal_t, const weft::view<T, Rank, Space>& whole,
                 detail::allocation owner)
-      : layout_(detail::access::layout_of(whole)), owner_(std::move(owner)) {}
+      : layout_(detail::access::place_of(whole)), owner_(std::move(owner)) {}
 
   /// The elements, for as long as the tensor is owned.
   weft::view<T, Rank, Space> view() const& {
-    if (owner_ == nullptr) detail::fail<value_error>("dlpack_tensor: it was used after a move");
-    return {detail::internal_t{}, layout_};
+    if (owner_.record() == nullptr) {
+      detail::fail<value_error>("dlpack_tensor: it was used after a move");
+    }
+    return {detail::internal_t{}, layout_, detail::loan::of(owner_.record())};
   }
   void view() const&& = delete;  // the view would dangle; give the tensor a name
 
  private:
   detail::layout<T, Rank> layout_;
-  detail::allocation owner_;
+  detail::buffer_owner owner_;
 };
 
 /// Takes over a tensor of `T`s, which are `const` if it is read-only. If this throws, the caller

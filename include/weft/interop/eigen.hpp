@@ -66,17 +66,17 @@ template <detail::viewable E>
       rank == 1, Eigen::Matrix<value_t<E>, Eigen::Dynamic, 1>,
       Eigen::Matrix<value_t<E>, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>>;
   using matrix = std::conditional_t<std::is_const_v<detail::viewed_t<E>>, const plain, plain>;
-  const auto& of = detail::access::layout_of(e);
+  const auto& of = detail::access::place_of(e);
   if constexpr (detail::is_array<E>) {
-    return Eigen::Map<matrix>(of.data, of.shape[0], rank == 1 ? 1 : of.shape[rank - 1]);
+    return Eigen::Map<matrix>(e.data(), of.shape[0], rank == 1 ? 1 : of.shape[rank - 1]);
   } else if constexpr (rank == 1) {
     using stride = Eigen::InnerStride<>;
-    return Eigen::Map<matrix, Eigen::Unaligned, stride>(of.data, of.shape[0],
+    return Eigen::Map<matrix, Eigen::Unaligned, stride>(e.data(), of.shape[0],
                                                         stride(detail::eigen_stride(of, 0)));
   } else {
     using strides = Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>;
     return Eigen::Map<matrix, Eigen::Unaligned, strides>(
-        of.data, of.shape[0], of.shape[1],
+        e.data(), of.shape[0], of.shape[1],
         strides(detail::eigen_stride(of, 0), detail::eigen_stride(of, 1)));
   }
 }

@@ -45,11 +45,10 @@ template <class Space = detail::anywhere, array_like E>
   using space = detail::settled_space_t<detail::common_space_t<Space, detail::operand_space_t<E>>>;
   const std::int64_t size = e.size();
   const auto source = [&] {
-    const auto& form = detail::access::form_of(e);
     if constexpr (detail::viewable<E>) {
-      return detail::stored_source_of<space>(e.data(), form);
+      return detail::stored_source_of<space>(e.data(), detail::access::lazy_form_of(e));
     } else {
-      return detail::computed_source_of<space>(form);
+      return detail::computed_source_of<space>(detail::access::form_of(e));
     }
   }();
   auto kept = detail::access::keep(std::forward<E>(e));

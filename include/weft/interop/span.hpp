@@ -25,12 +25,12 @@ template <detail::viewable E>
 [[nodiscard]] std::span<detail::viewed_t<E>> as_span(E&& e) {
   static_assert(std::same_as<space_t<E>, host>,
                 "weft: a std::span cannot reach device memory; use as_cuda_mdspan or elements");
-  const auto& of = detail::access::layout_of(e);
+  const auto& of = detail::access::place_of(e);
   if (e.size() > 0 && !detail::is_row_major(of)) {
     detail::fail<shape_error>("as_span: shape ", of.shape, " with strides ", of.strides,
                               " is not row-major without gaps");
   }
-  return {of.data, static_cast<std::size_t>(e.size())};
+  return {e.data(), static_cast<std::size_t>(e.size())};
 }
 
 }  // namespace weft

@@ -47,7 +47,7 @@ void save_contiguous(const std::filesystem::path& path, const layout<T, Rank>& o
 template <array_like E>
 void save_npy(const std::filesystem::path& path, const E& e) {
   if constexpr (!detail::is_expression<E>) {
-    const auto& of = detail::access::layout_of(e);
+    const auto& of = detail::access::source_layout_of(e);
     if (detail::is_array<E> || e.size() == 0 || detail::is_row_major(of)) {
       return detail::npy::save_contiguous<space_t<E>>(path, of, false);
     }

@@ -102,7 +102,7 @@ std::ostream& operator<<(std::ostream& out, const E& e) {
     return out << weft::to<host>(e);
   } else {
     const view<const value_t<E>> elements(e);
-    detail::printer<value_t<E>>(out, detail::access::layout_of(elements)).print();
+    detail::printer<value_t<E>>(out, detail::access::source_layout_of(elements)).print();
     return out;
   }
 }

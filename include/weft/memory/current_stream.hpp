@@ -49,19 +49,25 @@ class stream_frame {
   stream_frame* outer_;
 };
 
-/// This thread's stream on the current GPU, ready for work.
-inline const std::shared_ptr<stream_state>& current_state() {
-  const int ordinal = current_device();
-  stream_frame::check_recordable(ordinal);
+/// The stream that would take this thread's work on a GPU.
+inline const std::shared_ptr<stream_state>& state_for_work(int ordinal) {
   const auto& current = stream_frame::state_on(ordinal);
-  traffic& all = traffic_of(ordinal);
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
   // With nvcc's `--default-stream per-thread`, the user can capture the default stream.
+  traffic& all = traffic_of(ordinal);
   if (current == all.default_state() && is_capturing(cudaStreamPerThread)) {
     return all.per_thread_state();
   }
 #endif
-  all.prepare(*current);
+  return current;
+}
+
+/// This thread's stream on the current GPU, ready for work.
+inline const std::shared_ptr<stream_state>& current_state() {
+  const int ordinal = current_device();
+  stream_frame::check_recordable(ordinal);
+  const auto& current = state_for_work(ordinal);
+  traffic_of(ordinal).prepare(*current);
   return current;
 }
 
@@ -83,8 +89,7 @@ inline index_fault* current_fault() {
     fail<device_error>(operation, ": only weft::capture can record work that checks indices");
   }
   const auto held = traffic_of(on.gpu).lock();
-  std::shared_ptr<fault_page>& page = active != nullptr ? active->fault() : on.fault;
-  if (page == nullptr) page = new_fault_page();
+  const std::shared_ptr<fault_page> page = active != nullptr ? active->fault() : on.own_page();
   // Asked each time, because a reset of the GPU ends the registration.
   const cudaPointerAttributes known = attributes_of(operation, page.get());
   if (known.type == cudaMemoryTypeHost) return static_cast<index_fault*>(known.devicePointer);
@@ -96,15 +101,13 @@ inline index_fault* current_fault() {
 }
 
 /// Waits for `on`, whose GPU is current, and throws an index error that its work has met.
-inline void wait(stream_state& on, const char* operation) {
+WEFT_BOOKKEEPING inline void wait(stream_state& on, const char* operation) {
   refuse_recorded_wait(operation);
   traffic& all = traffic_of(on.gpu);
   all.prepare(on);
   auto held = all.lock();
-  const fault_pages pages = all.faults_of(on);
-  for (const auto& other : all.streams()) {
-    if (all.answers_for(on, other)) other->watched.clear();
-  }
+  const fault_pages pages = all.collect_faults(on);
+  const staging_area uploaded = std::exchange(on.staged, {});
   held.unlock();
   check(cudaStreamSynchronize(on.handle), operation);
   try {
@@ -119,6 +122,14 @@ inline void wait(stream_state& on, const char* operation) {
 }
 
 inline void wait(const char* operation) { wait(*current_state(), operation); }
+
+/// A wait that the user asked for, after which no stream need follow what this thread gave `on`.
+inline void wait_between_operations(stream_state& on, const char* operation) {
+  wait(on, operation);
+  traffic& all = traffic_of(on.gpu);
+  const auto held = all.lock();
+  on.add_checkpoint(all.advance(), nullptr);
+}
 
 }  // namespace weft::detail::gpu
 #endif

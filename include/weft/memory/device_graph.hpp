@@ -10,7 +10,9 @@
 #include <vector>
 
 #include <weft/core/config.hpp>
+#include <weft/memory/capture_gate.hpp>
 #include <weft/memory/device_memory.hpp>
+#include <weft/memory/pinned_copies.hpp>
 #include <weft/memory/recording.hpp>
 
 namespace weft::detail {
@@ -28,6 +30,7 @@ namespace gpu {
 struct device_graph {
   void launch() {
     refuse_if_recording("launches a graph");
+    check_buffers();
     const device_scope scope(last->gpu);
     traffic& all = traffic_of(last->gpu);
     const std::shared_ptr<stream_state>& on = current_state();
@@ -38,8 +41,11 @@ struct device_graph {
       traffic::put_after(*on, *last);
       last = on;
     }
+    order_buffers(*on);
     for (const auto& first : before_each_replay) first();
+    each_pinned(*on, &pinned_copies::lead);
     check(cudaGraphLaunch(executable.get(), on->handle), "launch");
+    each_pinned(*on, &pinned_copies::add);
     if (fault == nullptr) return;
     const auto held = all.lock();
     on->watch(fault);
@@ -49,8 +55,37 @@ struct device_graph {
   std::shared_ptr<CUgraphExec_st> executable;
   std::vector<recording::hook> before_each_replay;
   std::shared_ptr<fault_page> fault;
+  std::vector<recording::borrowed> buffers;
   /// The stream that last used `memory`.
   std::shared_ptr<stream_state> last;
+
+ private:
+  void check_buffers() const {
+    for (const auto& [from, how, holder] : buffers) {
+      from.check("graph");
+      if (from.record->holder.load(std::memory_order_relaxed) == holder) continue;
+      fail<value_error>(
+          "graph: an array that it uses has been swapped with another, or replaced, since the "
+          "capture; capture two steps with their swaps");
+    }
+  }
+
+  void order_buffers(stream_state& on) const {
+    buffer_order next(on);
+    for (const auto& each : buffers) {
+      buffer_record& record = *each.from.record;
+      if (each.how == use::write) record.count_write();
+      if (record.gpu() == on.gpu) next.add(record, each.how);
+    }
+  }
+
+  void each_pinned(const stream_state& on,
+                   void (pinned_copies::*call)(cudaStream_t, byte_range, use)) const {
+    for (const auto& each : buffers) {
+      pinned_copies* const copies = pinned_copies::of(each.from.record);
+      if (copies != nullptr && !is_capturing(on.handle)) (copies->*call)(on.handle, {}, each.how);
+    }
+  }
 };
 
 /// One capture. It records the current stream itself, so that a handle which the user has kept is
@@ -149,11 +184,13 @@ class device_recording final : public recording {
     check(stop(), "capture");
     cudaGraphExec_t executable = nullptr;
     check(cudaGraphInstantiate(&executable, nodes_.get(), 0), "capture");
+    for (borrowed& each : borrowed_) each.holder = each.from.record->holder;
     auto made = std::make_shared<device_graph>(
         device_graph{std::move(lasting_),
                      {executable, [](cudaGraphExec_t old) { ignore(cudaGraphExecDestroy(old)); }},
                      std::move(before_each_replay_),
                      fault_,
+                     std::move(borrowed_),
                      allocating_});
     for (auto& [bytes, block] : spare_) made->memory.push_back(std::move(block));
     return made;
@@ -164,6 +201,7 @@ class device_recording final : public recording {
     if (frame_.has_value()) ignore(stop());
   }
 
+  capture_gate gate_;
   int ordinal_ = current_device();
   traffic& traffic_ = traffic_of(ordinal_);
   std::shared_ptr<stream_state> captured_;

@@ -1,11 +1,15 @@
 // Allocating, clearing and copying device memory, in stream order. None of it needs nvcc.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <utility>
+#include <vector>
 
 #include <weft/core/config.hpp>
 #include <weft/memory/current_stream.hpp>
 #include <weft/memory/host_memory.hpp>
+#include <weft/memory/ordering.hpp>
 #include <weft/memory/pool.hpp>
 
 #if WEFT_HAS_CUDA
@@ -39,6 +43,11 @@ struct memory<device> {
     }
   }
 
+  /// Call before an operation reads or writes these buffers, at most the `bytes()` of each.
+  static void begin_use(record_list records, use how, const auto& /*bytes*/) {
+    gpu::order(records, how);
+  }
+
   /// Call before the user is given memory that no work has filled. Their blocking streams are
   /// ordered only by work on the default one, and one of them may still use the block.
   static void hand_over(const char* operation, int ordinal) {
@@ -60,17 +69,36 @@ struct memory<device> {
                "copy");
   }
 
-  /// When it returns, `from` may be reused.
-  static void upload(void* to, const void* from, std::size_t bytes, int ordinal) {
+  /// When it returns, `from` may be reused. CUDA may read any host memory as late as the stream
+  /// gets there, so a little is copied first and kept until the next wait, and more is waited for.
+  WEFT_BOOKKEEPING static void upload(void* to, const void* from, std::size_t bytes, int ordinal) {
     constexpr auto operation = "to<device>";
+    // Beyond this a copy on the host takes longer than most waits.
+    constexpr std::size_t most_at_once = std::size_t{1} << 20;
+    constexpr std::size_t most_staged = std::size_t{16} << 20;
+    constexpr std::size_t overhead = 64;
     refuse_if_recording("copies from host memory", operation);
     const device_scope scope(ordinal);
-    gpu::check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, gpu::current_stream()),
-               operation);
-    // The runtime has staged ordinary memory by now, but it reads pinned memory later.
-    if (gpu::attributes_of(operation, from).type != cudaMemoryTypeUnregistered) {
-      gpu::wait(operation);
+    gpu::stream_state& on = *gpu::current_state();
+    const auto queue = [&](const void* source) {
+      gpu::check(cudaMemcpyAsync(to, source, bytes, cudaMemcpyHostToDevice, on.handle), operation);
+    };
+    if (gpu::is_capturing(on.handle)) return queue(from);
+    // Earlier work of the stream may be writing to pinned memory.
+    if (bytes > most_at_once ||
+        gpu::attributes_of(operation, from).type != cudaMemoryTypeUnregistered) {
+      queue(from);
+      return gpu::wait(on, operation);
     }
+    const auto* const first = static_cast<const std::byte*>(from);
+    std::vector<std::byte> copy(first, first + bytes);
+    queue(copy.data());
+    auto held = gpu::traffic_of(ordinal).lock();
+    on.staged.copies.push_back(std::move(copy));
+    on.staged.bytes += bytes + overhead;
+    if (on.staged.bytes < most_staged) return;
+    held.unlock();
+    gpu::wait(on, operation);
   }
 
   static void download(void* to, const void* from, std::size_t bytes, int ordinal) {

@@ -6,9 +6,11 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <vector>
 
 #include <weft/core/error.hpp>
+#include <weft/memory/record.hpp>
 
 namespace weft::detail {
 
@@ -76,5 +78,41 @@ inline std::shared_ptr<fault_page> new_fault_page() {
             spare->pages.push_back(unused);
           }};
 }
+
+/// An error belongs to the thread that caused it, until that thread ends.
+class living_threads {
+ public:
+  /// Returns this thread's number.
+  static std::uint64_t enrol() {
+    static thread_local const living_threads member;
+    return thread_number();
+  }
+
+  static bool has(std::uint64_t thread) {
+    const std::scoped_lock held(all().mutex);
+    return all().numbers.contains(thread);
+  }
+
+ private:
+  struct roll {
+    std::mutex mutex;
+    std::set<std::uint64_t> numbers;
+  };
+
+  static roll& all() {
+    static auto* const only = new roll;
+    return *only;
+  }
+
+  living_threads() {
+    const std::scoped_lock held(all().mutex);
+    all().numbers.insert(thread_number());
+  }
+
+  ~living_threads() {
+    const std::scoped_lock held(all().mutex);
+    all().numbers.erase(thread_number());
+  }
+};
 
 }  // namespace weft::detail

@@ -29,7 +29,8 @@ class graph {
   }
   ~graph() = default;
 
-  /// Runs the step once: on the device, in the current stream and without waiting.
+  /// Runs the step once: on the device, in the current stream and without waiting. It throws if
+  /// one of the step's arrays has ended, taken another shape or been swapped since the capture.
   void launch() const {
     if (!replay_) detail::fail<value_error>("launch: the graph is empty, or was moved from");
     replay_();

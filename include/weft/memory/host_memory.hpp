@@ -45,6 +45,15 @@ struct memory<host> {
     ::operator delete(data, std::align_val_t{alignment});
   }
 
+  /// Call before an operation reads or writes these buffers, at most the `bytes()` of each.
+  static WEFT_INLINE void begin_use(record_list records, use how, const auto& bytes) {
+    for (const buffer_record* const record : records) {
+      if (record != nullptr && record->copies != nullptr) [[unlikely]] {
+        record->copies->await(bytes(), how);
+      }
+    }
+  }
+
   static void hand_over(const char* /*operation*/, int /*gpu*/) {}
 
   static void clear(void* data, std::size_t bytes, int /*gpu*/) { std::memset(data, 0, bytes); }

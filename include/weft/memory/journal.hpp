@@ -5,23 +5,23 @@
 #include <map>
 #include <utility>
 
-#include <weft/memory/allocation.hpp>
+#include <weft/memory/ownership.hpp>
 
 namespace weft::detail {
 
-/// An array is known by the address of its `allocation`.
+/// An array is known by the address of its `buffer_owner`.
 class array_journal {
  public:
   /// Remembers that `owner` began with `original`, unless it is known already. `restore` puts back
   /// the rest of its array.
-  void watch(allocation& owner, void* original, std::function<void()> restore) {
+  void watch(buffer_owner& owner, void* original, std::function<void()> restore) {
     entries_.try_emplace(&owner, entry{original, std::move(restore)});
   }
 
-  void forget(allocation& owner) { entries_.erase(&owner); }
+  void forget(buffer_owner& owner) { entries_.erase(&owner); }
 
   /// Takes a buffer that would be freed, but that `undo` may need.
-  void keep(allocation& owner) {
+  void keep(buffer_owner& owner) {
     void* const data = owner.get();
     loose_[data] = std::move(owner);
   }
@@ -29,7 +29,7 @@ class array_journal {
   /// Whether an array that began with a buffer has none.
   bool has_emptied() const {
     for (const auto& [owner, began] : entries_) {
-      if (began.original != nullptr && *owner == nullptr) return true;
+      if (began.original != nullptr && owner->get() == nullptr) return true;
     }
     return false;
   }
@@ -44,7 +44,7 @@ class array_journal {
   /// Gives each array its buffer back. An array that began with none keeps what it has if that is
   /// `foreign` and its first owner is gone, as after a `std::vector` of arrays has grown.
   void undo(const std::function<bool(const void*)>& foreign) {
-    std::map<void*, allocation*> first_owners;
+    std::map<void*, buffer_owner*> first_owners;
     for (const auto& [owner, began] : entries_) {
       if (began.original != nullptr) first_owners[began.original] = owner;
     }
@@ -63,8 +63,8 @@ class array_journal {
     std::function<void()> restore;
   };
 
-  std::map<allocation*, entry> entries_;
-  std::map<void*, allocation> loose_;
+  std::map<buffer_owner*, entry> entries_;
+  std::map<void*, buffer_owner> loose_;
 };
 
 }  // namespace weft::detail

@@ -2,7 +2,7 @@
 //
 // Views count no references, so any stream that had work during a block's life may have touched it.
 // A block goes to a stream only when the others among those have passed the moment it was freed.
-// Freeing calls no CUDA function, and with one stream nor does reuse.
+// Freeing calls no CUDA function until much is idle, and with one stream nor does reuse.
 #pragma once
 
 #include <algorithm>
@@ -48,6 +48,7 @@ class block_pool {
         traffic_.note_use(on);
         in_use_ += bytes;
         peak_ = std::max(peak_, in_use_);
+        taken_ = std::max(taken_, in_blocks_);
         return found->data;
       }
       held.unlock();
@@ -60,13 +61,16 @@ class block_pool {
   bool release(void* data) noexcept {
     // The user's own kernels may have been launched on it since weft last saw it.
     traffic_.note_use(*stream_frame::state_on(ordinal_));
-    const auto held = traffic_.lock();
+    auto held = traffic_.lock();
     const auto found = blocks_.find(data);
     if (found == blocks_.end()) return false;
     block& freed = found->second;
     freed.freed = traffic_.advance();
     in_use_ -= freed.bytes;
     spare_[freed.bytes].push_back(&freed);
+    const bool hoards = taken_ - in_use_ > std::max(most_idle_, in_use_);
+    held.unlock();
+    if (hoards) give_back();
     return true;
   }
 
@@ -77,10 +81,15 @@ class block_pool {
     auto held = traffic_.lock();
     if (pool_ == nullptr) return;
     shed(operation, on, 0);
-    peak_ = in_use_;
+    taken_ = in_blocks_;
     held.unlock();
     check(cudaStreamSynchronize(on.handle), operation);
     check(cudaMemPoolTrimTo(pool_, 0), operation);
+  }
+
+  void reset_peak() {
+    const auto held = traffic_.lock();
+    peak_ = in_use_;
   }
 
   pool_usage usage() {
@@ -114,6 +123,20 @@ class block_pool {
   static constexpr std::size_t most_kept = std::size_t{16} << 20;
   /// With this much of one size waiting for other streams, a stream waits for them, on the device.
   static constexpr std::size_t most_held_back = std::size_t{64} << 20;
+
+  /// Idle memory may be one part in this many of the GPU's, or as much as is in use.
+  static constexpr std::size_t idle_parts = 4;
+
+  /// For a free, which cannot report. What it cannot do now, a later one does.
+  [[gnu::cold, gnu::noinline]] void give_back() noexcept {
+    try {
+      const device_scope scope(ordinal_);
+      stream_state& on = *state_for_work(ordinal_);
+      if (takes_fences(on.handle)) trim("free", on);
+    } catch (const error&) {
+      return;
+    }
+  }
 
   static std::size_t footprint(const queue& of) {
     return of.empty() ? 0 : of.size() * std::max(of.front()->bytes, granule);
@@ -168,7 +191,7 @@ class block_pool {
         return oldest;
       }
     }
-    if (pool_ == nullptr) pool_ = make_pool();
+    if (pool_ == nullptr) make_pool();
     const std::size_t kept = shed(operation, on, worth_shedding);
     if (kept > most_kept || spare_.size() > most_queues) shed(operation, on, 0);
     void* data = nullptr;
@@ -178,6 +201,7 @@ class block_pool {
       return nullptr;
     }
     check(status, operation);
+    in_blocks_ += bytes;
     return &(blocks_[data] = {data, bytes});
   }
 
@@ -193,6 +217,7 @@ class block_pool {
       while (is_worth_it && !same.empty() && has_become_free_for(on, *same.front())) {
         void* const data = same.front()->data;
         check(cudaFreeAsync(data, on.handle), operation);
+        in_blocks_ -= each->first;
         same.pop_front();
         blocks_.erase(data);
       }
@@ -202,8 +227,12 @@ class block_pool {
   }
 
   /// weft's own, so that the settings of the user's pools stay theirs.
-  cudaMemPool_t make_pool() const {
+  void make_pool() {
     constexpr auto operation = "device pool";
+    std::size_t available = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&available, &total), operation);
+    most_idle_ = total / idle_parts;
     cudaMemPoolProps properties{};
     properties.allocType = cudaMemAllocationTypePinned;
     properties.location.type = cudaMemLocationTypeDevice;
@@ -217,7 +246,7 @@ class block_pool {
     int never_wait = 0;
     check(cudaMemPoolSetAttribute(pool, cudaMemPoolReuseAllowInternalDependencies, &never_wait),
           operation);
-    return pool;
+    pool_ = pool;
   }
 
   int ordinal_;
@@ -228,6 +257,10 @@ class block_pool {
   std::map<std::size_t, queue> spare_;
   std::size_t in_use_ = 0;
   std::size_t peak_ = 0;
+  /// The bytes of `blocks_`, and their most since the driver was last given memory back.
+  std::size_t in_blocks_ = 0;
+  std::size_t taken_ = 0;
+  std::size_t most_idle_ = 0;
 };
 
 inline block_pool& pool_of(int ordinal) { return one_for_gpu<block_pool>(ordinal); }
@@ -243,7 +276,9 @@ inline block_pool& pool_of(int ordinal) { return one_for_gpu<block_pool>(ordinal
 inline void trim_pool() {
   detail::refuse_recorded_wait("trim_pool");
   detail::gpu::stream_state& current = *detail::gpu::current_state();
-  detail::gpu::pool_of(current.gpu).trim("trim_pool", current);
+  detail::gpu::block_pool& pool = detail::gpu::pool_of(current.gpu);
+  pool.trim("trim_pool", current);
+  pool.reset_peak();
 }
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -41,8 +42,30 @@ class recording {
   /// Ends a temporary. It is false for a buffer from outside, which the caller must free.
   virtual bool take_back(void* data) noexcept = 0;
 
-  /// Where the graph's kernels report an index out of range; null until one needs it.
-  std::shared_ptr<fault_page>& fault() { return fault_; }
+  /// Where the graph's kernels report an index out of range.
+  const std::shared_ptr<fault_page>& fault() {
+    if (fault_ == nullptr) fault_ = new_fault_page();
+    return fault_;
+  }
+
+  /// A buffer from outside the step, and what the step does with it.
+  struct borrowed {
+    loan from;
+    use how;
+    /// The variable that holds it at the end of the step.
+    std::uint64_t holder = 0;
+  };
+
+  /// Has each replay check and order the buffer, unless it is a temporary.
+  WEFT_BOOKKEEPING void borrow(buffer_record& record, use how) {
+    if (is_temporary(record.memory.get())) return;
+    for (borrowed& known : borrowed_) {
+      if (known.from.record != &record) continue;
+      if (how == use::write) known.how = how;
+      return;
+    }
+    borrowed_.push_back({loan::of(&record), how});
+  }
 
   /// Fails the capture at its end, because the step `does` something.
   WEFT_BOOKKEEPING void reject(const std::string& does) {
@@ -66,21 +89,21 @@ class recording {
 
   /// Call before an array gives up or takes a buffer. `none` describes an array without one.
   template <class Layout>
-  WEFT_BOOKKEEPING void watch(allocation& owner, Layout& elements, const Layout& none) {
+  WEFT_BOOKKEEPING void watch(buffer_owner& owner, Layout& elements, const Layout& none) {
     const bool is_new = is_temporary(owner.get());
     journal_.watch(owner, is_new ? nullptr : owner.get(),
                    [&elements, before = is_new ? none : elements] { elements = before; });
   }
 
   /// Call before an array frees its buffer.
-  WEFT_BOOKKEEPING void before_free(allocation& owner) {
+  WEFT_BOOKKEEPING void before_free(buffer_owner& owner) {
     if (!is_from_outside(owner.get())) return;
     reject(frees);
     journal_.keep(owner);
   }
 
   /// Call before an array is destroyed.
-  [[gnu::cold, gnu::noinline]] void before_destruction(allocation& owner) {
+  [[gnu::cold, gnu::noinline]] void before_destruction(buffer_owner& owner) {
     before_free(owner);
     journal_.forget(owner);
   }
@@ -95,6 +118,7 @@ class recording {
   std::shared_ptr<fault_page> fault_;
   /// The size of each temporary that is alive.
   std::map<const void*, std::size_t> temporaries_;
+  std::vector<borrowed> borrowed_;
   array_journal journal_;
   /// The first error, or nothing.
   std::string failure_;

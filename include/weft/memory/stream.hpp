@@ -73,7 +73,7 @@ class stream {
   /// Waits for its work, and throws an index error that the work has met.
   void wait() const {
     const device_scope scope(device_index());
-    detail::gpu::wait(*state_, "stream::wait");
+    detail::gpu::wait_between_operations(*state_, "stream::wait");
   }
 
   /// The point after the work that it has now.
@@ -85,8 +85,10 @@ class stream {
     event point;
     point.handle_ = detail::gpu::new_event(operation);
     detail::gpu::check(cudaEventRecord(point.handle(), handle()), operation);
+    const bool is_captured = detail::gpu::is_capturing(handle());
     const auto held = traffic().lock();
     point.faults_ = traffic().faults_of(*state_);
+    if (!is_captured) state_->add_checkpoint(traffic().advance(), point.handle_);
     return point;
   }
 
@@ -164,7 +166,9 @@ class [[nodiscard]] stream_scope {
 }
 
 /// Waits for the current stream, and throws an index error that its work has met.
-inline void synchronize() { detail::gpu::wait("synchronize"); }
+inline void synchronize() {
+  detail::gpu::wait_between_operations(*detail::gpu::current_state(), "synchronize");
+}
 
 }  // namespace weft
 #endif

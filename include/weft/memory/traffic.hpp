@@ -5,82 +5,17 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <thread>
 #include <utility>
 #include <vector>
 
 #include <weft/core/config.hpp>
-#include <weft/memory/fault.hpp>
-#include <weft/memory/gpu.hpp>
-#include <weft/memory/stream_calls.hpp>
+#include <weft/memory/stream_state.hpp>
 
 #if WEFT_HAS_CUDA
 namespace weft::detail::gpu {
-
-/// A moment in the host's order of events, counted for each GPU.
-using tick = std::uint64_t;
-
-/// What weft knows of one stream. It outlives the stream until the stream's work is done.
-struct stream_state {
-  cudaStream_t handle = default_handle();
-  int gpu = 0;
-  /// CUDA's number for the stream which, unlike its handle, no later stream has.
-  std::optional<unsigned long long> id;
-  /// Null where the stream is borrowed.
-  std::shared_ptr<CUstream_st> owned;
-  /// When it was last given work.
-  std::atomic<tick> used = 0;
-
-  // The rest is guarded by the mutex of its `traffic`.
-
-  /// How many scopes have it current. With none, `fence` follows all its work, and the handle,
-  /// which the user may have destroyed, is left alone.
-  int scopes = 0;
-  shared_event fence;
-  /// When `fence` was recorded.
-  tick marked = 0;
-  /// An earlier fence, kept until it is reached: a busy stream never reaches its newest.
-  shared_event probe;
-  tick probed = 0;
-  /// The work that it was given before this is known to be done.
-  tick passed = 0;
-  /// Whether the default stream has yet to be put after `fence`.
-  bool unfollowed = false;
-  /// The thread that last began or ended a scope.
-  std::thread::id thread;
-  /// The page of its own kernels, and those of graphs and streams whose work is ahead of it.
-  std::shared_ptr<fault_page> fault;
-  fault_pages watched;
-  /// The handles of cuBLAS and cuSOLVER, once linear algebra has used the stream.
-  std::shared_ptr<void> libraries;
-
-  bool is_finished() const { return scopes == 0 && passed == marked; }
-
-  void watch(const std::shared_ptr<fault_page>& page) {
-    if (page != nullptr && std::find(watched.begin(), watched.end(), page) == watched.end()) {
-      watched.push_back(page);
-    }
-  }
-
-  fault_pages faults() const {
-    fault_pages all = watched;
-    if (fault != nullptr) all.push_back(fault);
-    return all;
-  }
-
-  /// Brings `passed` up to date, without waiting.
-  void poll() {
-    if (passed < probed) {
-      if (!has_happened(probe, "stream")) return;
-      passed = probed;
-    }
-    if (passed < marked && has_happened(fence, "stream")) passed = marked;
-  }
-};
 
 /// The streams of one GPU, which must be current when a member calls CUDA.
 class traffic {
@@ -147,6 +82,7 @@ class traffic {
     const auto made = std::make_shared<stream_state>();
     made->handle = handle;
     made->gpu = ordinal_;
+    made->serial = ++last_serial_;
     made->id = id;
     return streams_.emplace_back(made);
   }
@@ -154,21 +90,21 @@ class traffic {
   /// Starts a scope, after the work of the default stream.
   void enter(stream_state& on) {
     unsigned flags = 0;
-    if (&on != default_.get() && !is_capturing(on.handle)) {
-      check(cudaStreamGetFlags(on.handle, &flags), "stream_scope");
-    }
+    const bool has_flags = &on != default_.get() && !is_capturing(on.handle);
+    if (has_flags) check(cudaStreamGetFlags(on.handle, &flags), "stream_scope");
     const auto held = lock();
-    // CUDA orders a blocking stream itself.
-    if ((flags & cudaStreamNonBlocking) != 0) {
+    if (has_flags) on.is_blocking = (flags & cudaStreamNonBlocking) == 0;
+    if (has_flags && !on.is_blocking) {
       if (!mark(*default_)) {
         fail<device_error>(
             "stream_scope: the default stream cannot be followed while a blocking stream is being "
             "captured");
       }
+      default_->add_checkpoint(default_->marked, default_->fence);
       put_after(on, *default_);
     }
     ++on.scopes;
-    on.thread = std::this_thread::get_id();
+    on.thread = thread_number();
   }
 
   /// Ends a scope.
@@ -176,8 +112,10 @@ class traffic {
     note_use(on);
     const auto held = lock();
     --on.scopes;
-    on.thread = std::this_thread::get_id();
-    if (&on != default_.get() && mark(on)) any_unfollowed_ = on.unfollowed = true;
+    on.thread = thread_number();
+    if (&on == default_.get() || !mark(on)) return;
+    any_unfollowed_ = on.unfollowed = true;
+    on.add_checkpoint(on.marked, on.fence);
   }
 
   /// Waits for the work that every stream has now. `mine` is this thread's.
@@ -203,6 +141,7 @@ class traffic {
     for (const pending& each : all) each.of->passed = std::max(each.of->passed, each.marked);
     if (waits_for_mine && mine.marked < start) mine.passed = mine.marked = start;
     // A program that is back to one stream then holds nothing that a reset of the GPU would break.
+    for (const auto& other : streams_) other->checkpoints.clear();
     if (default_->passed == default_->marked) default_->fence = default_->probe = nullptr;
     all.clear();
     prune();
@@ -213,21 +152,41 @@ class traffic {
   const std::vector<std::shared_ptr<stream_state>>& streams() const { return streams_; }
   tick advance() { return ++clock_; }
 
-  /// Whether a wait for `on` reports the index errors of `other`. The default stream answers for
-  /// the scopes that this thread has left, and for the streams that nobody can wait for any more.
-  bool answers_for(const stream_state& on, const std::shared_ptr<stream_state>& other) const {
-    if (&on == other.get()) return true;
-    if (&on != default_.get() || other->scopes > 0) return false;
-    return other->thread == std::this_thread::get_id() ||
-           (other.use_count() == 1 && other->owned != nullptr);
+  /// The stream with this serial; null once it has ended, and its work is done.
+  stream_state* numbered(std::uint64_t serial) const {
+    for (const auto& known : streams_) {
+      if (known->serial == serial) return known.get();
+    }
+    return nullptr;
   }
 
-  /// Where the index errors are that a wait for `on` reports.
+  /// Where the index errors are that this thread's wait for `on` reports.
   fault_pages faults_of(const stream_state& on) const {
     fault_pages all;
     for (const auto& other : streams_) {
       if (!answers_for(on, other)) continue;
-      for (auto& page : other->faults()) all.push_back(std::move(page));
+      for (const watched_page& known : other->watched) {
+        if (is_mine(known)) all.push_back(known.page);
+      }
+    }
+    return all;
+  }
+
+  /// The same, for a wait that is about to look at them. The thread's own pages stay in place.
+  WEFT_BOOKKEEPING fault_pages collect_faults(const stream_state& on) {
+    fault_pages all;
+    for (const auto& other : streams_) {
+      if (other->watched.empty() || !answers_for(on, other)) continue;
+      std::vector<watched_page> staying;
+      for (watched_page& known : other->watched) {
+        if (is_mine(known)) {
+          all.push_back(known.page);
+          if (!known.is_own || known.thread != thread_number()) continue;
+          known.since = watched_page::never;
+        }
+        staying.push_back(std::move(known));
+      }
+      other->watched = std::move(staying);
     }
     return all;
   }
@@ -235,15 +194,15 @@ class traffic {
   /// Records the fence of a stream whose handle is valid. It is false during a capture.
   bool mark(stream_state& on) {
     // That handle names another stream on each thread, but the default stream waits for them all.
-    const bool is_elsewhere =
-        on.handle == cudaStreamPerThread && on.thread != std::this_thread::get_id();
+    const bool is_elsewhere = on.handle == cudaStreamPerThread && on.thread != thread_number();
     cudaStream_t handle = is_elsewhere ? default_handle() : on.handle;
     if (!takes_fences(handle)) return false;
     if (on.passed < on.marked && on.probed <= on.passed) {
       std::swap(on.fence, on.probe);
       on.probed = on.marked;
     }
-    if (on.fence == nullptr) on.fence = new_event("stream");
+    // A checkpoint may share the last one.
+    if (on.fence.use_count() != 1) on.fence = new_event("stream");
     const tick now = advance();
     check(cudaEventRecord(on.fence.get(), handle), "stream");
     on.marked = now;
@@ -257,6 +216,18 @@ class traffic {
   }
 
  private:
+  /// Whether a wait for `on` reports the index errors of `other`. The default stream answers for
+  /// the scopes that this thread has left, and for the streams that nobody can wait for any more.
+  bool answers_for(const stream_state& on, const std::shared_ptr<stream_state>& other) const {
+    if (&on == other.get()) return true;
+    if (&on != default_.get() || other->scopes > 0) return false;
+    return other->thread == thread_number() || (other.use_count() == 1 && other->owned != nullptr);
+  }
+
+  static bool is_mine(const watched_page& known) {
+    return known.thread == thread_number() || !living_threads::has(known.thread);
+  }
+
   /// Forgets the streams that nothing refers to, once they are done and have no error to report.
   WEFT_BOOKKEEPING void prune() {
     const beside_capture allowed;
@@ -265,13 +236,14 @@ class traffic {
     }
     std::erase_if(streams_, [](const std::shared_ptr<stream_state>& known) {
       if (known.use_count() > 1 || !known->is_finished()) return false;
-      const fault_pages pages = known->faults();
-      return std::none_of(pages.begin(), pages.end(), std::mem_fn(&fault_page::is_raised));
+      return std::none_of(known->watched.begin(), known->watched.end(),
+                          [](const watched_page& each) { return each.page->is_raised(); });
     });
   }
 
   int ordinal_;
   std::mutex mutex_;
+  std::uint64_t last_serial_ = 1;
   std::atomic<tick> clock_ = 1;
   std::atomic<bool> any_unfollowed_ = false;
   std::shared_ptr<stream_state> default_ = std::make_shared<stream_state>();

@@ -33,28 +33,27 @@ struct kind<array<T, dyn, Space>> {
   using program = dense_program;
 
   struct operand {
-    const T* data;
+    tensor_source<T, Space> source;
     int gpu;
     layout<const void, dyn> elements;
-    keepsake owner;
 
     const shape_t<dyn>& shape() const { return elements.shape; }
   };
 
-  /// Borrows a view or a named array of `T`, takes a temporary one, and evaluates anything else.
+  /// Borrows a view or a named array, takes a temporary one, and evaluates an expression.
   template <array_like X>
   static operand make_operand(const char* operation, X&& x) {
     static_assert(among<operand_space_t<X>, Space, anywhere>,
                   "weft: this tensor is not in the network's space; move it with to<device>(e) or "
                   "to<host>(e)");
-    if constexpr (std::same_as<value_t<X>, T> &&
-                  (viewable<X> || (is_array<X> && !std::is_const_v<X>))) {
-      const auto of = access::layout_of(x);
-      operand made{of.data, working_gpu<Space>(of.gpu), {nullptr, of.shape, of.strides}, nullptr};
-      if constexpr (!viewable<X>) made.owner = access::keep(std::forward<X>(x));
-      return made;
-    } else {
+    if constexpr (is_expression<X>) {
       return make_operand(operation, detail::working_copy<T, Space>(operation, x, gpu_of(x)));
+    } else {
+      const auto of = access::place_of(x);
+      const bool is_in_place = tensor_source<T, Space>::template reads_in_place<X>;
+      return {{operation, std::forward<X>(x)},
+              working_gpu<Space>(of.gpu),
+              {nullptr, of.shape, is_in_place ? of.strides : row_major_strides(of.shape)}};
     }
   }
 

@@ -11,13 +11,14 @@
 #include <weft/core/promote.hpp>
 #include <weft/eval/write.hpp>
 #include <weft/network/checks.hpp>
+#include <weft/network/source.hpp>
 #include <weft/network/tree.hpp>
 
 namespace weft::detail::net {
 
 /// Specialised for arrays of `dyn` rank and for block tensors, with
 /// - `element` and `space`;
-/// - `operand`, a tensor with its `data`, `gpu` and `shape()`, from `make_operand(operation, x)`;
+/// - `operand`, a tensor with its `source`, `gpu` and `shape()`, from `make_operand(operation, x)`;
 /// - `shares_plan(a, b)`, whether one operand can stand for another under a plan;
 /// - `program`, with its `buffers` and `steps`, from `lower(operation, description, tree, extents,
 ///   operands)`;
@@ -61,10 +62,14 @@ struct contraction {
       : contraction(operation, of, operands, checked_extents(operation, of, operands, units)) {}
 
   Tensor run(const char* operation, operand_span<Tensor> operands) const {
-    std::vector<const typename kind<Tensor>::element*> data;
-    data.reserve(operands.size());
-    for (const auto& operand : operands) data.push_back(operand.data);
     const launch_scope<typename kind<Tensor>::space> scope(operands[0].gpu);
+    std::vector<decltype(operands[0].source.fetch())> fetched;
+    std::vector<const typename kind<Tensor>::element*> data;
+    fetched.reserve(operands.size());
+    data.reserve(operands.size());
+    for (const auto& operand : operands) {
+      data.push_back(fetched.emplace_back(operand.source.fetch()).data);
+    }
     return kind<Tensor>::run(operation, program, data, operands[0].gpu);
   }
 

@@ -63,8 +63,8 @@ class network {
     }
   }
 
-  /// Gives the tensor `name` its value. Like an expression, the network borrows the buffer of a
-  /// named tensor of its own element type, and owns a temporary. Anything else is evaluated now.
+  /// Gives the tensor `name` its value. The network borrows a named tensor or a view, whose
+  /// elements each launch reads afresh, and owns a temporary. An expression is evaluated now.
   template <detail::net::tensor_operand X>
   network& bind(std::string_view name, X&& tensor) {
     const auto found = std::find(of_.names.begin(), of_.names.end(), name);

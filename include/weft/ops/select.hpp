@@ -58,7 +58,7 @@ WEFT_INLINE auto cast(E&& e) {
   return detail::make_expression(
       [&] {
         return detail::call_form<T, value_t<E>>("cast", op::cast{}, std::index_sequence<0>{},
-                                                detail::access::form_of(e));
+                                                detail::access::lazy_form_of(e));
       },
       std::forward<E>(e));
 }

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <utility>
 
 #include <weft/array/expression.hpp>
@@ -17,8 +18,17 @@ namespace detail::sampling {
 
 /// Stands among an expression's operands to give it something to own.
 struct owned : sealed::role_tag<role::expression> {
-  keepsake kept_;
+  kept_buffers<1> kept_;
 };
+
+/// Keeps `owner`, which is null outside a capture, as an expression keeps a buffer.
+inline kept_buffers<1> as_buffer(std::shared_ptr<const void> owner) {
+  if (owner == nullptr) return {};
+  using boxed = std::shared_ptr<const void>;
+  allocation box(new boxed(std::move(owner)),
+                 {[](void* data, int) noexcept { delete static_cast<boxed*>(data); }, no_gpu});
+  return kept_buffers<1>(new_record(box));
+}
 
 template <class T>
 concept continuous = floating<real_t<T>>;
@@ -36,9 +46,9 @@ auto next_draw(const char* operation, generator_state& state, const Distribution
         operation, draw<T, Distribution>{distribution, next.origin}, std::index_sequence<0>{},
         leaf_form(counter_leaf{0}, shape, row_major_strides(shape), no_gpu));
   };
-  using parts = sealed::parts_of<decltype(make()), anywhere, keepsake>;
+  using parts = sealed::parts_of<decltype(make()), anywhere, kept_buffers<1>>;
   return sealed::expression<typename parts::type>(internal_t{}, make,
-                                                  owned{{}, std::move(next.owner)});
+                                                  owned{{}, as_buffer(std::move(next.owner))});
 }
 
 }  // namespace detail::sampling

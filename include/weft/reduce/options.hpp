@@ -53,7 +53,7 @@ template <detail::writable Destination>
   static_assert(detail::viewable<Destination>, "weft: into() needs a named array or a view");
   using target = view<value_t<Destination>, static_rank_v<Destination>, space_t<Destination>>;
   return detail::into_t<target>{
-      target(detail::internal_t{}, detail::layout_to_write(detail::access::layout_of(out)))};
+      target(detail::internal_t{}, detail::layout_to_write(detail::access::place_of(out)), out)};
 }
 
 }  // namespace weft

@@ -56,7 +56,7 @@ template <array_like E>
   static_assert(static_rank_v<E> != 0, "weft: an operand of rank 0 has no axis for diff");
   const int along = detail::checked_axis("diff", axis, e.rank());
   return detail::make_expression(
-      [&] { return detail::differenced_form(detail::access::form_of(e), order.value, along); },
+      [&] { return detail::differenced_form(detail::access::lazy_form_of(e), order.value, along); },
       std::forward<E>(e));
 }
 

@@ -110,7 +110,7 @@ auto join_lazily(any_integer axis, Es&&... parts) {
   return detail::make_expression(
       [&] {
         return detail::joined_form<How>(axis, std::index_sequence_for<Es...>{},
-                                        access::form_of(parts)...);
+                                        access::lazy_form_of(parts)...);
       },
       std::forward<Es>(parts)...);
 }

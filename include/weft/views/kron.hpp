@@ -35,8 +35,8 @@ auto kron_factor(E&& e, const shape_t<Rank>& shape, const shape_t<Block>& block)
     divisors[divisors.rank() - back] =
         element_count(shape) == 0 ? 0 : strides[shape.rank() - back] * extent_from_end(block, back);
   }
-  return detail::make_expression([&] { return remapped_form(access::form_of(e), divisors, shape); },
-                                 std::forward<E>(e));
+  return detail::make_expression(
+      [&] { return remapped_form(access::lazy_form_of(e), divisors, shape); }, std::forward<E>(e));
 }
 
 }  // namespace detail

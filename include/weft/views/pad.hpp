@@ -124,7 +124,7 @@ template <array_like E, detail::element Value = bool>
                 "weft: pad's value is of a higher kind (complex, float, integer, bool) than e");
   const auto fill = detail::from_plain<type>(detail::convert_scalar<type>("pad", value));
   return detail::make_expression(
-      [&] { return detail::padded_form(detail::access::form_of(e), widths, mode, fill); },
+      [&] { return detail::padded_form(detail::access::lazy_form_of(e), widths, mode, fill); },
       std::forward<E>(e));
 }
 

@@ -39,11 +39,11 @@ template <array_like E, detail::shape_like Shape = shape_t<0>>
   const auto extents = detail::resolved_shape(e.shape(), detail::to_shape(shape));
   if constexpr (detail::is_array<E>) {
     constexpr int rank = decltype(extents)::static_rank;
-    const auto& old = detail::access::layout_of(e);
+    const auto& old = detail::access::place_of(e);
     const detail::layout<value_t<E>, rank> dense{old.data, extents,
                                                  detail::row_major_strides(extents), old.gpu};
     if constexpr (detail::viewable<E>) {
-      return view<detail::viewed_t<E>, rank, space_t<E>>(detail::internal_t{}, dense);
+      return view<detail::viewed_t<E>, rank, space_t<E>>(detail::internal_t{}, dense, e);
     } else {
       return detail::make_expression([&] { return detail::memory_form(dense); },
                                      std::forward<E>(e));
@@ -51,7 +51,7 @@ template <array_like E, detail::shape_like Shape = shape_t<0>>
   } else {
     return detail::make_expression(
         [&] {
-          return detail::remapped_form(detail::access::form_of(e),
+          return detail::remapped_form(detail::access::lazy_form_of(e),
                                        detail::row_major_strides(e.shape()), extents);
         },
         std::forward<E>(e));

@@ -19,7 +19,7 @@ template <array_like E, detail::integer Shift, detail::integer Axis>
   std::int64_t by = extent > 0 ? detail::any_integer(shift).value % extent : 0;
   if (by < 0) by += extent;
   return detail::make_expression(
-      [&] { return detail::rolled_form(detail::access::form_of(e), along, by); },
+      [&] { return detail::rolled_form(detail::access::lazy_form_of(e), along, by); },
       std::forward<E>(e));
 }
 

@@ -75,8 +75,9 @@ template <array_like Sorted, detail::operand Values>
   }
   return detail::make_expression(
       [&] {
-        return detail::searched_form(detail::access::form_of(sorted),
-                                     detail::access::form_of(detail::as_array_like(values)), side);
+        return detail::searched_form(detail::access::lazy_form_of(sorted),
+                                     detail::access::lazy_form_of(detail::as_array_like(values)),
+                                     side);
       },
       std::forward<Sorted>(sorted), std::forward<Values>(values));
 }

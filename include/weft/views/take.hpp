@@ -136,8 +136,8 @@ template <array_like E, detail::operand Indices>
   const int along = detail::checked_axis("take", axis, e.rank());
   return detail::make_expression(
       [&] {
-        return detail::taken_form(detail::access::form_of(e), along,
-                                  detail::access::form_of(detail::as_array_like(indices)));
+        return detail::taken_form(detail::access::lazy_form_of(e), along,
+                                  detail::access::lazy_form_of(detail::as_array_like(indices)));
       },
       std::forward<E>(e), std::forward<Indices>(indices));
 }
@@ -166,8 +166,8 @@ template <array_like E, array_like Indices>
   const int along = detail::checked_axis("take_along_axis", axis, e.rank());
   return detail::make_expression(
       [&] {
-        return detail::taken_along_form(detail::access::form_of(e), along,
-                                        detail::access::form_of(indices));
+        return detail::taken_along_form(detail::access::lazy_form_of(e), along,
+                                        detail::access::lazy_form_of(indices));
       },
       std::forward<E>(e), std::forward<Indices>(indices));
 }

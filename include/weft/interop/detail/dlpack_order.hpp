@@ -5,6 +5,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/memory/buffer.hpp>
+#include <weft/memory/capture_gate.hpp>
 
 namespace weft::detail {
 
@@ -44,22 +45,24 @@ struct dlpack_order<device> {
   /// Neither library knows the other's streams, and each reuses memory as soon as it has it back.
   template <class Release>
   static void when_idle(int ordinal, const Release& release) {
-    if (recording* const active = current_recording()) {
-      // A garbage collector can get here during a capture, which a wait would ruin.
-      active->on_exit([ordinal, release] { wait_and(ordinal, release); });
-    } else {
-      wait_and(ordinal, release);
-    }
+    // A garbage collector can get here during a capture.
+    gpu::capture_gate::between_captures([ordinal] { wait(ordinal); }, release);
   }
 
  private:
-  static void wait_and(int ordinal, const auto& release) {
+  static void wait(int ordinal) {
     try {
-      const device_scope scope(working_gpu<device>(ordinal));
-      gpu::ignore(cudaDeviceSynchronize());
-    } catch (const error&) {  // NOLINT(bugprone-empty-catch): the runtime has ended, and its work.
+      ordinal = working_gpu<device>(ordinal);
+      const device_scope scope(ordinal);
+      if (cudaDeviceSynchronize() == cudaSuccess) return;
+      // A capture that the user began refuses that wait, but not one for weft's own streams.
+      gpu::forget_failure();
+      const gpu::beside_capture allowed;
+      gpu::traffic_of(ordinal).drain(*gpu::state_for_work(ordinal), "dlpack");
+    } catch (const error&) {
+      // The runtime has ended, and its work.
+      return;
     }
-    release();
   }
 };
 #endif

@@ -72,8 +72,9 @@ auto make_mdspan(const char* operation, const E& e) {
     std::copy(values.begin(), values.end(), result.begin());
     return result;
   };
-  const auto& of = access::layout_of(e);
-  T* const data = reinterpret_cast<T*>(of.data);
+  const auto& of = access::place_of(e);
+  T* const data =
+      reinterpret_cast<T*>(access::lend_data(e, std::is_const_v<T> ? use::read : use::write));
   if constexpr (is_array<E>) {
     return typename Library::template row_major<T, rank>(data, listed(of.shape));
   } else {
