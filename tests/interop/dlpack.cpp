@@ -157,6 +157,19 @@ TEST_CASE("a refused tensor stays the caller's") {
   CHECK_THROWS_AS((void)from_dlpack<int>(static_cast<DLManagedTensor*>(nullptr)), value_error);
 }
 
+TEST_CASE("an export keeps its array's buffer, and an expression keeps an import") {
+  std::optional a = array_of<std::int64_t, 1>{1, 2};
+  std::optional tensor = from_dlpack<std::int64_t, 1, space>(to_dlpack(*a));
+  *a = array_of<std::int64_t, 1>{3, 4};
+  a.reset();
+  const auto whole = tensor->view();
+  const auto lazy = whole + 1;
+  tensor.reset();
+  const array_of<std::int64_t, 1> successor{8, 9};
+  CHECK_THROWS_AS((void)values(whole), value_error);
+  CHECK(values(lazy) == indices{4, 5});
+}
+
 #ifdef DLPACK_MAJOR_VERSION
 TEST_CASE("a versioned tensor says whether it is read-only") {
   array_of<std::int64_t, 1> a{1, 2};
@@ -240,6 +253,24 @@ TEST_CASE("a tensor that ends during a capture is given back after it") {
     a = later;
   });
   CHECK(p.deletions == 1);
+  step.launch();
+  CHECK(values(a) == indices{3, 4});
+}
+
+TEST_CASE("a tensor that ends while another thread captures is given back after its work") {
+  producer<> p;
+  std::optional tensor = p.imported();
+  array_of<std::int64_t, 1> a{1, 2};
+  const array_of<std::int64_t, 1> later{3, 4};
+  const stream busy;
+  delay(busy.handle());
+  const graph step = capture<device>([&] {
+    std::thread([&] { tensor.reset(); }).join();
+    CHECK(p.deletions == 0);
+    a = later;
+  });
+  CHECK(p.deletions == 1);
+  CHECK(cudaStreamQuery(busy.handle()) == cudaSuccess);
   step.launch();
   CHECK(values(a) == indices{3, 4});
 }

@@ -189,19 +189,6 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return cudaSuccess;
 }
 
-cudaError_t cudaDeviceSynchronize() {
-  for (const CUstream_st& on : machine().streams) {
-    if (on.gpu != state().current || !on.capture.has_value()) continue;
-    ++state().ruined_captures;
-    return failed(cudaErrorStreamCaptureUnsupported);
-  }
-  ++state().host_waits;
-  for (CUstream_st& on : machine().streams) {
-    if (on.gpu == state().current) on.run_until(on.end());
-  }
-  return cudaSuccess;
-}
-
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned) {
   ++state().live_events;
   return answer(event, new CUevent_st{state().current});

@@ -26,7 +26,6 @@ struct runtime {
   std::size_t largest_allocation = std::size_t{1} << 28;
   int misplaced_calls = 0;
   int host_waits = 0;
-  int ruined_captures = 0;
   int live_streams = 0;
   int live_events = 0;
   /// Whether a failure has yet to be collected with `cudaGetLastError`.

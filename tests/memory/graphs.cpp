@@ -118,6 +118,58 @@ TEST_CASE_FIXTURE(clean_runtime, "a graph copies pinned memory afresh at each re
   }
 }
 
+TEST_CASE_FIXTURE(clean_runtime, "a graph throws once an array of its step has gone") {
+  const std::function<void(std::optional<device_ints>&)> endings[] = {
+      [](auto& a) { a.reset(); }, [](auto& a) { *a = filled(0, 3); }};
+  for (const auto& ending : endings) {
+    for (const bool is_written : {false, true}) {
+      std::optional<device_ints> a = filled(1, 2);
+      device_ints b = filled(2, 2);
+      const graph step = capture([&] { is_written ? * a = b + b : b = *a + *a; });
+      ending(a);
+      const device_ints successor = filled(9, 2);
+      CHECK_THROWS_WITH_AS(step.launch(),
+                           "graph: an array that it borrows has ended, or has taken another shape",
+                           value_error);
+      CHECK(is_all(successor, 9));
+      CHECK(is_all(b, 2));
+    }
+  }
+  device_ints a{1};
+  auto pinned = empty_pinned<int>({1});
+  const graph download = capture([&] { copy_async(pinned, a); });
+  pinned = {};
+  CHECK_THROWS_AS(download.launch(), value_error);
+}
+
+TEST_CASE_FIXTURE(clean_runtime, "a graph follows moves, and throws while its arrays are swapped") {
+  device_ints u{1};
+  device_ints next{0};
+  const graph even = capture([&] { next = u + u; });
+  const std::function<void()> swaps[] = {[&] { swap(u, next); }, [&] { std::swap(u, next); },
+                                         [&] { u = std::exchange(next, std::move(u)); }};
+  swap(u, next);
+  const graph odd = capture([&] { next = u + u; });
+  swap(u, next);
+  for (const auto& exchange : swaps) {
+    even.launch();
+    exchange();
+    CHECK_THROWS_WITH_AS(even.launch(), doctest::Contains("has been swapped"), value_error);
+    CHECK_THROWS_AS((void)capture(exchange), device_error);
+    odd.launch();
+    exchange();
+  }
+  CHECK(is_all(u, 64));
+
+  list<device_ints> kept;
+  kept.push_back(std::move(next));
+  kept.resize(100);
+  even.launch();
+  CHECK(is_all(kept[0], 128));
+  next = filled(0, 1);
+  CHECK_THROWS_WITH_AS(even.launch(), doctest::Contains("or replaced"), value_error);
+}
+
 TEST_CASE_FIXTURE(clean_runtime, "the hooks of a capture run at their times") {
   std::string log;
   const auto step = [&] {

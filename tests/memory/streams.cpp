@@ -178,6 +178,23 @@ TEST_CASE_FIXTURE(clean_runtime, "the pool counts, reuses and gives back its mem
   CHECK(pool_statistics().peak_in_use == before.in_use);
 }
 
+TEST_CASE_FIXTURE(clean_runtime, "a full pool goes back to the driver when its arrays end" *
+                                     doctest::test_suite("huge")) {
+  constexpr std::size_t parts = 32;
+  trim_pool();
+  std::size_t available = 0;
+  std::size_t total = 0;
+  REQUIRE(cudaMemGetInfo(&available, &total) == cudaSuccess);
+  {
+    // Other tests may be using the GPU too.
+    list<array<std::int8_t, 1, device>> arrays(parts / 2);
+    for (auto& each : arrays) each = empty<std::int8_t, device>({total / parts});
+    CHECK(pool_statistics().reserved >= total / parts * arrays.size());
+  }
+  CHECK(pool_statistics().reserved <= total / 4 + total / parts);
+  trim_pool();
+}
+
 TEST_CASE_FIXTURE(clean_runtime, "every kind of wait throws an index error, once") {
   const device_ints a{1};
   auto copy = zeros<int>({1});

@@ -53,6 +53,30 @@ TEST_CASE("a launch reads what is bound now, whatever was rebound or changed") {
   CHECK(numpy.agrees());
 }
 
+TEST_CASE("bound arrays stay live, of any element type and through assignments") {
+  const auto diagonal = array_of<double, 2>{{2, 0}, {0, 3}};
+  array_of<double> x = array_of<double, 1>{1, 1};
+  dense_network net("A: i, j\nx: j\nTOUT: i");
+  net.bind("A", diagonal).bind("x", x);
+  for (int step = 0; step < 3; ++step) x = net.launch();
+  CHECK(values(x) == list<double>{8, 27});
+
+  array_of<float, 1> narrow{1, 2};
+  net.bind("x", flip(narrow));
+  CHECK(values(net.launch()) == list<double>{4, 3});
+  narrow = array_of<float, 1>{10, 20};
+  CHECK(values(net.launch()) == list<double>{40, 30});
+  narrow = array_of<float, 1>{1};
+  constexpr auto gone = "network: an array that it borrows has ended, or has taken another shape";
+  CHECK_THROWS_WITH_AS((void)net.launch(), gone, value_error);
+  {
+    const array_of<double, 1> local{1, 1};
+    net.bind("x", local);
+  }
+  CHECK_THROWS_WITH_AS((void)net.launch(), gone, value_error);
+  CHECK(values(net.bind("x", array_of<int, 1>{1, 2}).launch()) == list<double>{2, 6});
+}
+
 TEST_CASE("the plan states its order, its flops and the memory of what is alive at once") {
   const auto a = seeded<double>({10, 100}, 1), b = seeded<double>({100, 5}, 2);
   dense_network net(chain);
