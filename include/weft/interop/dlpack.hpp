@@ -25,7 +25,8 @@ struct dlpack_export {
 
   static void end(Managed* given) noexcept {
     auto* const self = static_cast<dlpack_export*>(given->manager_ctx);
-    dlpack_order<Space>::when_idle(given->dl_tensor.device.device_id, [self] { delete self; });
+    dlpack_order<Space>::when_idle(given->dl_tensor.device.device_id, dlpack_user::consumer,
+                                   [self] { delete self; });
   }
 };
 
@@ -93,7 +94,7 @@ view<T, Rank, Space> view_of_tensor(const DLTensor& tensor) {
 
 template <class Managed, class Space>
 void give_back(void* tensor, int gpu) noexcept {
-  dlpack_order<Space>::when_idle(gpu, [managed = static_cast<Managed*>(tensor)] {
+  dlpack_order<Space>::when_idle(gpu, dlpack_user::weft, [managed = static_cast<Managed*>(tensor)] {
     if (managed->deleter != nullptr) managed->deleter(managed);
   });
 }

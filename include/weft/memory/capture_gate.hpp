@@ -27,8 +27,9 @@ class capture_gate {
   capture_gate& operator=(const capture_gate&) = delete;
 
   /// Calls `wait` while no capture runs, and `then` after it: at once, or else when the last
-  /// capture ends, in that thread. Neither may throw.
-  static void between_captures(std::function<void()> wait, std::function<void()> then) {
+  /// capture ends, in that thread. A `wait` that gives false is tried again with the next. Neither
+  /// may throw.
+  static void between_captures(std::function<bool()> wait, std::function<void()> then) {
     std::unique_lock held(shared().mutex);
     shared().jobs.push_back({std::move(wait), std::move(then)});
     run_if_clear(held);
@@ -36,7 +37,7 @@ class capture_gate {
 
  private:
   struct job {
-    std::function<void()> wait;
+    std::function<bool()> wait;
     std::function<void()> then;
   };
 
@@ -54,8 +55,10 @@ class capture_gate {
 
   static void run_if_clear(std::unique_lock<std::mutex>& held) {
     if (shared().captures > 0) return;
-    const std::vector<job> due = std::exchange(shared().jobs, {});
-    for (const job& each : due) each.wait();
+    std::vector<job> due;
+    for (job& each : std::exchange(shared().jobs, {})) {
+      (each.wait() ? due : shared().jobs).push_back(std::move(each));
+    }
     held.unlock();
     for (const job& each : due) each.then();
   }

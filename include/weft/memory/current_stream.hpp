@@ -11,6 +11,8 @@
 #if WEFT_HAS_CUDA
 namespace weft::detail::gpu {
 
+inline bool users_capture_is_on();
+
 /// Makes a stream this thread's current one on its GPU, for as long as it lives.
 class stream_frame {
  public:
@@ -26,6 +28,7 @@ class stream_frame {
   stream_frame& operator=(const stream_frame&) = delete;
 
   static const std::shared_ptr<stream_state>& state_on(int ordinal) {
+    [[maybe_unused]] static const auto offered = is_in_users_capture = &users_capture_is_on;
     for (const stream_frame* frame = innermost(); frame != nullptr; frame = frame->outer_) {
       if (frame->state_->gpu == ordinal) return frame->state_;
     }
@@ -60,6 +63,10 @@ inline const std::shared_ptr<stream_state>& state_for_work(int ordinal) {
   }
 #endif
   return current;
+}
+
+inline bool users_capture_is_on() {
+  return current_recording() == nullptr && is_capturing(state_for_work(current_device())->handle);
 }
 
 /// This thread's stream on the current GPU, ready for work.

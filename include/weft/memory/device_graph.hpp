@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -30,6 +31,7 @@ namespace gpu {
 struct device_graph {
   void launch() {
     refuse_if_recording("launches a graph");
+    const std::scoped_lock one_at_a_time(launching);
     check_buffers();
     const device_scope scope(last->gpu);
     traffic& all = traffic_of(last->gpu);
@@ -58,6 +60,7 @@ struct device_graph {
   std::vector<recording::borrowed> buffers;
   /// The stream that last used `memory`.
   std::shared_ptr<stream_state> last;
+  std::mutex launching;
 
  private:
   void check_buffers() const {
@@ -184,14 +187,15 @@ class device_recording final : public recording {
     check(stop(), "capture");
     cudaGraphExec_t executable = nullptr;
     check(cudaGraphInstantiate(&executable, nodes_.get(), 0), "capture");
-    for (borrowed& each : borrowed_) each.holder = each.from.record->holder;
-    auto made = std::make_shared<device_graph>(
-        device_graph{std::move(lasting_),
-                     {executable, [](cudaGraphExec_t old) { ignore(cudaGraphExecDestroy(old)); }},
-                     std::move(before_each_replay_),
-                     fault_,
-                     std::move(borrowed_),
-                     allocating_});
+    auto made = std::make_shared<device_graph>();
+    made->executable.reset(executable,
+                           [](cudaGraphExec_t old) { ignore(cudaGraphExecDestroy(old)); });
+    made->before_each_replay = std::move(before_each_replay_);
+    made->fault = fault_;
+    made->buffers = std::move(borrowed_);
+    for (borrowed& each : made->buffers) each.holder = each.from.record->holder;
+    made->last = allocating_;
+    made->memory = std::move(lasting_);
     for (auto& [bytes, block] : spare_) made->memory.push_back(std::move(block));
     return made;
   }

@@ -1,6 +1,7 @@
 // What the rest of the library sees of a capture in progress. It needs no CUDA.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -134,6 +135,10 @@ inline recording*& current_recording() {
 inline void refuse_if_recording(const char* does, const char* operation = nullptr) {
   if (recording* const active = current_recording()) active->refuse(does, operation);
 }
+
+/// Says whether the current stream is in a capture that the user began. It is null until weft has
+/// used a stream, so that a program which keeps to the host never calls CUDA.
+inline std::atomic<bool (*)()> is_in_users_capture = nullptr;
 
 inline void refuse_recorded_wait(const char* operation) {
   refuse_if_recording("waits for the device", operation);

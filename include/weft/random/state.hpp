@@ -60,6 +60,11 @@ class generator_state {
 
   claim advance() {
     std::shared_ptr<step_draws> step = step_draws::current();
+    if (const auto is_captured = is_in_users_capture.load(); is_captured && is_captured()) {
+      fail<device_error>(
+          "draw: only weft::capture can record draws that are fresh in each replay; "
+          "make a constant one before the capture");
+    }
     if (step == nullptr || step == made_in_) {
       position& at = write("draw");
       return {{{at.seed, at.counter++}}, nullptr};

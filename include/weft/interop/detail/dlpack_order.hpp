@@ -13,11 +13,14 @@ namespace weft::detail {
 inline constexpr std::intptr_t dlpack_unordered = -1;
 inline constexpr std::intptr_t dlpack_default_stream = 1;
 
+/// Whose streams may still have work on a tensor that ends.
+enum class dlpack_user { weft, consumer };
+
 /// The host's work is done when a call returns.
 template <class Space>
 struct dlpack_order {
   static void lead(std::intptr_t /*consumer*/, int /*gpu*/) {}
-  static void when_idle(int /*gpu*/, const auto& release) { release(); }
+  static void when_idle(int /*gpu*/, dlpack_user /*user*/, const auto& release) { release(); }
 };
 
 #if WEFT_HAS_CUDA
@@ -44,25 +47,29 @@ struct dlpack_order<device> {
 
   /// Neither library knows the other's streams, and each reuses memory as soon as it has it back.
   template <class Release>
-  static void when_idle(int ordinal, const Release& release) {
+  static void when_idle(int ordinal, dlpack_user user, const Release& release) {
     // A garbage collector can get here during a capture.
-    gpu::capture_gate::between_captures([ordinal] { wait(ordinal); }, release);
+    gpu::capture_gate::between_captures([=] { return wait(ordinal, user); }, release);
   }
 
  private:
-  static void wait(int ordinal) {
+  static bool wait(int ordinal, dlpack_user user) {
     try {
       ordinal = working_gpu<device>(ordinal);
       const device_scope scope(ordinal);
-      if (cudaDeviceSynchronize() == cudaSuccess) return;
-      // A capture that the user began refuses that wait, but not one for weft's own streams.
-      gpu::forget_failure();
+      gpu::stream_state& mine = *gpu::state_for_work(ordinal);
+      if (gpu::takes_fences(mine.handle)) {
+        const cudaError_t status = cudaDeviceSynchronize();
+        gpu::ignore(status);
+        if (status != cudaErrorStreamCaptureUnsupported) return true;
+      }
+      // During a capture that the user began, only streams that weft knows can be waited for.
+      if (user == dlpack_user::consumer) return false;
       const gpu::beside_capture allowed;
-      gpu::traffic_of(ordinal).drain(*gpu::state_for_work(ordinal), "dlpack");
-    } catch (const error&) {
-      // The runtime has ended, and its work.
-      return;
+      gpu::traffic_of(ordinal).drain(mine, "dlpack");
+    } catch (const error&) {  // NOLINT(bugprone-empty-catch): the runtime has ended, and its work.
     }
+    return true;
   }
 };
 #endif
