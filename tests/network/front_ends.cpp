@@ -101,6 +101,16 @@ TEST_CASE("comments, blank lines, spacing, CRLF and a byte-order mark change not
              "c\r\n") == "a,b|b,c->a,c");
 }
 
+TEST_CASE("a line ends in LF, CR LF or CR, which also ends a comment") {
+  CHECK(read("# two\rA: a,b\rB: b,c # last\r\rTOUT: a;c\r") == "a,b|b,c->a,c");
+  CHECK(read("\xEF\xBB\xBF"
+             "A: a,b\rB: b,c\r\nTOUT: a;c\nORDER: B,A") == "a,b|b,c->a,c (B,A)");
+  check_refused("A:\r\rB:\r\n\n\rC", 6, "there is no ':' in 'C'");
+  CHECK(read(string("\xFF\xFE"
+                    "A\0:\0",
+                    6)) == "value: network: the text is in UTF-16 or UTF-32; save it as UTF-8");
+}
+
 TEST_CASE("TOUT and ORDER may stand before the tensors") {
   CHECK(read("ORDER: B,A\nTOUT: a\nA: a,b\nB: b") == "a,b|b->a (B,A)");
 }

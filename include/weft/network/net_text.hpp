@@ -23,8 +23,11 @@ class net_reader {
     check_text_size("network", text);
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+      fail<value_error>("network: the text is in UTF-16 or UTF-32; save it as UTF-8");
+    }
     for (line_ = 1; !text.empty(); ++line_) {
-      std::string_view whole = take_until(text, '\n');
+      std::string_view whole = take_line(text);
       const std::string_view statement = trimmed(take_until(whole, '#'));
       if (!statement.empty()) read_statement(statement);
     }

@@ -33,6 +33,15 @@ inline std::string_view take_until(std::string_view& text, char separator) {
   return taken;
 }
 
+/// Removes and returns the first line, which ends in LF, CR LF or CR.
+inline std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+  text.remove_prefix(line.size());
+  if (text.starts_with('\r')) text.remove_prefix(1);
+  if (text.starts_with('\n')) text.remove_prefix(1);
+  return line;
+}
+
 /// The bytes of the character that starts `text`, or 0 for a control character or broken UTF-8.
 inline std::size_t printable_bytes(std::string_view text) {
   const unsigned lead = static_cast<unsigned char>(text[0]);
