@@ -21,6 +21,7 @@ NOT_INSTALLED = ("bench/cpu_xtensor.cpp",)
 NEED_CUDA = ("tests/memory/", "tests/mixed/", "tests/mpi/stand_in.cpp")
 DEVICE_ONLY = ("tests/linalg/handles.cpp", "tests/linalg/device_methods.cpp")
 NEED_DLPACK = ("tests/interop/dlpack.cpp", "tests/interop/exchange.cpp")
+NEED_LIBZIP = ("tests/io/npz.cpp", "tests/block/block_files.cpp", "tests/package/consumer/npz.cpp")
 # Eigen's algorithms are slow to read, so they are instantiated in one group, for one type.
 LINALG = ("tests/linalg/", "tests/network/", "tests/block/", "tests/mpi/global_reductions.cpp",
           "bench/cpu_linalg.cpp",
@@ -85,6 +86,10 @@ def main():
         sources = [each for each in sources if each not in NEED_DLPACK]
     WORK.mkdir(parents=True, exist_ok=True)
     flags = {".cpp": [*FLAGS, "-fopenmp"]}
+    if Path("/usr/include/zip.h").is_file():
+        flags[".cpp"].append("-DWEFT_WITH_NPZ")
+    else:
+        sources = [each for each in sources if each not in NEED_LIBZIP]
     if shutil.which("mpicxx"):
         folders = subprocess.check_output(["mpicxx", "--showme:incdirs"], text=True).split()
         flags[".cpp"] += [f"-isystem{folder}" for folder in folders]

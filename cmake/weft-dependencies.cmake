@@ -1,5 +1,5 @@
-# Finds Eigen, BLAS, MPI and CUDA. The installed package reads this file too, so a package that was
-# made without one of them serves a machine that has it.
+# Finds Eigen, BLAS, MPI, libzip and CUDA. The installed package reads this file too, so a package
+# that was made without one of them serves a machine that has it.
 
 # A version request would refuse Eigen 5, whose package accepts only its own major version.
 if(NOT TARGET Eigen3::Eigen)
@@ -72,6 +72,25 @@ function(weft_add_mpi_target)
   if(TARGET MPI::MPI_CXX)
     add_library(weft::mpi INTERFACE IMPORTED GLOBAL)
     target_link_libraries(weft::mpi INTERFACE weft::weft MPI::MPI_CXX)
+  endif()
+endfunction()
+
+# Defines weft::npz as WEFT_NPZ asks: weft and libzip. Debian's CMake package for libzip fails
+# unless its tools are installed too, so this looks for the files.
+function(weft_add_npz_target)
+  weft_search_mode(WEFT_NPZ mode)
+  if(TARGET weft::npz OR NOT mode)
+    return()
+  endif()
+  find_path(WEFT_LIBZIP_INCLUDE_DIR zipconf.h DOC "The folder that holds zip.h and zipconf.h")
+  find_library(WEFT_LIBZIP_LIBRARY zip DOC "libzip's shared library")
+  if(WEFT_LIBZIP_INCLUDE_DIR AND WEFT_LIBZIP_LIBRARY)
+    add_library(weft::npz INTERFACE IMPORTED GLOBAL)
+    target_include_directories(weft::npz INTERFACE "${WEFT_LIBZIP_INCLUDE_DIR}")
+    target_compile_definitions(weft::npz INTERFACE WEFT_WITH_NPZ)
+    target_link_libraries(weft::npz INTERFACE weft::weft "${WEFT_LIBZIP_LIBRARY}")
+  elseif(mode STREQUAL "REQUIRED")
+    message(FATAL_ERROR "WEFT_NPZ needs libzip, which was not found. On Debian it is libzip-dev.")
   endif()
 endfunction()
 

@@ -60,8 +60,13 @@ set(tensors
   block/block_networks.cpp
   block/block_tensors.cpp
   block/block_factors.cpp
-  block/block_files.cpp
 )
+if(TARGET weft::npz)
+  list(APPEND both_spaces io/npz.cpp)
+  list(APPEND tensors block/block_files.cpp)
+else()
+  message(STATUS "weft: .npz files are not tested, for want of libzip")
+endif()
 set(interop
   interop/iterators.cpp
   interop/thrust_vectors.cpp
@@ -77,6 +82,7 @@ set(planners
 )
 set(host_only
   eval/host.cpp
+  io/saves.cpp
   plan/plan.cpp
   simd/vector_math.cpp
 )

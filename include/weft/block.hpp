@@ -13,3 +13,8 @@
 #include <weft/block/trace.hpp>
 #include <weft/linalg.hpp>
 #include <weft/network.hpp>
+
+// `weft::npz` defines this, so that linking it is enough for `save_blocks` and `load_blocks`.
+#ifdef WEFT_WITH_NPZ
+#include <weft/npz.hpp>
+#endif

@@ -1,10 +1,12 @@
 // Saving and loading block tensors, reading them with NumPy, and damaged files.
+#include <filesystem>
 #include <string>
+#include <vector>
 
-#include <weft/npy.hpp>
+#include <weft/npz.hpp>
 
+#include "io/files.hpp"
 #include "support/numpy.hpp"
-#include "support/scratch.hpp"
 #include "twin.hpp"
 
 namespace block_files_test {
@@ -46,31 +48,76 @@ TEST_CASE("a tensor comes back whole") {
   CHECK_THROWS_AS((void)load_blocks<double>(path), io_error);
 }
 
-TEST_CASE("a file of version 1 opens, and is what would be written now") {
-  const auto back = load_blocks<double, space>(version_1);
-  CHECK(distance(split_leg(back, "ab", {"a", "b"}),
-                 split_leg(stored_example(), "ab", {"a", "b"})) == 0);
+template <class Tensor>
+bool is_stored_example(const Tensor& found) {
+  static const auto expected = to<host>(stored_example());
+  return found.labels() == expected.labels() && found.total_charge() == expected.total_charge() &&
+         found.symmetry() == expected.symmetry() &&
+         detail::blocks::are_identical(found.legs(), expected.legs()) &&
+         values(found.elements()) == values(expected.elements());
+}
+
+TEST_CASE("a file of version 1 opens, and NumPy finds the same arrays in what is written now") {
+  CHECK(is_stored_example(load_blocks<double, space>(version_1)));
   const scratch directory;
   const auto path = directory / "tensor.npz";
   save_blocks(path, stored_example());
-  CHECK(contents(path) == contents(version_1));
-}
-
-TEST_CASE("NumPy opens the archive, and what it saves again loads") {
-  const scratch directory;
-  const auto path = directory / "tensor.npz";
   numpy_check numpy;
-  const std::string archive = "np.load('" + std::string(version_1) + "')";
+  const std::string archive = "np.load('" + path.string() + "')";
   numpy.expect(archive + "['elements']", stored_example().elements());
   numpy.expect(archive + "['blocks']", array<std::int64_t, 2>{{0, 1, 1}, {4, 2, 0}});
-  numpy.expect("np.savez(open('" + path.string() + "', 'wb'), **" + archive + ") or " + archive +
-                   "['sectors_0_1']",
-               array<std::int64_t, 2>{{2, 1, 1}, {1, 0, 0}});
-  REQUIRE(numpy.agrees());
-  CHECK(distance(load_blocks<double, space>(path), stored_example()) == 0);
+  numpy.expect(archive + "['sectors_0_1']", array<std::int64_t, 2>{{2, 1, 1}, {1, 0, 0}});
+  const auto members = [](const std::string& file) {
+    return "[(m.filename, m.CRC) for m in np.load('" + file + "').zip.infolist()]";
+  };
+  numpy.expect("np.bool(" + members(path) + " == " + members(version_1) + ")",
+               array<bool, 0>(true));
+  CHECK(numpy.agrees());
 }
 
-TEST_CASE("a damaged file is an io_error, or else a sound tensor") {
+TEST_CASE("a tensor loads however NumPy saves it again") {
+  const scratch directory;
+  REQUIRE(run_oracle("npz_oracle.py", directory.write(contents(version_1))));
+  CHECK(directory.entries() == 13);
+  for (const auto& entry : std::filesystem::directory_iterator(directory.path())) {
+    CAPTURE(entry.path());
+    CHECK(is_stored_example(load_blocks<double, space>(entry.path())));
+  }
+}
+
+TEST_CASE("tensors, sums of them and arrays share an archive") {
+  const scratch directory;
+  const auto path = directory / "state.npz";
+  const auto t = stored_example();
+  save_npz(path, {{"psi", t}, {"sweep", 4}, {"site/1", t + t}, {"e", t.elements()}});
+  const npz_file file(path);
+  CHECK(file.names() == names{"psi", "sweep", "site/1", "e"});
+  CHECK((file.contains("psi") && file.is_block_tensor("site/1") && !file.is_block_tensor("e")));
+  CHECK(file.dtype("psi") == "float64");
+  CHECK(is_stored_example(load_blocks<double, space>(file, "psi")));
+  CHECK(distance(load_blocks<double, space>(file, "site/1"), eval(t + t)) == 0);
+  numpy_check numpy;
+  numpy.expect("np.load('" + path.string() + "')['site/1/elements'] / 2", t.elements());
+  CHECK(numpy.agrees());
+
+  check_message(failure_of([&] { return file.load<double>("psi"); }), path, "use load_blocks");
+  check_message(failure_of([&] { return load_blocks<double>(file, "e"); }), path,
+                "no block tensor 'e'");
+  check_message(failure_of([&] { return load_blocks<double>(path); }), path, "npz_file(path)");
+  check_message(failure_of<value_error>([&] { save_npz(path, {{"psi/blocks", 1}, {"psi", t}}); }),
+                path, "inside the block tensor 'psi'");
+
+  std::vector<npz_entry> entries;
+  {
+    auto local = t;
+    entries.emplace_back("kept", local);
+    local.elements() = 0;
+  }
+  save_npz(path, entries, {.compressed = true});
+  CHECK(is_stored_example(load_blocks<double, space>(npz_file(path), "kept")));
+}
+
+TEST_CASE("a flipped bit in any array is an io_error, and elsewhere changes nothing") {
   const scratch directory;
   const auto path = directory.write("");
   const std::string whole = contents(version_1);
@@ -78,31 +125,50 @@ TEST_CASE("a damaged file is an io_error, or else a sound tensor") {
     directory.write(whole.substr(0, length));
     REQUIRE_THROWS_AS((void)load_blocks<double>(path), io_error);
   }
-  directory.write(whole + "x");
-  CHECK_THROWS_AS((void)load_blocks<double>(path), io_error);
-  int refused = 0;
-  for (std::size_t place = 0; place < whole.find("PK\1\2"); ++place) {
-    if (whole[place] >= ' ' || whole[place] == '\n') continue;
+  bool is_in_array = false;
+  for (std::size_t place = 0; place < whole.size(); ++place) {
+    if (whole.compare(place, 6, "\x93NUMPY") == 0) is_in_array = true;
+    if (whole.compare(place, 2, "PK") == 0) is_in_array = false;
     std::string damaged = whole;
-    damaged[place] = static_cast<char>(damaged[place] ^ (place % 2 == 0 ? 0x41 : 0x80));
+    damaged[place] = static_cast<char>(damaged[place] ^ (1 << (place % 8)));
     directory.write(damaged);
-    try {
-      const auto sound = load_blocks<double>(path);
-      REQUIRE(sound.elements().size() == 12);
-    } catch (const io_error&) {
-      ++refused;
-    }
+    CAPTURE(place);
+    bool is_right = true;
+    const std::string message =
+        failure_of([&] { is_right = is_stored_example(load_blocks<double>(path)); });
+    REQUIRE(is_right);
+    if (is_in_array) check_message(message, path, "checksum does not match");
   }
-  CHECK(refused > 300);
+}
 
-  std::string later = whole;
-  later[later.find('\n', later.find("(3,)")) + 1] = 2;
-  directory.write(later);
-  CHECK_THROWS_WITH_AS((void)load_blocks<double>(path), doctest::Contains("format version 2"),
-                       io_error);
-  save_npy(path, array<double, 1>{1, 2});
-  CHECK_THROWS_WITH_AS((void)load_blocks<double>(path),
-                       doctest::Contains("whose next array is 'weft_block_tensor'"), io_error);
+TEST_CASE("arrays with right checksums that make no tensor are an io_error") {
+  const scratch directory;
+  const auto path = directory / "tensor.npz";
+  const npz_file sound(version_1);
+  // Changes the first element of one table, or leaves the table out.
+  const auto check_changed = [&](const std::string& table, std::int64_t first, const char* cause) {
+    std::vector<npz_entry> entries;
+    for (const std::string& name : sound.names()) {
+      if (name == "elements") {
+        entries.emplace_back(name, sound.load<double>(name));
+      } else if (name.starts_with("label")) {
+        entries.emplace_back(name, sound.load<std::uint8_t>(name));
+      } else if (name != table || first != 0) {
+        auto numbers = sound.load<std::int64_t>(name);
+        if (name == table) *numbers.data() = first;
+        entries.emplace_back(name, numbers);
+      }
+    }
+    save_npz(path, entries);
+    check_message(failure_of([&] { return load_blocks<double>(path); }), path, cause);
+  };
+  check_changed("weft_block_tensor", 2, "format version 2");
+  check_changed("symmetry", std::int64_t{1} << 40, "too large");
+  check_changed("leg_0", 3, "out of range");
+  check_changed("sectors_0_1", 3, "not the combination of its parts");
+  check_changed("sectors_1", -1, "it is damaged");
+  check_changed("blocks", 1, "not those that its legs allow");
+  check_changed("leg_1", 0, "no array 'leg_1'");
 }
 
 }  // namespace

@@ -28,7 +28,10 @@ VALUE = re.compile(r"\s*(.+);\s*// => (.+)")
 THROWS = re.compile(r"\s*(.+);\s*// throws (\w+)(?:: (.+))?")
 MAIN = re.compile(r"^int main\(\)(.*?)^}", re.MULTILINE | re.DOTALL)
 
-OPTIONAL = {"<weft/interop/dlpack.hpp>": "<dlpack/dlpack.h>"}
+OPTIONAL = {
+    "<weft/interop/dlpack.hpp>": "__has_include(<dlpack/dlpack.h>)",
+    "<weft/npz.hpp>": "defined(WEFT_WITH_NPZ)",
+}
 
 TYPES = {
     "b": "bool",
@@ -72,9 +75,9 @@ def checked(line):
 
 def guarded(code, lines):
     """`code`, on condition that the optional libraries which `lines` include are there."""
-    for header, needed in OPTIONAL.items():
+    for header, condition in OPTIONAL.items():
         if f"#include {header}" in lines:
-            code = f"#if __has_include({needed})\n{code}#endif\n"
+            code = f"#if {condition}\n{code}#endif\n"
     return code
 
 

@@ -2,11 +2,10 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
-#include <csignal>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <iterator>
 #include <numeric>
 #include <random>
@@ -15,13 +14,12 @@
 #include <vector>
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <weft/npy.hpp>
 
-#include "support/scratch.hpp"
+#include "io/files.hpp"
 #include "support/support.hpp"
 
 namespace npy_tests {
@@ -29,7 +27,9 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace std::string_literals;
+using testing::check_message;
 using testing::contents;
+using testing::failure_of;
 using testing::list;
 using testing::scratch;
 using testing::values;
@@ -38,11 +38,8 @@ using weft::dyn;
 /// A file that npy_oracle.py wrote.
 fs::path from_numpy(const std::string& name) {
   static const scratch directory;
-  static const int status =
-      std::system(("'" WEFT_TEST_PYTHON "' '" WEFT_TESTS_DIR "/io/npy_oracle.py' '" +
-                   directory.path().string() + "'")
-                      .c_str());
-  REQUIRE(status == 0);
+  static const bool written = testing::run_oracle("npy_oracle.py", directory.path());
+  REQUIRE(written);
   return directory / (name + ".npy");
 }
 
@@ -68,24 +65,6 @@ std::string saved(const E& e) {
   const scratch directory;
   weft::save_npy(directory / "saved.npy", e);
   return contents(directory / "saved.npy");
-}
-
-void check_message(const std::string& message, const fs::path& path, const std::string& cause) {
-  CAPTURE(message);
-  CAPTURE(cause);
-  CHECK(message.find(path.string()) != std::string::npos);
-  CHECK(message.rfind(cause) != std::string::npos);
-}
-
-/// The message of the `io_error` that `action` throws.
-template <class Action>
-std::string failure_of(const Action& action) {
-  try {
-    action();
-  } catch (const weft::io_error& failure) {
-    return failure.what();
-  }
-  return "no error";
 }
 
 template <class T = double, int Rank = dyn>
@@ -120,26 +99,6 @@ void check_conversions(const std::string& target, std::string (*reload)(const fs
     }
   }
 }
-
-/// Makes writes past `bytes` fail, as on a full disk, even for root.
-class file_size_limit {
- public:
-  explicit file_size_limit(rlim_t bytes) : handler_(std::signal(SIGXFSZ, SIG_IGN)) {
-    getrlimit(RLIMIT_FSIZE, &previous_);
-    const rlimit lowered{bytes, previous_.rlim_max};
-    setrlimit(RLIMIT_FSIZE, &lowered);
-  }
-  ~file_size_limit() {
-    setrlimit(RLIMIT_FSIZE, &previous_);
-    std::signal(SIGXFSZ, handler_);
-  }
-  file_size_limit(const file_size_limit&) = delete;
-  file_size_limit& operator=(const file_size_limit&) = delete;
-
- private:
-  void (*handler_)(int);
-  rlimit previous_{};
-};
 
 TEST_CASE("npy: every type, version, byte order and memory order converts exactly or not at all") {
   check_conversions("bool", reloaded<bool>);
@@ -212,6 +171,31 @@ TEST_CASE("npy: the dictionary may be spelled in any way") {
     CHECK(loaded.shape() == weft::shape_t<2>{1, 2});
     CHECK(values(loaded) == list<int>{7, 5});
   }
+}
+
+TEST_CASE("npy: a type may be spelled in any way that NumPy takes, and in no other") {
+  const scratch directory;
+  std::string payload;
+  while (payload.size() < 32) payload += static_cast<char>(1 + payload.size());
+  // A line has a spelling, and NumPy's own for it or else "-".
+  std::ifstream spellings(from_numpy("spellings").replace_extension("txt"));
+  const auto outcome = [&](const std::string& descr) {
+    const fs::path file = directory.write(npy_bytes(descr, "(2,)", payload));
+    std::string bytes;
+    failure_of([&] { bytes += reloaded<std::int64_t>(file); });
+    failure_of([&] { bytes += reloaded<std::uint64_t>(file); });
+    failure_of([&] { bytes += reloaded<std::complex<double>>(file); });
+    return bytes;
+  };
+  int accepted = 0;
+  for (std::string given, plain; spellings >> given >> plain;) {
+    CAPTURE(given);
+    const std::string found = outcome(given);
+    CHECK(found.empty() == (plain == "-"));
+    CHECK((found == outcome(plain)));
+    accepted += found.empty() ? 0 : 1;
+  }
+  CHECK(accepted > 200);
 }
 
 TEST_CASE("npy: what an array cannot hold is refused by name") {
@@ -329,7 +313,7 @@ TEST_CASE("npy: a failed save leaves the old file whole, and nothing else") {
   const auto large = weft::zeros<double, testing::space>(4096);
   for (const fs::path& path : {old, directory / "new.npy"}) {
     const std::string message = failure_of([&] {
-      const file_size_limit limit(1000);
+      const testing::resource_limit limit(RLIMIT_FSIZE, 1000);
       weft::save_npy(path, large);
     });
     check_message(message, path, "cannot write: File too large");
@@ -339,6 +323,9 @@ TEST_CASE("npy: a failed save leaves the old file whole, and nothing else") {
   };
   check_unwritable(directory.path(), "Is a directory");
   check_unwritable(directory / "missing" / "a.npy", "No such file");
+  check_unwritable("", "No such file");
+  check_message(failure_of([&] { weft::save_npy(old.string() + "\0.npy"s, large); }), old,
+                "null character");
   fs::permissions(old, fs::perms::owner_read);
   if (geteuid() != 0) check_unwritable(old, "Permission denied");
   CHECK(contents(old) == "old");

@@ -1,6 +1,8 @@
 """Writes, with NumPy, the files that npy.cpp loads and that it compares its own with."""
 
+import string
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +36,20 @@ def is_lossless(source, target):
     return np.can_cast(source, target, "safe") and not rounds
 
 
+def spellings():
+    """Lines with a spelling, and the usual one for it; or "-" unless it is a type that loads."""
+    sized = [kind + str(size) for kind in "biufcd" for size in (0, 1, 2, 3, 4, 8, "08", 16, 32)]
+    for code in *string.ascii_letters, "?", *sized, *np.sctypeDict, "Float64", "int7", "f8x":
+        for order in "", *"<>=|":
+            try:
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore")
+                    dtype = np.dtype(order + code)
+            except TypeError:
+                dtype = np.dtype(object)
+            yield f"{order}{code} {dtype.str if dtype.name in TYPES else '-'}\n"
+
+
 def main(directory):
     def save(name, array, version=None):
         with open(directory / f"{name}.npy", "wb") as file:
@@ -52,6 +68,8 @@ def main(directory):
         for target in map(np.dtype, TYPES):
             if is_lossless(source, target):
                 save(f"{source}-as-{target}", values.astype(target))
+
+    (directory / "spellings.txt").write_text("".join(spellings()))
 
     halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
     save("halves", halves)

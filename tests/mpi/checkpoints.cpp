@@ -3,12 +3,14 @@
 #include <csignal>
 #include <cstdint>
 #include <filesystem>
+#include <fstream>
 #include <iterator>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include <weft/npy.hpp>
 
@@ -182,7 +184,44 @@ TEST_CASE("a write that the system refuses is an io_error, and the old file stay
     CHECK(folder.files() == 1);
   });
 }
+
+TEST_CASE("other saves in the directory leave a checkpoint that is under way alone") {
+  const shared_directory folder;
+  const mpi::decomposition grid(MPI_COMM_WORLD, {6});
+  const spread<double, 1> u(grid, 1);
+  const auto saving = [&](double x) {
+    save_npy(folder / "other.npy", array<double, 0>(x));
+    return x + 1;
+  };
+  mpi::save_npy(folder / "u.npy", grid, map(saving, u.local()));
+  shared_directory::on_first([&] {
+    CHECK(values(load_npy<double>(folder / "u.npy")) == std::vector<double>(6, 2));
+    CHECK(folder.files() == 2);
+  });
+}
 #endif
+
+TEST_CASE("a pipe is refused without waiting for a reader") {
+  const shared_directory folder;
+  const spread<double, 1> u(mpi::decomposition(MPI_COMM_WORLD, {12}), 1);
+  shared_directory::on_first([&] { CHECK(::mkfifo((folder / "pipe").c_str(), S_IRWXU) == 0); });
+  CHECK_SAYS(io_error, "not a regular file", mpi::save_npy(folder / "pipe", u));
+}
+
+TEST_CASE("a checkpoint removes what a killed one left, with MPI's own files") {
+  const shared_directory folder;
+  const spread<double, 1> u(mpi::decomposition(MPI_COMM_WORLD, {12}), 1);
+  shared_directory::on_first([&] {
+    // A process that has MPI must not fork, so this is a save's name, taken when it is free again.
+    fs::path left = detail::npy::temporary({"test", ""}, folder / "").path();
+    std::ofstream(left) << "half";
+    std::ofstream(left.string() + ".locktest.0") << "";
+    std::ofstream(left.replace_extension("lock")) << "";
+    CHECK(folder.files() == 3);
+  });
+  mpi::save_npy(folder / "u.npy", u);
+  shared_directory::on_first([&] { CHECK(folder.files() == 1); });
+}
 
 TEST_CASE("a path of any length works, or is an io_error") {
   const shared_directory folder;

@@ -33,6 +33,11 @@ endif()
 if(WEFT_INSTALL AND PROJECT_IS_TOP_LEVEL)
   weft_package_test(installed installed "${strict_programs}")
   weft_package_test(archive archive "${programs}")
+  if(TARGET weft::npz)
+    weft_package_test(npz installed "with_npz;with_blocks" -DWEFT_NPZ=ON -DWEFT_CUDA=OFF
+      "-DWEFT_LIBZIP_INCLUDE_DIR=${WEFT_LIBZIP_INCLUDE_DIR}"
+      "-DWEFT_LIBZIP_LIBRARY=${WEFT_LIBZIP_LIBRARY}")
+  endif()
   weft_add_blas_target()
   if(TARGET weft_blas)
     weft_package_test(blas installed with_blas -DWEFT_BLAS=ON -DWEFT_CUDA=OFF)

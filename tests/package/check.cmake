@@ -35,10 +35,12 @@ foreach(program IN LISTS PROGRAMS)
   run("${CMAKE_COMMAND}" --build "${WORK}/build" --target ${program})
   # The loader says which libraries it opens, and which functions it binds.
   run("${CMAKE_COMMAND}" -E env LD_DEBUG=files,bindings "${WORK}/build/${program}"
-      ERROR_FILE "${WORK}/${program}.log")
+      WORKING_DIRECTORY "${WORK}" ERROR_FILE "${WORK}/${program}.log")
   file(READ "${WORK}/${program}.log" log)
   if(program STREQUAL "with_runtime" AND log MATCHES "libcublas|libcusolver")
     message(FATAL_ERROR "${CMAKE_MATCH_0} is loaded by a program that does not call it")
+  elseif(NOT program STREQUAL "with_npz" AND log MATCHES "libzip")
+    message(FATAL_ERROR "libzip is loaded by ${program}, which does not link weft::npz")
   elseif(program STREQUAL "with_blas")
     foreach(function dgemm_ LAPACKE_dsyev)
       if(NOT log MATCHES "with_blas .0. to [^\n]*`${function}'")

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -16,27 +15,24 @@
 #include <weft/core/convert.hpp>
 #include <weft/core/element.hpp>
 #include <weft/core/promote.hpp>
+#include <weft/io/npy_descr.hpp>
 #include <weft/io/npy_file.hpp>
 
 namespace weft::detail::npy {
 
-inline constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
-
-/// Every NumPy type that is read has a letter for its kind and a size in bytes, as in `f8`.
+/// NumPy's `dtype.kind` for `T`.
 template <element T>
-std::string type_code() {
-  const char letter = complex_number<T>     ? 'c'
-                      : floating<T>         ? 'f'
-                      : !integer<T>         ? 'b'
-                      : std::is_signed_v<T> ? 'i'
-                                            : 'u';
-  return letter + std::to_string(sizeof(T));
-}
+inline constexpr char kind_letter = complex_number<T>     ? 'c'
+                                    : floating<T>         ? 'f'
+                                    : !integer<T>         ? 'b'
+                                    : std::is_signed_v<T> ? 'i'
+                                                          : 'u';
 
 /// NumPy's `dtype.str` for `T`, such as `<f8`.
 template <element T>
 std::string descr_of() {
-  return (sizeof(T) == 1 ? '|' : native_order) + type_code<T>();
+  return std::string{sizeof(T) == 1 ? '|' : native_order, kind_letter<T>} +
+         std::to_string(sizeof(T));
 }
 
 /// IEEE binary16, which a file can hold and an array cannot.
@@ -98,69 +94,56 @@ template <element T>
 class decoder {
  public:
   /// Throws unless `descr` is a type whose every value `T` holds.
-  decoder(const file& source, std::string_view descr) {
-    std::string_view code = descr;
-    if (code.find_first_of("<>=|") == 0) code.remove_prefix(1);
-    swapped_ = descr.find_first_of("<>") == 0 && descr[0] != native_order;
-    if (code == "f2") adopt<float16>("float16");
-    adopt_match<bool8, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t,
-                std::uint16_t, std::uint32_t, std::uint64_t, float, double, plain_complex<float>,
-                plain_complex<double>>(code);
-    if (stored_name_ == nullptr)
-      source.fail(family_of(code), " dtype '", descr, "' is not supported");
+  decoder(const subject& source, std::string_view descr) : stored_(parse_descr(descr)) {
+    const bool is_known = adopt<bool8, std::int8_t, std::int16_t, std::int32_t, std::int64_t,
+                                std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, float16,
+                                float, double, plain_complex<float>, plain_complex<double>>();
+    if (!is_known) source.fail(family_of(descr), " dtype '", descr, "' is not supported");
     if (decode_ == nullptr) {
-      source.fail("it holds ", stored_name_, ", which does not convert to ", type_name<T>(),
+      source.fail("it holds ", stored_.name(), ", which does not convert to ", type_name<T>(),
                   " without loss; load it as it is stored, then cast");
     }
   }
 
   /// The bytes of one element in the file.
-  std::size_t stored_size() const { return stored_size_; }
+  std::size_t stored_size() const { return stored_.size; }
 
   /// The file's bytes are already `T`s.
-  bool is_verbatim() const { return same_type_ && !swapped_; }
+  bool is_verbatim() const { return same_type_ && !stored_.is_swapped; }
 
   /// Converts `count` elements, using `bytes` as scratch.
   void operator()(std::byte* bytes, std::size_t count, T* out) const {
-    decode_(bytes, count, swapped_, out);
+    decode_(bytes, count, stored_.is_swapped, out);
   }
 
  private:
-  template <class Stored>
-  using value_type = decltype(npy::value_of(Stored{}));
-
+  /// Whether one of these is the file's type.
   template <class Stored, class... Others>
-  void adopt_match(std::string_view code) {
-    if (code == type_code<value_type<Stored>>()) {
-      adopt<Stored>(type_name<value_type<Stored>>());
-    } else if constexpr (sizeof...(Others) > 0) {
-      adopt_match<Others...>(code);
+  bool adopt() {
+    using value = decltype(npy::value_of(Stored{}));
+    if (stored_.kind == kind_letter<value> && stored_.size == sizeof(Stored)) {
+      if constexpr (is_lossless<value, T>) {
+        decode_ = decode<Stored, T>;
+        same_type_ = element<Stored> && sizeof(Stored) == sizeof(T);
+      }
+      return true;
     }
+    if constexpr (sizeof...(Others) > 0) return adopt<Others...>();
+    return false;
   }
 
-  template <class Stored>
-  void adopt(const char* name) {
-    stored_name_ = name;
-    stored_size_ = sizeof(Stored);
-    if constexpr (is_lossless<value_type<Stored>, T>) {
-      decode_ = decode<Stored, T>;
-      same_type_ = element<Stored> && sizeof(Stored) == sizeof(T);
-    }
-  }
-
-  static const char* family_of(std::string_view code) {
-    if (code.starts_with('O')) return "the object";
-    if (code.find_first_of("SU") == 0) return "the string";
-    if (code.find_first_of("Mm") == 0) return "the date or time";
-    if (code == "f12" || code == "f16" || code == "c24" || code == "c32") return "the long double";
+  const char* family_of(std::string_view descr) const {
+    if (stored_.size > 0) return "the long double";
+    if (descr.find_first_of("<>=|") == 0) descr.remove_prefix(1);
+    if (descr.starts_with('O')) return "the object";
+    if (descr.find_first_of("SU") == 0) return "the string";
+    if (descr.find_first_of("Mm") == 0) return "the date or time";
     return "the";
   }
 
+  stored_type stored_;
   void (*decode_)(std::byte*, std::size_t, bool, T*) = nullptr;
-  const char* stored_name_ = nullptr;
-  std::size_t stored_size_ = 0;
   bool same_type_ = false;
-  bool swapped_ = false;
 };
 
 }  // namespace weft::detail::npy

@@ -1,12 +1,10 @@
-// Files as bytes: one that knows how much is left to read, and one replaced whole or not at all.
+// Open files: how their failures are reported, and one that knows how much is left to read.
 #pragma once
 
-#include <atomic>
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <limits>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -19,13 +17,13 @@
 
 namespace weft::detail::npy {
 
-/// Owns a descriptor, and reports failures under the operation's name and the user's path.
-class file {
+/// What a message is about: a file under an operation's name, or a part of such a file.
+class subject {
  public:
-  file(const file&) = delete;
-  file& operator=(const file&) = delete;
+  subject(const std::string& operation, const std::filesystem::path& path)
+      : context_(operation + ": '" + path.string() + "'") {}
 
-  /// How every message about the file begins.
+  /// How every message begins.
   const char* context() const { return context_.c_str(); }
 
   template <class... Parts>
@@ -33,155 +31,106 @@ class file {
     detail::fail<io_error>(context(), ": ", parts...);
   }
 
- protected:
-  file(const std::string& operation, const std::filesystem::path& path)
-      : context_(operation + ": '" + path.string() + "'") {}
-  ~file() {
-    if (descriptor_ >= 0) ::close(descriptor_);
-  }
-
-  bool open(const std::filesystem::path& path, int flags, mode_t mode = 0) {
-    descriptor_ = ::open(path.c_str(), flags | O_CLOEXEC, mode);
-    return descriptor_ >= 0;
-  }
-
-  void close() { check(::close(std::exchange(descriptor_, -1)) == 0, "cannot close"); }
-
+  /// For a system call, which leaves its cause in `errno`.
   void check(bool succeeded, const char* otherwise) const {
     if (!succeeded) fail(otherwise, ": ", std::generic_category().message(errno));
   }
 
+ private:
+  std::string context_;
+};
+
+/// Owns a file descriptor. Each function is false where the system call fails.
+class descriptor {
+ public:
+  descriptor() = default;
+  descriptor(const descriptor&) = delete;
+  descriptor& operator=(const descriptor&) = delete;
+  ~descriptor() { close(); }
+
+  bool open(const std::filesystem::path& path, int flags, mode_t mode = 0) {
+    close();
+    number_ = ::open(path.c_str(), flags | O_CLOEXEC, mode);
+    return number_ >= 0;
+  }
+
+  bool close() { return number_ < 0 || ::close(std::exchange(number_, -1)) == 0; }
+
+  /// Puts the contents on the disk. EINVAL comes from a file system that has no such step.
+  bool flush() const { return ::fsync(number_) == 0 || errno == EINVAL; }
+
+  int number() const { return number_; }
+
+ private:
+  int number_ = -1;
+};
+
+class file : public subject {
+ protected:
+  file(const std::string& operation, const std::filesystem::path& path) : subject(operation, path) {
+    // The system would see only what stands before it, which is another file.
+    if (path.native().find('\0') == std::string::npos) return;
+    subject(operation, path.c_str()).fail("the path goes on after a null character");
+  }
+
   struct stat status() const {
     struct stat result = {};
-    check(::fstat(descriptor_, &result) == 0, "cannot inspect");
+    check(::fstat(handle_.number(), &result) == 0, "cannot inspect");
     return result;
   }
 
-  /// Repeats `::read` or `::write`, each of which may move only some of the bytes.
-  template <class Call, class Byte>
-  void transfer(Call call, Byte* data, std::size_t bytes, const char* otherwise) const {
-    while (bytes > 0) {
-      const ssize_t moved = call(descriptor_, data, bytes);
+  /// Repeats `call(done)`, a read or a write that may move only some of the bytes.
+  template <class Call>
+  void transfer(std::size_t bytes, const char* otherwise, const Call& call) const {
+    for (std::size_t done = 0; done < bytes;) {
+      const ssize_t moved = call(done);
       if (moved < 0 && errno == EINTR) continue;
       check(moved >= 0, otherwise);
       if (moved == 0) fail(otherwise, ": the file ended early");
-      data += moved;
-      bytes -= static_cast<std::size_t>(moved);
+      done += static_cast<std::size_t>(moved);
     }
   }
 
-  int descriptor() const { return descriptor_; }
-
- private:
-  std::string context_;
-  int descriptor_ = -1;
+  descriptor handle_;
 };
 
-/// A regular file, read from its start.
+/// A regular file. It stays the same one if a save replaces it meanwhile.
 class input_file : public file {
  public:
   input_file(const std::string& operation, const std::filesystem::path& path)
       : file(operation, path) {
     // Without O_NONBLOCK a named pipe would hang here before it could be refused.
-    check(open(path, O_RDONLY | O_NONBLOCK), "cannot open");
+    check(handle_.open(path, O_RDONLY | O_NONBLOCK), "cannot open");
     const struct stat found = status();
     if (S_ISDIR(found.st_mode)) fail("it is a directory");
     if (!S_ISREG(found.st_mode)) fail("it is not a regular file");
-    remaining_ = static_cast<std::uint64_t>(found.st_size);
+    size_ = static_cast<std::uint64_t>(found.st_size);
   }
 
-  std::uint64_t remaining() const { return remaining_; }
+  std::uint64_t size() const { return size_; }
+  std::uint64_t position() const { return position_; }
+  std::uint64_t remaining() const { return size_ - position_; }
+  void seek(std::uint64_t position) { position_ = position; }
 
   void read(void* to, std::size_t bytes) {
-    transfer(::read, static_cast<std::byte*>(to), bytes, "cannot read");
-    remaining_ -= bytes;
+    transfer(bytes, "cannot read", [&](std::size_t done) {
+      return ::pread(handle_.number(), static_cast<std::byte*>(to) + done, bytes - done,
+                     static_cast<off_t>(position_ + done));
+    });
+    position_ += bytes;
+  }
+
+  /// Whether opening `path` now would give this file.
+  bool is_at(const std::filesystem::path& path) const {
+    const struct stat mine = status();
+    struct stat there = {};
+    return ::stat(path.c_str(), &there) == 0 && there.st_dev == mine.st_dev &&
+           there.st_ino == mine.st_ino;
   }
 
  private:
-  std::uint64_t remaining_ = 0;
-};
-
-/// Writes to a hidden sibling of the path, which takes its place at `commit` or else is removed.
-class output_file : public file {
- public:
-  output_file(const std::string& operation, const std::filesystem::path& path)
-      : file(operation, path) {
-    // A rename asks only the directory, so this is what makes a read-only file an error.
-    if (!open(path, O_WRONLY)) {
-      check(errno == ENOENT, "cannot open");
-      create_sibling(path, new_file_mode);
-      return;
-    }
-    const struct stat old = status();
-    // A device or a pipe is written in place: a rename would put a file where it was.
-    if (!S_ISREG(old.st_mode)) return;
-    close();
-    create_sibling(path, old.st_mode & S_IRWXU);
-    // Both are best effort: few may give a file away, and some file systems have no permissions.
-    [[maybe_unused]] const bool same_group = ::fchown(descriptor(), old.st_uid, old.st_gid) == 0 ||
-                                             ::fchown(descriptor(), ::geteuid(), old.st_gid) == 0;
-    ::fchmod(descriptor(), old.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
-  }
-
-  ~output_file() {
-    if (!sibling_.empty()) ::unlink(sibling_.c_str());
-  }
-
-  void write(const void* from, std::size_t bytes) const {
-    transfer(::write, static_cast<const std::byte*>(from), bytes, "cannot write");
-  }
-
-  /// Reserves the disk's space for a header and `count` elements, so that other processes cannot
-  /// run out of it, and gives the path at which they write.
-  std::filesystem::path share(off_t header_bytes, off_t count, off_t element_bytes) const {
-    if (sibling_.empty()) fail("it is not a regular file");
-    if (count > (std::numeric_limits<off_t>::max() - header_bytes) / element_bytes) {
-      fail("the array is larger than any file");
-    }
-    errno = ::posix_fallocate(descriptor(), 0, header_bytes + count * element_bytes);
-    check(errno == 0, "cannot write");
-    return std::filesystem::absolute(sibling_);
-  }
-
-  void commit() {
-    close();
-    if (sibling_.empty()) return;
-    std::error_code failure;
-    std::filesystem::rename(sibling_, target_, failure);
-    if (failure) fail("cannot replace: ", failure.message());
-    sibling_.clear();
-  }
-
- private:
-  /// What `fopen` asks for; the umask narrows it.
-  static constexpr mode_t new_file_mode = 0666;
-
-  /// Unlike `canonical`, this also follows a link whose target does not exist yet.
-  static std::filesystem::path follow_links(std::filesystem::path path) {
-    // The system's own limit, which `open` has just enforced.
-    constexpr int most_links = 40;
-    for (int followed = 0; followed < most_links; ++followed) {
-      std::error_code not_a_link;
-      const auto next = std::filesystem::read_symlink(path, not_a_link);
-      if (not_a_link) break;
-      path = path.parent_path() / next;
-    }
-    return path;
-  }
-
-  void create_sibling(const std::filesystem::path& path, mode_t mode) {
-    static std::atomic<unsigned> serial = 0;
-    target_ = follow_links(path);
-    const std::string prefix = ".weft-" + std::to_string(::getpid()) + "-";
-    while (true) {
-      sibling_ = target_.parent_path() / (prefix + std::to_string(serial++) + ".tmp");
-      if (open(sibling_, O_WRONLY | O_CREAT | O_EXCL, mode)) return;
-      check(errno == EEXIST, "cannot create a file in its directory");
-    }
-  }
-
-  std::filesystem::path target_;
-  std::filesystem::path sibling_;
+  std::uint64_t size_ = 0;
+  std::uint64_t position_ = 0;
 };
 
 }  // namespace weft::detail::npy

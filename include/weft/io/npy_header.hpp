@@ -29,7 +29,7 @@ struct header {
 /// Reads the dictionary, in any spelling that Python 2 or 3 gives it.
 class dictionary_parser {
  public:
-  dictionary_parser(const file& source, std::string_view text)
+  dictionary_parser(const subject& source, std::string_view text)
       : source_(source), length_(text.size()), rest_(text) {}
 
   header parse() {
@@ -136,13 +136,24 @@ class dictionary_parser {
     return shape;
   }
 
-  const file& source_;
+  const subject& source_;
   std::size_t length_;
   std::string_view rest_;
 };
 
-/// Leaves `source` at the first element.
-inline header read_header(input_file& source) {
+/// Runs `work`, in which a shape comes from a file, so that a caller need catch only `io_error`.
+template <class Work>
+auto with_io_errors(const Work& work) {
+  try {
+    return work();
+  } catch (const shape_error& unfit) {
+    throw io_error(unfit.what());
+  }
+}
+
+/// Leaves `source` at the first element. A source is a `subject` with `remaining` and `read`.
+template <class Source>
+header read_header(Source& source) {
   // A hundred times what NumPy itself agrees to read.
   constexpr std::size_t longest = std::size_t{1} << 20;
   const auto take = [&](std::size_t count) {
@@ -173,7 +184,7 @@ inline header read_header(input_file& source) {
     source.fail("format version ", major, ".", minor, " is not supported");
   }
   const std::string text = take(take_number(major == 1 ? 2 : 4));
-  return dictionary_parser(source, text).parse();
+  return npy::with_io_errors([&] { return dictionary_parser(source, text).parse(); });
 }
 
 /// The bytes before the first element, as NumPy writes them. Version 1.0 holds any rank of ours.

@@ -45,8 +45,8 @@ class fortran_cursor {
 };
 
 /// Whatever must be converted or reordered passes through small buffers, not a second array.
-template <class T>
-void read_elements(input_file& source, const header& declared, const decoder<T>& decode, T* out) {
+template <class T, class Source>
+void read_elements(Source& source, const header& declared, const decoder<T>& decode, T* out) {
   const auto count = static_cast<std::size_t>(element_count(declared.shape));
   if (decode.is_verbatim() && !declared.fortran_order) return source.read(out, count * sizeof(T));
 
@@ -67,18 +67,8 @@ void read_elements(input_file& source, const header& declared, const decoder<T>&
   }
 }
 
-/// Runs `work`, in which a shape comes from a file, so that a caller need catch only `io_error`.
-template <class Work>
-auto with_io_errors(const Work& work) {
-  try {
-    return work();
-  } catch (const shape_error& unfit) {
-    throw io_error(unfit.what());
-  }
-}
-
-inline void check_is_whole(const input_file& source, const shape_t<dyn>& shape,
-                           std::size_t element_bytes) {
+template <class Source>
+void check_is_whole(const Source& source, const shape_t<dyn>& shape, std::size_t element_bytes) {
   const auto count = static_cast<std::uint64_t>(element_count(shape));
   if (count > source.remaining() / element_bytes) {
     source.fail("the data is cut short: shape ", shape, " needs ", count, " elements of ",
@@ -86,14 +76,13 @@ inline void check_is_whole(const input_file& source, const shape_t<dyn>& shape,
   }
 }
 
-/// The next array in `source`.
-template <class T, int Rank>
-array<T, Rank> read_array(input_file& source) {
+/// The array whose header has just been read from `source`.
+template <class T, int Rank, class Source>
+array<T, Rank> read_array(Source& source, const header& declared) {
   return npy::with_io_errors([&] {
-    const header declared = read_header(source);
     const decoder<T> decode(source, declared.descr);
     const auto shape = at_rank<Rank>(source.context(), declared.shape);
-    check_is_whole(source, declared.shape, decode.stored_size());
+    npy::check_is_whole(source, declared.shape, decode.stored_size());
     auto result = make_empty<T, host>(source.context(), shape, no_gpu);
     npy::read_elements(source, declared, decode, result.data());
     return result;
@@ -106,11 +95,11 @@ array<T, Rank> read_array(input_file& source) {
 /// loads as `double`, and int64 does not. Whatever is wrong with the file is an `io_error`.
 template <detail::element T, int Rank = dyn, detail::memory_space Space = host>
 [[nodiscard]] array<T, Rank, Space> load_npy(const std::filesystem::path& path) {
-  detail::npy::input_file source("load_npy", path);
   if constexpr (std::same_as<Space, host>) {
-    return detail::npy::read_array<T, Rank>(source);
+    detail::npy::input_file source("load_npy", path);
+    return detail::npy::read_array<T, Rank>(source, detail::npy::read_header(source));
   } else {
-    return weft::to<Space>(detail::npy::read_array<T, Rank>(source));
+    return weft::to<Space>(weft::load_npy<T, Rank>(path));
   }
 }
 

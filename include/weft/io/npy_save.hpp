@@ -2,61 +2,85 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <filesystem>
+#include <memory>
 #include <string>
-#include <type_traits>
+#include <string_view>
 #include <utility>
 
 #include <weft/array/evaluate.hpp>
 #include <weft/io/npy_dtype.hpp>
-#include <weft/io/npy_file.hpp>
 #include <weft/io/npy_header.hpp>
+#include <weft/io/output_file.hpp>
+#include <weft/views/rearrange.hpp>
 
 namespace weft {
 namespace detail::npy {
 
-template <class T, int Rank>
-bool is_column_major(layout<T, Rank> of) {
-  for (int front = 0, back = of.shape.rank() - 1; front < back; ++front, --back) {
-    std::swap(of.shape[front], of.shape[back]);
-    std::swap(of.strides[front], of.strides[back]);
+/// The bytes of a `.npy` file, on the host.
+struct image {
+  std::string start;
+  std::string_view elements;
+  /// Null where the elements are borrowed.
+  std::shared_ptr<const void> owner;
+
+  /// Copies borrowed elements.
+  image& own() {
+    if (owner) return *this;
+    const auto copy = std::make_shared<const std::string>(elements);
+    elements = *copy;
+    owner = copy;
+    return *this;
   }
-  return is_row_major(of);
+};
+
+template <element T>
+image borrowed_image(const T* data, const shape_t<dyn>& shape, bool fortran_order = false) {
+  return {format_header({descr_of<T>(), fortran_order, shape}),
+          {reinterpret_cast<const char*>(data),
+           static_cast<std::size_t>(element_count(shape)) * sizeof(T)},
+          nullptr};
 }
 
-/// Saves elements that lie together in memory, in the order in which they lie.
-template <class Space, class T, int Rank>
-void save_contiguous(const std::filesystem::path& path, const layout<T, Rank>& of,
-                     bool fortran_order) {
-  if constexpr (std::same_as<Space, host>) {
-    const std::string start =
-        format_header({descr_of<std::remove_const_t<T>>(), fortran_order, of.shape});
-    output_file destination("save_npy", path);
-    destination.write(start.data(), start.size());
-    destination.write(of.data, byte_count(of));
-    destination.commit();
-  } else {
-    npy::save_contiguous<host>(path, copy_to<host, Space>(of).elements, fortran_order);
+/// With the elements of `e` in row-major order, under a header of this shape and order.
+template <array_like E>
+image row_major_image(const E& e, const shape_t<dyn>& shape, bool fortran_order) {
+  if constexpr (std::same_as<space_t<E>, host> && !is_expression<E>) {
+    if (is_array<E> || is_row_major(access::layout_of(e))) {
+      return npy::borrowed_image<value_t<E>>(access::layout_of(e).data, shape, fortran_order);
+    }
   }
+  const auto copy = std::make_shared<array<value_t<E>, static_rank_v<E>>>(weft::to<host>(e));
+  image made = npy::borrowed_image(std::as_const(*copy).data(), shape, fortran_order);
+  made.owner = copy;
+  return made;
+}
+
+/// What `numpy.save` would write. It borrows elements that lie together on the host.
+template <array_like E>
+image image_of(const E& e) {
+  if constexpr (is_view<E>) {
+    const auto reversed = weft::transpose(e);
+    if (e.size() > 0 && !is_row_major(access::layout_of(e)) &&
+        is_row_major(access::layout_of(reversed))) {
+      return npy::row_major_image(reversed, e.shape(), true);
+    }
+  }
+  return npy::row_major_image(e, e.shape(), false);
 }
 
 }  // namespace detail::npy
 
 /// Writes the bytes that `numpy.save` would, to exactly `path`. If that fails it throws `io_error`,
-/// and a file that was there stays whole. It waits for the device.
+/// and a file that was there stays whole. It waits for the device, and for the disk.
 template <array_like E>
 void save_npy(const std::filesystem::path& path, const E& e) {
-  if constexpr (!detail::is_expression<E>) {
-    const auto& of = detail::access::source_layout_of(e);
-    if (detail::is_array<E> || e.size() == 0 || detail::is_row_major(of)) {
-      return detail::npy::save_contiguous<space_t<E>>(path, of, false);
-    }
-    if (detail::npy::is_column_major(of)) {
-      return detail::npy::save_contiguous<space_t<E>>(path, of, true);
-    }
-  }
-  // An array never gets here, and must not compile a kernel.
-  if constexpr (!detail::is_array<E>) weft::save_npy(path, weft::eval(e));
+  const detail::npy::image saved = detail::npy::image_of(e);
+  detail::npy::output_file destination("save_npy", path);
+  destination.write(saved.start);
+  destination.write(saved.elements);
+  destination.commit();
 }
 
 }  // namespace weft

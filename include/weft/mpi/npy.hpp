@@ -10,9 +10,11 @@
 #include <sstream>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <vector>
 
 #include <weft/io/npy_load.hpp>
+#include <weft/io/output_file.hpp>
 #include <weft/mpi/distributed_array.hpp>
 #include <weft/mpi/shared_file.hpp>
 
@@ -22,15 +24,12 @@ namespace detail::ranks {
 /// A file's header, as this rank finds it.
 struct npy_source {
   npy::input_file file;
-  int64_t file_bytes;
   npy::header declared;
 
   npy_source(const char* operation, const std::filesystem::path& path)
-      : file(operation, path),
-        file_bytes(static_cast<int64_t>(file.remaining())),
-        declared(npy::with_io_errors([&] { return npy::read_header(file); })) {}
+      : file(operation, path), declared(npy::read_header(file)) {}
 
-  int64_t header_bytes() const { return file_bytes - static_cast<int64_t>(file.remaining()); }
+  int64_t header_bytes() const { return static_cast<int64_t>(file.position()); }
 
   std::string describe() const {
     std::ostringstream text;
@@ -114,17 +113,21 @@ void save_npy(const std::filesystem::path& path, const decomposition<Rank>& grid
     shared.check_local(operation, e.shape());
     buffer.reserve(operation, e.size());
     if (all.rank() != 0) return;
+    // Opening a pipe would wait for its reader, with every rank.
+    if (std::error_code absent; std::filesystem::is_other(path, absent)) {
+      detail::npy::subject(operation, path).fail("it is not a regular file");
+    }
     destination.emplace(operation, path);
     sibling =
         destination->share(stored.header_bytes, detail::element_count(stored.shape), sizeof(T));
-    destination->write(start.data(), start.size());
+    destination->write(start);
   });
   sibling = all.share(operation, sibling, 0);
 
   const std::string context = std::string(operation) + ": '" + path.string() + "'";
   // MPI can hang on a file that only some ranks see.
   all.together(operation, "", [&] {
-    if (std::filesystem::exists(sibling)) return;
+    if (std::error_code unseen; std::filesystem::exists(sibling, unseen)) return;
     detail::fail<io_error>(context, ": its directory is not shared by all ranks");
   });
   ranks::write_block(all, context, sibling, stored, shared.mine, buffer, e);
@@ -191,19 +194,21 @@ template <detail::element T, detail::memory_space Space = host, int Rank>
   // A file in Fortran's order holds the transpose.
   const auto local = is_reversed ? weft::transpose(result.local()) : result.local();
   const ranks::region& mine = shared.mine;
-  ranks::shared_file(*shared.ranks, context, path.string(), MPI_MODE_RDONLY)
-      .each_slab(
-          stored,
-          is_reversed ? ranks::region{ranks::reversed(mine.start), ranks::reversed(mine.shape)}
-                      : mine,
-          buffer.most, MPI_File_read,
-          bytes.empty() ? static_cast<void*>(buffer.data()) : bytes.data(),
-          [](const ranks::region&) {},
-          [&](const ranks::region& slab) {
-            const auto count = static_cast<std::size_t>(detail::element_count(slab.shape));
-            if (!bytes.empty()) (*decode)(bytes.data(), count, buffer.data());
-            buffer.empty_into(local, slab);
-          });
+  ranks::shared_file opened(*shared.ranks, context, path.string(), MPI_MODE_RDONLY);
+  // Otherwise the ranks could read one file by the header of another, or parts of two.
+  shared.ranks->together(operation, "", [&] {
+    if (!source->file.is_at(path)) source->file.fail("it was replaced while it was being opened");
+  });
+  opened.each_slab(
+      stored,
+      is_reversed ? ranks::region{ranks::reversed(mine.start), ranks::reversed(mine.shape)} : mine,
+      buffer.most, MPI_File_read, bytes.empty() ? static_cast<void*>(buffer.data()) : bytes.data(),
+      [](const ranks::region&) {},
+      [&](const ranks::region& slab) {
+        const auto count = static_cast<std::size_t>(detail::element_count(slab.shape));
+        if (!bytes.empty()) (*decode)(bytes.data(), count, buffer.data());
+        buffer.empty_into(local, slab);
+      });
   return result;
 }
 

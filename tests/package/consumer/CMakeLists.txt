@@ -41,6 +41,16 @@ if(WEFT_MPI)
   target_compile_options(with_mpi PRIVATE -Wall -Wextra -Wpedantic -Werror)
 endif()
 
+if(WEFT_NPZ)
+  add_executable(with_npz npz.cpp)
+  target_link_libraries(with_npz PRIVATE weft::npz)
+  # This one finds a zip.h that does not compile.
+  file(WRITE "${PROJECT_BINARY_DIR}/no_libzip/zip.h" "#error libzip's header is included\n")
+  add_executable(with_blocks blocks.cpp)
+  target_link_libraries(with_blocks PRIVATE weft::weft)
+  target_include_directories(with_blocks PRIVATE "${PROJECT_BINARY_DIR}/no_libzip")
+endif()
+
 if(WEFT_CUDA)
   enable_language(CUDA)
   add_executable(with_nvcc main.cu)
