@@ -237,6 +237,7 @@ TEST_CASE("npy: a bad header is refused before anything is allocated") {
            {"(,)", "malformed"},
            {"1", "malformed"},
            {"(1,)} {", "malformed"},
+           {"(1,), '" + std::string(5000, 'k') + "': 1", "expected a closing quote"},
            {"(1,), 'extra': 1", "unknown key 'extra'"},
        }) {
     check_refused(directory.write(npy_bytes("<f8", shape, std::string(15, '\0'))), cause);

@@ -61,6 +61,9 @@ class dictionary_parser {
   }
 
  private:
+  /// Far more than any key, type or extent needs, and little enough for a message to quote.
+  static constexpr std::size_t longest_word = 64;
+
   template <class... Parts>
   [[noreturn]] void malformed(Parts... expected) const {
     source_.fail("the header is malformed at character ", length_ - rest_.size(), ": expected ",
@@ -97,8 +100,8 @@ class dictionary_parser {
            rest_[size] <= '~') {
       ++size;
     }
-    const std::string_view text = rest_.substr(0, size);
-    rest_.remove_prefix(size);
+    const std::string_view text = rest_.substr(0, std::min(size, longest_word));
+    rest_.remove_prefix(text.size());
     if (!rest_.starts_with(quote)) malformed("a closing quote");
     rest_.remove_prefix(1);
     return text;
@@ -114,7 +117,8 @@ class dictionary_parser {
     skip_space();
     int64_t extent = 0;
     const char* first = rest_.data();
-    const auto [end, failure] = std::from_chars(first, first + rest_.size(), extent);
+    const auto [end, failure] =
+        std::from_chars(first, first + std::min(rest_.size(), longest_word), extent);
     if (failure == std::errc::invalid_argument) malformed("an integer");
     const std::string_view digits(first, end);
     if (failure != std::errc{}) source_.fail("the extent ", digits, " does not fit int64");
