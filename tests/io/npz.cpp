@@ -257,8 +257,9 @@ TEST_CASE("npz: false sizes and too many members are refused within 128 MiB") {
       {from_numpy("short"), "the data is cut short"},
       {from_numpy("impossible"), "in the archive cannot hold"},
       {from_numpy("impossible-plain"), "in the archive cannot hold"},
-      {from_numpy("members-65536"), "at most 65535 members"},
-      {from_numpy("members-1000000"), "at most 65535 members"}};
+      {from_numpy("members-wordy"), "in all their names"},
+      {from_numpy("members-commented"), "at most 65535 members"},
+      {from_numpy("members-million"), "at most 65535 members"}};
   check_refused(from_numpy("possible"), "it is damaged");
   // AddressSanitizer ends a program whose allocation fails.
   if (dlsym(RTLD_DEFAULT, "__asan_init") == nullptr) {

@@ -80,15 +80,19 @@ def write_faulty(directory):
         for name in "aab":
             archive.writestr(f"{name}.npy", npy((1,), b"\7"))
 
-    # A directory alone, whose entries all point at one member.
-    small = (directory / "bzip2.npz").read_bytes()
-    first, last = small.index(b"PK\1\2"), small.index(b"PK\5\6")
-    for count in 65_536, 1_000_000:
+    # Directories whose entries all point at one member. A comment hides the count from a glance.
+    for name, count, length, comment in (
+        ("million", 1_000_000, 1, b""), ("commented", 65_536, 1, b"!"), ("wordy", 300, 60_000, b""),
+    ):
+        out = io.BytesIO()
+        np.savez(out, **{"a" * length: 1})
+        small = out.getvalue()
+        first, last = small.index(b"PK\1\2"), small.index(b"PK\5\6")
         entries = small[first:last] * count
-        end = struct.pack("<4sQHHIIQQQQ", b"PK\6\6", 44, 45, 45, 0, 0, count, count, len(entries), first)
-        end += struct.pack("<4sIQI", b"PK\6\7", 0, first + len(entries), 1)
-        end += b"PK\5\6" + bytes(4) + b"\xff" * 12 + bytes(2)
-        (directory / f"members-{count}.npz").write_bytes(small[:first] + entries + end)
+        end = b"PK\6\6" + struct.pack("<QHH8xQQQQ", 44, 45, 45, count, count, len(entries), first)
+        end += b"PK\6\7" + struct.pack("<4xQI", first + len(entries), 1)
+        end += b"PK\5\6" + bytes(4) + b"\xff" * 12 + struct.pack("<H", len(comment)) + comment
+        (directory / f"members-{name}.npz").write_bytes(small[:first] + entries + end)
 
 
 def main(path):

@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <iterator>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <sys/resource.h>
@@ -22,6 +24,9 @@ namespace checkpoints_tests {
 using namespace weft;
 using namespace testing;
 namespace fs = std::filesystem;
+
+/// Runs once, when this rank next opens a file with MPI.
+std::function<void()> before_open;
 
 /// A new directory that all ranks see.
 class shared_directory {
@@ -201,6 +206,16 @@ TEST_CASE("other saves in the directory leave a checkpoint that is under way alo
 }
 #endif
 
+TEST_CASE("a file that is replaced as it is opened is not read by the old one's header") {
+  const shared_directory folder;
+  const mpi::decomposition grid(MPI_COMM_WORLD, {12});
+  mpi::save_npy(folder / "u.npy", spread<double, 1>(grid, 1));
+  before_open = [&] {
+    shared_directory::on_first([&] { save_npy(folder / "u.npy", zeros<std::int64_t>(12)); });
+  };
+  CHECK_SAYS(io_error, "was replaced", mpi::load_npy<double, space>(folder / "u.npy", grid));
+}
+
 TEST_CASE("a pipe is refused without waiting for a reader") {
   const shared_directory folder;
   const spread<double, 1> u(mpi::decomposition(MPI_COMM_WORLD, {12}), 1);
@@ -245,3 +260,9 @@ TEST_CASE("a path of any length works, or is an io_error") {
 }
 
 }  // namespace checkpoints_tests
+
+// MPI's profiling interface lets a program stand before any of its functions.
+int MPI_File_open(MPI_Comm comm, const char* path, int mode, MPI_Info info, MPI_File* file) {
+  if (const auto work = std::exchange(checkpoints_tests::before_open, nullptr)) work();
+  return PMPI_File_open(comm, path, mode, info, file);
+}

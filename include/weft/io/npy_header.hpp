@@ -145,6 +145,14 @@ class dictionary_parser {
   std::string_view rest_;
 };
 
+inline std::uint64_t little_endian(std::string_view bytes) {
+  std::uint64_t number = 0;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    number |= std::uint64_t{static_cast<unsigned char>(bytes[i])} << (8 * i);
+  }
+  return number;
+}
+
 /// Runs `work`, in which a shape comes from a file, so that a caller need catch only `io_error`.
 template <class Work>
 auto with_io_errors(const Work& work) {
@@ -170,14 +178,7 @@ header read_header(Source& source) {
     source.read(bytes.data(), count);
     return bytes;
   };
-  const auto take_number = [&](std::size_t count) {
-    std::size_t little_endian = 0;
-    const std::string bytes = take(count);
-    for (std::size_t i = 0; i < count; ++i) {
-      little_endian |= std::size_t{static_cast<unsigned char>(bytes[i])} << (8 * i);
-    }
-    return little_endian;
-  };
+  const auto take_number = [&](std::size_t count) { return little_endian(take(count)); };
 
   const std::string start = source.remaining() < magic.size() ? "" : take(magic.size());
   if (start.starts_with("PK")) source.fail("it is a zip archive such as .npz, not a .npy file");

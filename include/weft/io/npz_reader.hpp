@@ -12,6 +12,7 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include <weft/io/npy_load.hpp>
@@ -112,8 +113,11 @@ class archive_reader {
       if (name.ends_with('/')) continue;  // A folder, as archiving tools list it.
       if (name.ends_with(member_suffix)) name.remove_suffix(member_suffix.size());
       const auto [place, is_new] = indices_.emplace(name, index);
-      if (is_new) names_.emplace_back(name);
-      if (!is_new) place->second = repeated;
+      if (is_new) {
+        names_.emplace_back(name);
+      } else {
+        place->second = repeated;
+      }
     }
   }
 
@@ -155,12 +159,26 @@ class archive_reader {
   /// In place of the index of a name that several members have.
   static constexpr zip_uint64_t repeated = std::numeric_limits<zip_uint64_t>::max();
 
+  /// The count in the zip64 records that end an archive of very many members, or else 0.
+  std::uint64_t announced_members() {
+    constexpr std::size_t ending_bytes = 98, count_place = 32, locator_place = 56;
+    if (file_.size() < ending_bytes) return 0;
+    std::string ending(ending_bytes, '\0');
+    file_.seek(file_.size() - ending_bytes);
+    file_.read(ending.data(), ending_bytes);
+    const bool is_zip64 =
+        ending.starts_with("PK\6\6") && ending.substr(locator_place).starts_with("PK\6\7");
+    return is_zip64 ? little_endian(ending.substr(count_place, sizeof(std::uint64_t))) : 0;
+  }
+
   void open() {
     std::string start(std::min<std::uint64_t>(file_.size(), magic.size()), '\0');
     file_.read(start.data(), start.size());
     if (start.empty()) file_.fail("it is empty");
     // libzip reads a directory of any length before it can be asked for the number of members.
-    // This is enough to read the longest one within the limits twice, as it does when in doubt.
+    if (announced_members() > most_members) refuse_as_too_many(file_);
+    // For an archive that announces nothing, or lies: enough to read the longest directory within
+    // the limits twice, as libzip does when in doubt.
     allowance_ = std::uint64_t{16} << 20U;
     const bool opened = zip_.open(ZIP_RDONLY, [this](auto... given) { return serve(given...); });
     allowance_ = std::numeric_limits<std::uint64_t>::max();
