@@ -38,6 +38,8 @@ set(both_spaces
   views/indexing.cpp
   views/indexing_rules.cpp
   array/array.cpp
+  array/lifetimes.cpp
+  array/random_lives.cpp
   io/npy.cpp
   memory/replay.cpp
 )
@@ -90,6 +92,7 @@ set(device_only
   memory/streams.cpp
   memory/graphs.cpp
   memory/copies.cpp
+  memory/ordering.cpp
   linalg/handles.cpp
   linalg/device_methods.cpp
 )
@@ -138,7 +141,7 @@ if(WEFT_WITH_CUDA)
 
   # CUDA's headers without its library.
   weft_joined(joined two_gpus.cpp
-    memory/two_gpus.cpp memory/streams.cpp memory/graphs.cpp memory/copies.cpp)
+    memory/two_gpus.cpp memory/streams.cpp memory/graphs.cpp memory/copies.cpp memory/ordering.cpp)
   weft_host_test(two_gpus "${joined}" memory/fake_runtime.cpp)
   target_include_directories(host_two_gpus SYSTEM PRIVATE
     $<TARGET_PROPERTY:weft::cuda,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -47,8 +47,9 @@ image borrowed_image(const T* data, const shape_t<dyn>& shape, bool fortran_orde
 template <array_like E>
 image row_major_image(const E& e, const shape_t<dyn>& shape, bool fortran_order) {
   if constexpr (std::same_as<space_t<E>, host> && !is_expression<E>) {
-    if (is_array<E> || is_row_major(access::layout_of(e))) {
-      return npy::borrowed_image<value_t<E>>(access::layout_of(e).data, shape, fortran_order);
+    if (is_array<E> || is_row_major(access::place_of(e))) {
+      return npy::borrowed_image<value_t<E>>(access::source_layout_of(e).data, shape,
+                                             fortran_order);
     }
   }
   const auto copy = std::make_shared<array<value_t<E>, static_rank_v<E>>>(weft::to<host>(e));
@@ -62,8 +63,8 @@ template <array_like E>
 image image_of(const E& e) {
   if constexpr (is_view<E>) {
     const auto reversed = weft::transpose(e);
-    if (e.size() > 0 && !is_row_major(access::layout_of(e)) &&
-        is_row_major(access::layout_of(reversed))) {
+    if (e.size() > 0 && !is_row_major(access::place_of(e)) &&
+        is_row_major(access::place_of(reversed))) {
       return npy::row_major_image(reversed, e.shape(), true);
     }
   }
