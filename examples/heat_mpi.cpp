@@ -61,7 +61,7 @@ int main(int argc, char** argv) {
   const int status = example::run(
       argc, argv, example::heat::program("heat_mpi", ", with MPI"),
       [](auto space, const auto& given) { heat<decltype(space)>(example::heat::request(given)); });
-  // The other ranks may be waiting for this one.
+  // This rank may have failed before its first call to weft, which the others cannot see.
   if (status != EXIT_SUCCESS) MPI_Abort(MPI_COMM_WORLD, status);
   MPI_Finalize();
   return status;

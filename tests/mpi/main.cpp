@@ -37,6 +37,10 @@ int main(int argc, char** argv) {
   doctest::Context tests(argc, argv);
   if (outlives_mpi.comm_rank() != 0) tests.setOption("minimal", true);
   is_sound = tests.run() == 0 && is_sound;
+  // One rank finalises while the others are in a call.
+  if (outlives_mpi.comm_rank() != 1) {
+    is_sound = is_refused_for("rank 1 has called MPI_Finalize", decompose_world) && is_sound;
+  }
   MPI_Finalize();
   return is_refused_for("finalised", decompose_world) && is_sound ? 0 : 1;
 }

@@ -3,6 +3,8 @@
 #include <string>
 #include <utility>
 
+#include <weft/linalg/krylov/cg.hpp>
+
 #include "mpi/ranks.hpp"
 
 namespace mismatches_tests {
@@ -102,6 +104,47 @@ TEST_CASE("all hear of an operand that only one rank must refuse") {
   CHECK_SAYS(error, "(on rank 1)", mpi::sum(grid, map(failing, u.local())));
 #endif
   CHECK(mpi::sum(u) == 24);
+}
+
+TEST_CASE("whichever rank leaves a communicator, the others hear of it in every call") {
+  for (int size = 2; size <= size_of(); ++size) {
+    for (int leaver = 0; leaver < size; ++leaver) {
+      on_ranks(size, [&](MPI_Comm comm) {
+        spread<double, 1> u(mpi::decomposition(comm, {10}, {.halo = 1}), 1);
+        if (rank_in(comm) == leaver) return;
+        const std::string named = "rank " + std::to_string(leaver) + " has called MPI_Finalize or";
+        CHECK_SAYS(mpi_error, named.c_str(), mpi::sum(u));
+        CHECK_SAYS(mpi_error, named.c_str(), u.exchange());
+        CHECK_SAYS(mpi_error, named.c_str(), mpi::gather(u));
+        CHECK_SAYS(mpi_error, named.c_str(), mpi::decomposition(comm, {4}));
+      });
+      // The rank that left answers while it waits here.
+      CHECK(mpi::sum(spread<double, 1>(mpi::decomposition(MPI_COMM_WORLD, {6}), 1)) == 6);
+    }
+  }
+}
+
+TEST_CASE("a rank that leaves is missed in a solver, and in an exchange without checks") {
+  on_ranks(3, [](MPI_Comm comm) {
+    const spread<double, 1> b(mpi::decomposition(comm, {10}, {.halo = 1}), 1);
+    int products = 0;
+    const auto failing = [&](const spread<double, 1>& x, spread<double, 1>& y) {
+      if (++products == 3 && rank_in(comm) == 1) throw value_error("own failure");
+      x.exchange();
+      y = 2 * x.local() - x.shifted({-1}) - x.shifted({1});
+    };
+    CHECK_SAYS(error, (rank_in(comm) == 1 ? "own failure" : "rank 1 has"), cg(failing, b));
+  });
+  on_ranks(3, [](MPI_Comm comm) {
+    // The messages are large enough to wait for their receiver, and rank 2 has nothing to send.
+    const mpi::decomposition grid(
+        comm, {2, 30000},
+        {.halo = {1, 0}, .parts = {3, 1}, .blocks = {{1, 1, 0}, {}}, .checks_exchanges = false});
+    const spread<double, 2> u(grid, 1);
+    u.exchange();
+    if (rank_in(comm) != 1) CHECK_SAYS(mpi_error, "exchange: rank 1 has", u.exchange());
+  });
+  CHECK(mpi::sum(spread<double, 1>(mpi::decomposition(MPI_COMM_WORLD, {6}), 1)) == 6);
 }
 
 }  // namespace mismatches_tests

@@ -25,10 +25,20 @@ void check(int status, const char* operation) {
   fail<Error>(operation, ": ", static_cast<const char*>(cause));
 }
 
+/// Of a message that has come.
+inline int bytes_of(const MPI_Status& message) {
+  int count = 0;
+  MPI_Get_count(&message, MPI_BYTE, &count);
+  return count;
+}
+
+/// Whether `MPI_Finalize` has closed weft's communicators. It may call other libraries after that.
+inline bool is_finalising = false;
+
 inline bool has_ended() {
   int ended = 0;
   MPI_Finalized(&ended);
-  return ended != 0;
+  return ended != 0 || is_finalising;
 }
 
 /// Outside its lifetime MPI would abort the program.
@@ -68,7 +78,6 @@ class owned {
 };
 
 using owned_comm = owned<MPI_Comm, MPI_Comm_free>;
-using owned_op = owned<MPI_Op, MPI_Op_free>;
 using owned_type = owned<MPI_Datatype, MPI_Type_free>;
 
 /// A committed type of `count` bytes.

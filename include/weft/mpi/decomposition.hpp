@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -44,6 +45,7 @@ struct grid {
   region mine;
   halo_traffic outgoing;
   halo_traffic incoming;
+  std::map<int, neighbour> neighbours;
   /// What ranks compare to see that they use the same decomposition.
   std::string text;
 
@@ -55,6 +57,7 @@ struct grid {
         mine(blocks.block_of(ranks->rank())),
         outgoing(halo_planner(blocks, ranks->rank(), direction::outgoing).traffic()),
         incoming(halo_planner(blocks, ranks->rank(), direction::incoming).traffic()),
+        neighbours(neighbours_in(outgoing, incoming)),
         text(blocks.describe() + (checks_exchanges ? "" : ", unchecked")) {}
 
   void check_local(const char* operation, const shape_t<dyn>& shape) const {

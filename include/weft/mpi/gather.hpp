@@ -63,7 +63,7 @@ class block_relay {
       MPI_Status status;
       check(MPI_Recv(buffer_.data(), bytes, MPI_BYTE, sender, slab_tag, all.comm(), &status),
             operation_);
-      check(MPI_Get_count(&status, MPI_BYTE, &arrived), operation_);
+      arrived = bytes_of(status);
     }
     if (arrived == bytes) mine_.attempt([&] { buffer_.empty_into(destination, to); });
   }

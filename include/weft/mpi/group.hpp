@@ -1,16 +1,18 @@
 // The ranks of a communicator, and the one collective call through which they agree and reduce.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <type_traits>
 
 #include <weft/memory/recording.hpp>
-#include <weft/mpi/calls.hpp>
+#include <weft/mpi/messages.hpp>
 #include <weft/mpi/outcome.hpp>
 
 namespace weft::detail::ranks {
@@ -27,19 +29,17 @@ struct packet {
   /// The first rank whose call is not that of `first`.
   int dissenter = nobody;
   int failed = nobody;
+  /// A rank that has left.
+  int absent = nobody;
   alignas(std::max_align_t) std::byte value[room] = {};
 };
 
-/// An `MPI_User_function` that joins lower ranks to higher ones, and their values by `Merge`.
+/// Joins lower ranks to higher ones, and their values by `Merge`.
 template <class Value, class Merge>
-// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature.
-void join_packets(void* lower, void* higher, int* /*count*/, MPI_Datatype* /*type*/) {
-  packet a;
-  packet b;
-  std::memcpy(&a, lower, sizeof a);
-  std::memcpy(&b, higher, sizeof b);
+packet join_packets(packet a, const packet& b) {
   if (a.dissenter == packet::nobody) a.dissenter = a.call == b.call ? b.dissenter : b.first;
   if (a.failed == packet::nobody) a.failed = b.failed;
+  if (a.absent == packet::nobody) a.absent = b.absent;
   if (a.dissenter == packet::nobody) {
     Value left{};
     Value right{};
@@ -48,10 +48,10 @@ void join_packets(void* lower, void* higher, int* /*count*/, MPI_Datatype* /*typ
     const Value both = Merge{}(left, right);
     std::memcpy(a.value, &both, sizeof both);
   }
-  std::memcpy(higher, &a, sizeof a);
+  return a;
 }
 
-/// A private copy of a user's communicator, on which no message can meet one of theirs.
+/// The ranks of a user's communicator, which talk on a copy of it.
 class group {
  public:
   /// The one group of `users`. The first call for a communicator is collective.
@@ -72,23 +72,23 @@ class group {
     return *made.release();
   }
 
-  group(const char* operation, MPI_Comm users)
-      : comm_(operation, [&](MPI_Comm* copy) { return MPI_Comm_dup(users, copy); }),
-        packet_type_(bytes_type(operation, sizeof(packet))) {
-    check(MPI_Comm_set_errhandler(comm(), MPI_ERRORS_RETURN), operation);
+  group(const char* operation, MPI_Comm users) : comm_(channels::all().open(operation, users)) {
     check(MPI_Comm_rank(comm(), &rank_), operation);
     check(MPI_Comm_size(comm(), &size_), operation);
   }
+  group(const group&) = delete;
+  group& operator=(const group&) = delete;
+  ~group() { channels::all().leave(comm_); }
 
-  MPI_Comm comm() const { return comm_.get(); }
+  MPI_Comm comm() const { return comm_; }
   int rank() const { return rank_; }
   int size() const { return size_; }
 
   /// A number for a new array, the same on every rank.
   std::int64_t next_serial() { return ++serial_; }
 
-  /// Merges the ranks' values in their order. It throws on every rank if one has failed, or if
-  /// they differ in `operation` or in `arguments`, which describes what must be the same.
+  /// Merges the ranks' values in their order. It throws on every rank if one has failed or left, or
+  /// if they differ in `operation` or in `arguments`, which describes what must be the same.
   template <class Merge, class Value>
     requires(std::is_trivially_copyable_v<Value> && sizeof(Value) <= packet::room)
   Value combine(const char* operation, const std::string& arguments, const outcome& mine,
@@ -135,6 +135,8 @@ class group {
   }
 
  private:
+  using joiner = packet(packet, const packet&);
+
   static int key_of_groups(const char* operation) {
     static const int key = new_key(operation);
     return key;
@@ -159,6 +161,7 @@ class group {
       int is_found = 0;
       MPI_Comm_get_attr(MPI_COMM_WORLD, key, static_cast<void*>(&kept), &is_found);
       if (is_found != 0) MPI_Comm_delete_attr(MPI_COMM_WORLD, key);
+      channels::all().leave_all();
       return MPI_Comm_free_keyval(&key);
     };
     int hook = MPI_KEYVAL_INVALID;
@@ -167,18 +170,49 @@ class group {
     check(MPI_Comm_free_keyval(&hook), operation);
   }
 
-  void meet(const char* operation, const std::string& arguments, outcome mine,
-            MPI_User_function* join, packet& all) const {
+  /// Gives the packet of `peer`, in return for `mine`.
+  packet trade(const char* operation, int peer, packet mine) const {
+    packet theirs;
+    posted_.trade<packet>(operation, comm(), peer, packet_tag, {&mine, 1}, {&theirs, 1});
+    theirs.absent = posted_.wait(operation).value_or(theirs.absent);
+    return theirs;
+  }
+
+  /// Joins the packets of all ranks by recursive doubling: runs of 1, 2, 4 and so on trade with
+  /// their neighbours. A rank that has left could not answer `MPI_Allreduce`.
+  void join_all(const char* operation, joiner* join, packet& all) const {
+    const auto join_with = [&](int peer) {
+      const packet theirs = trade(operation, peer, all);
+      all = peer < rank_ ? join(theirs, all) : join(all, theirs);
+    };
+    // The first ranks form pairs, for which the even one speaks, to leave a power of two.
+    const auto speakers = static_cast<int>(std::bit_floor(static_cast<unsigned>(size_)));
+    const int pairs = size_ - speakers;
+    const bool is_paired = rank_ < 2 * pairs;
+    if (is_paired) join_with(rank_ ^ 1);
+    if (is_paired && rank_ % 2 != 0) {
+      all = trade(operation, rank_ - 1, all);
+      return;
+    }
+    const int place = is_paired ? rank_ / 2 : rank_ - pairs;
+    for (int run = 1; run < speakers; run *= 2) {
+      const int other = place ^ run;
+      join_with(other < pairs ? 2 * other : other + pairs);
+    }
+    if (is_paired) static_cast<void>(trade(operation, rank_ + 1, all));
+  }
+
+  void meet(const char* operation, const std::string& arguments, outcome mine, joiner* join,
+            packet& all) const {
     check_running(operation);
     mine.attempt([&] { refuse_if_recording("talks to other ranks", operation); });
     const std::string call = std::string(operation) + " " + arguments;
     all.call = std::hash<std::string>{}(call);
     all.first = rank_;
     if (mine.failed) all.failed = rank_;
-    constexpr int commutes = 0;
-    const owned_op op(operation, [&](MPI_Op* made) { return MPI_Op_create(join, commutes, made); });
-    check(MPI_Allreduce(MPI_IN_PLACE, &all, 1, packet_type_.get(), op.get(), comm()), operation);
+    join_all(operation, join, all);
 
+    if (all.absent != packet::nobody) fail_without(operation, all.absent);
     if (all.failed != packet::nobody) {
       int kind = mine.kind;
       check(MPI_Bcast(&kind, 1, MPI_INT, all.failed, comm()), operation);
@@ -193,8 +227,8 @@ class group {
     }
   }
 
-  owned_comm comm_;
-  owned_type packet_type_;
+  MPI_Comm comm_;
+  mutable messages posted_;
   int rank_ = 0;
   int size_ = 1;
   std::int64_t serial_ = 0;

@@ -1,9 +1,11 @@
 // Filling the halos of a rank's block from the ranks that own those elements.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include <weft/array/evaluate.hpp>
@@ -43,8 +45,13 @@ class halo_exchange {
       pack(padded);
     }
     auto& [buffers, posted] = *work_;
-    posted.post(operation, MPI_Irecv, buffers.inbox(), shared.incoming, shared.ranks->comm());
-    posted.post(operation, MPI_Isend, buffers.outbox(), shared.outgoing, shared.ranks->comm());
+    const auto run = [](T* buffer, const detail::ranks::halo_traffic::message& of) {
+      return std::span(buffer + of.offset, static_cast<std::size_t>(of.count));
+    };
+    for (const auto& [peer, each] : shared.neighbours) {
+      posted.trade(operation, shared.ranks->comm(), peer, detail::ranks::halo_tag,
+                   run(buffers.outbox(), each.outgoing), run(buffers.inbox(), each.incoming));
+    }
     target_.emplace(detail::access::layout_of(padded));
   }
 
@@ -56,7 +63,7 @@ class halo_exchange {
     const field padded(detail::internal_t{}, *target_);
     target_.reset();
     auto& [buffers, posted] = *work_;
-    detail::ranks::check(posted.wait(), operation);
+    if (const auto absent = posted.wait(operation)) detail::ranks::fail_without(operation, *absent);
 
     const auto& shared = detail::ranks::grid_access::of(grid_);
     const detail::launch_scope<Space> scope(gpu_);

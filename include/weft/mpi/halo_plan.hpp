@@ -66,6 +66,20 @@ struct halo_traffic {
   int64_t total = 0;
 };
 
+/// What goes to one other rank and comes from it. One of the two may be empty.
+struct neighbour {
+  halo_traffic::message outgoing{};
+  halo_traffic::message incoming{};
+};
+
+inline std::map<int, neighbour> neighbours_in(const halo_traffic& outgoing,
+                                              const halo_traffic& incoming) {
+  std::map<int, neighbour> all;
+  for (const auto& each : outgoing.messages) all[each.peer].outgoing = each;
+  for (const auto& each : incoming.messages) all[each.peer].incoming = each;
+  return all;
+}
+
 enum class direction { outgoing, incoming };
 
 /// Both ends of a message list its pieces in one order: that of the holder's segments.

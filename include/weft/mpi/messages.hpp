@@ -2,16 +2,23 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <vector>
 
-#include <weft/mpi/calls.hpp>
-#include <weft/mpi/halo_plan.hpp>
+#include <weft/mpi/channels.hpp>
 
 namespace weft::detail::ranks {
 
 /// Each kind of message has one tag. MPI keeps the order between two ranks, which does the rest.
-enum tag : int { halo_tag, slab_tag };
+enum tag : int { halo_tag, slab_tag, packet_tag };
+
+[[noreturn]] inline void fail_without(const char* operation, int rank) {
+  fail<mpi_error>(operation, ": rank ", rank,
+                  " has called MPI_Finalize or freed the communicator, without making this call");
+}
 
 /// Its destructor waits, so it must be declared after the memory that the messages use.
 class messages {
@@ -20,35 +27,51 @@ class messages {
   messages(const messages&) = delete;
   messages& operator=(const messages&) = delete;
   ~messages() {
-    if (!requests_.empty() && !has_ended()) static_cast<void>(wait());
-  }
-
-  /// Posts the messages of `traffic` with `MPI_Isend` or `MPI_Irecv`.
-  template <class Post, class T>
-  void post(const char* operation, Post call, T* buffer, const halo_traffic& traffic,
-            MPI_Comm comm) {
-    // MPI counts in int.
-    constexpr int64_t most = (int64_t{1} << 30) / int64_t{sizeof(T)};
-    for (const auto& [peer, offset, count] : traffic.messages) {
-      for (int64_t done = 0; done < count; done += most) {
-        const auto bytes = static_cast<int>(std::min(most, count - done) * int64_t{sizeof(T)});
-        check(call(buffer + offset + done, bytes, MPI_BYTE, peer, halo_tag, comm,
-                   &requests_.emplace_back(MPI_REQUEST_NULL)),
-              operation);
-      }
+    if (!requests_.empty() && !has_ended()) {
+      static_cast<void>(channels::all().wait(requests_, MPI_STATUSES_IGNORE));
     }
   }
 
-  /// Gives MPI's status.
-  [[nodiscard]] int wait() {
-    const int status =
-        MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
+  /// Begins to send `out` to `peer`, and to receive `in` from it. As many messages go each way,
+  /// even if they are empty, so that a peer that has left has one to answer.
+  template <class T>
+  void trade(const char* operation, MPI_Comm comm, int peer, tag kind, std::span<T> out,
+             std::span<T> in) {
+    // MPI counts in int.
+    constexpr std::size_t most = (std::size_t{1} << 30) / sizeof(T);
+    const auto post = [&](auto call, std::span<T>& rest) {
+      const std::span<T> now = rest.first(std::min(most, rest.size()));
+      rest = rest.subspan(now.size());
+      check(call(now.data(), static_cast<int>(now.size_bytes()), MPI_BYTE, peer, kind, comm,
+                 &requests_.emplace_back(MPI_REQUEST_NULL)),
+            operation);
+    };
+    while (!out.empty() || !in.empty()) {
+      if (!in.empty()) awaited_.push_back(requests_.size());
+      post(MPI_Irecv, in);
+      post(MPI_Isend, out);
+    }
+  }
+
+  /// Gives a peer that has left, if there is one. Nothing has come from it.
+  [[nodiscard]] std::optional<int> wait(const char* operation) {
+    statuses_.resize(requests_.size());
+    const int status = channels::all().wait(requests_, statuses_.data());
+    std::optional<int> absent;
+    for (const std::size_t i : awaited_) {
+      if (status == MPI_SUCCESS && bytes_of(statuses_[i]) == 0) absent = statuses_[i].MPI_SOURCE;
+    }
     requests_.clear();
-    return status;
+    awaited_.clear();
+    check(status, operation);
+    return absent;
   }
 
  private:
   std::vector<MPI_Request> requests_;
+  std::vector<MPI_Status> statuses_;
+  /// The requests that are to receive something.
+  std::vector<std::size_t> awaited_;
 };
 
 }  // namespace weft::detail::ranks
