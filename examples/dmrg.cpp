@@ -18,7 +18,9 @@ void dmrg(const example::options& given) {
   const auto sites = given.number<std::size_t>("--sites", 2, 100'000);
   const weft::truncation rule{given.number("--chi", 1, 100'000),
                               given.number("--cutoff", 0.0, 1.0)};
-  const weft::lanczos_options solver{.max_iterations = given.number("--lanczos", 2, 1000)};
+  // The state of the last sweep is a good guess, so nothing else need be searched.
+  const weft::lanczos_options solver{.max_iterations = given.number("--lanczos", 2, 1000),
+                                     .trusts_start = true};
   const int sweeps = given.number("--sweeps", 1, 10'000);
   const double tolerance = given.number("--tolerance", 0.0, 1.0);
 

@@ -131,6 +131,9 @@ TEST_CASE("a user's own vector serves every method, with few copies") {
   CHECK(modes.converged);
   CHECK(std::abs(modes.values[1] - value(2)) < 1e-14);
 
+  // It cannot draw such a vector, so it cannot tell whether an eigenvector is the lowest.
+  CHECK_FALSE(lanczos(chain, modes.vectors[1], {.tolerance = 1e-8}).converged);
+
   own_vector both = modes.vectors[0];
   krylov_traits<own_vector>::axpby(1, modes.vectors[1], 1, both);
   const auto later = expm_multiply(chain, both, -100, {.hermitian = true}).x;

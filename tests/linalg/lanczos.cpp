@@ -1,6 +1,8 @@
-// `lanczos`: known spectra, restarts, and invariant subspaces.
+// `lanczos`: known spectra, restarts, invariant subspaces and degenerate values.
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <numbers>
 #include <utility>
@@ -89,31 +91,94 @@ TEST_CASE_TEMPLATE_DEFINE("lanczos restarts, at any scale and at zero", T, lancz
 }
 TEST_CASE_TEMPLATE_APPLY(lanczos_pairs, scalars);
 
-TEST_CASE("lanczos ends in an invariant subspace with the pairs that it holds") {
+/// Hopping round a ring, whose values are 2 cos(2 pi k / n): all but the outer two are double.
+plain_matrices ring(std::int64_t n) {
+  return tabulated({n, n}, [&](auto, auto i, auto j) {
+    return (i + 1) % n == j || (j + 1) % n == i ? 1.0 : 0.0;
+  });
+}
+
+TEST_CASE_TEMPLATE_DEFINE("lanczos finds what its start has no share of", T, lanczos_beyond) {
+  const auto a = ring(20);
+  const auto ones = as_column(list<double>(20, 1));
+  list<double> exact;
+  for (int k = 0; k < 20; ++k) exact.push_back(2 * std::cos(pi * k / 10));
+  std::ranges::sort(exact);
+  for (const auto& start : {ones, random_matrices<T>({20, 1}, 1)}) {
+    for (const auto& [count, size] : {std::pair(1, 22), {2, 5}, {3, 26}, {5, 9}, {20, 21}}) {
+      CAPTURE(count);
+      const lanczos_options options{.count = count, .basis_size = size};
+      const auto found = lanczos(times<T>(a), stored<T>(start), options);
+      REQUIRE(found.converged);
+      for (std::size_t j = 0; std::cmp_less(j, count); ++j) {
+        CHECK(std::abs(found.values[j] - exact[j]) < 400 * epsilon<T>);
+      }
+      check_pairs(a, found);
+      CHECK(values(lanczos(times<T>(a), stored<T>(start), options).vectors.back()) ==
+            values(found.vectors.back()));
+    }
+  }
+
+  // Wherever it is cut short, it has the right values or does not claim to.
+  const auto needed = lanczos(times<T>(a), stored<T>(ones), {.count = 3}).iterations;
+  for (std::int64_t most = 1; most < needed; ++most) {
+    const auto cut = lanczos(times<T>(a), stored<T>(ones), {.count = 3, .max_iterations = most});
+    CHECK((!cut.converged && cut.iterations == most));
+  }
+}
+TEST_CASE_TEMPLATE_APPLY(lanczos_beyond, scalars);
+
+TEST_CASE("lanczos rules out a lower value without resolving a dense spectrum") {
+  list<double> entries(2000), start(2000);
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    entries[i] = 2 - std::cos(pi * static_cast<double>(i) / 2000);
+  }
+  entries[7] = 0.5;
+  start[7] = 1;
+  const auto lowest = lanczos(diagonal_of(entries), vector_of(start), {.basis_size = 6});
+  CHECK((lowest.converged && lowest.values[0] == 0.5));
+  CHECK(lowest.iterations < 40);
+
+  // A random start is within this tolerance of being an eigenvector, of the wrong value.
+  std::ranges::fill(entries, 5);
+  entries[100] = 4.5;
+  const auto hidden = lanczos(diagonal_of(entries), vector_of(start), {.tolerance = 0.01});
+  CHECK(hidden.converged);
+  CHECK(hidden.values[0] == doctest::Approx(4.5));
+}
+
+TEST_CASE("lanczos leaves an invariant subspace, unless it trusts its start") {
   const auto check = [](const list<double>& entries, const list<double>& start, int count,
-                        const list<double>& expected) {
+                        const list<double>& lowest, const list<double>& reached) {
     CAPTURE(start);
-    const auto found = lanczos(diagonal_of(entries), vector_of(start), {.count = count});
-    CHECK(found.converged == (std::ssize(expected) == count));
-    REQUIRE(found.values.size() == expected.size());
-    CHECK(relative_error(as_column(found.values), as_column(expected)) < 1e-14);
-    check_pairs(diagonals(from_values(entries)), found);
+    for (const bool trusts : {false, true}) {
+      const list<double>& expected = trusts ? reached : lowest;
+      const auto found =
+          lanczos(diagonal_of(entries), vector_of(start), {.count = count, .trusts_start = trusts});
+      CHECK(found.converged == (std::ssize(expected) == count));
+      REQUIRE(found.values.size() == expected.size());
+      CHECK(relative_error(as_column(found.values), as_column(expected)) < 1e-14);
+      check_pairs(diagonals(from_values(entries)), found);
+    }
   };
-  check({7}, {-2}, 1, {7});
-  check({3, 1, 2}, {1, 1, 1}, 3, {1, 2, 3});
-  check({3, 1, 2}, {1, 1, 1}, 5, {1, 2, 3});
-  check({3, 1, 2}, {5, 0, 0}, 1, {3});
-  check({3, 1, 2}, {5, 0, 1}, 3, {2, 3});
-  check({1, 1, 2, 2}, {1, 1, 1, 1}, 2, {1, 2});
-  check({0, 0}, {1, 2}, 1, {0});
+  check({7}, {-2}, 1, {7}, {7});
+  check({3, 1, 2}, {1, 1, 1}, 3, {1, 2, 3}, {1, 2, 3});
+  check({3, 1, 2}, {1, 1, 1}, 5, {1, 2, 3}, {1, 2, 3});
+  check({3, 1, 2}, {5, 0, 0}, 1, {1}, {3});
+  check({3, 1, 2}, {5, 0, 1}, 3, {1, 2, 3}, {2, 3});
+  check({1, 1, 2, 2}, {1, 1, 1, 1}, 2, {1, 1}, {1, 2});
+  check({4, 4, 4, 4, 4}, {1, 0, 0, 0, 0}, 4, {4, 4, 4, 4}, {4});
+  check({0, 0}, {1, 2}, 1, {0}, {0});
 
   // A start whose image is only rounding.
   const auto a = with_eigenvalues<double>(12, 5, [](double i) { return i; });
   const auto q = orthonormal_matrices<double>({12, 12}, 5);
   const auto null = tabulated({12, 1}, [&](auto, auto i, auto) { return q(0, i, 0); });
-  const auto found = lanczos(times<double>(a), stored<double>(null));
+  const auto found = lanczos(times<double>(a), stored<double>(null), {.trusts_start = true});
   CHECK((found.converged && found.iterations <= 2));
   CHECK(std::abs(found.values[0]) < 1e-14);
+  const auto searched = lanczos(times<double>(a), stored<double>(null));
+  CHECK((searched.converged && std::abs(searched.values[0]) < 1e-14));
 }
 
 TEST_CASE("lanczos does not converge on an operator that is not Hermitian") {

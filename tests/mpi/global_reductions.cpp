@@ -113,6 +113,20 @@ TEST_CASE("cg and lanczos work on distributed arrays") {
       CHECK(lowest.converged);
       CHECK(lowest.values[0] == near(4 - 4 * std::cos(std::numbers::pi / (size + 1))));
 
+      // Ones have no share of the second value, which is double.
+      const auto three = lanczos(laplacian, spread<double, 2>(grid, 1), {.count = 3});
+      const double angle = std::numbers::pi / (size + 1);
+      REQUIRE(three.converged);
+      CHECK(three.values[1] == near(4 - 2 * std::cos(angle) - 2 * std::cos(2 * angle)));
+      CHECK(three.values[2] == near(three.values[1]));
+      CHECK(std::abs(mpi::vdot(three.vectors[1], three.vectors[2])) < 1e-14);
+
+      auto bounded = b;
+      if (rank_in(comm) == ranks - 1) bounded.padded()(-1) = 1;
+      CHECK_SAYS(value_error, "halos of b beyond", cg(laplacian, bounded));
+      CHECK_SAYS(value_error, "halos of the start beyond", cg(laplacian, b, {.start = bounded}));
+      CHECK_SAYS(value_error, "halos of the start beyond", lanczos(laplacian, bounded));
+
       const spread<double, 2> other(mpi::decomposition(comm, {size, size}, {.halo = 2}), 1);
       CHECK_THROWS_AS(static_cast<void>(cg(laplacian, b, {.start = other})), shape_error);
     });

@@ -106,6 +106,11 @@ TEST_CASE("all hear of an operand that only one rank must refuse") {
   CHECK(mpi::sum(u) == 24);
 }
 
+/// A rank that has left another communicator answers there while it waits here.
+void meet_again() {
+  CHECK(mpi::sum(spread<double, 1>(mpi::decomposition(MPI_COMM_WORLD, {6}), 1)) == 6);
+}
+
 TEST_CASE("whichever rank leaves a communicator, the others hear of it in every call") {
   for (int size = 2; size <= size_of(); ++size) {
     for (int leaver = 0; leaver < size; ++leaver) {
@@ -118,8 +123,7 @@ TEST_CASE("whichever rank leaves a communicator, the others hear of it in every 
         CHECK_SAYS(mpi_error, named.c_str(), mpi::gather(u));
         CHECK_SAYS(mpi_error, named.c_str(), mpi::decomposition(comm, {4}));
       });
-      // The rank that left answers while it waits here.
-      CHECK(mpi::sum(spread<double, 1>(mpi::decomposition(MPI_COMM_WORLD, {6}), 1)) == 6);
+      meet_again();
     }
   }
 }
@@ -135,6 +139,7 @@ TEST_CASE("a rank that leaves is missed in a solver, and in an exchange without 
     };
     CHECK_SAYS(error, (rank_in(comm) == 1 ? "own failure" : "rank 1 has"), cg(failing, b));
   });
+  meet_again();
   on_ranks(3, [](MPI_Comm comm) {
     // The messages are large enough to wait for their receiver, and rank 2 has nothing to send.
     const mpi::decomposition grid(
@@ -144,7 +149,7 @@ TEST_CASE("a rank that leaves is missed in a solver, and in an exchange without 
     u.exchange();
     if (rank_in(comm) != 1) CHECK_SAYS(mpi_error, "exchange: rank 1 has", u.exchange());
   });
-  CHECK(mpi::sum(spread<double, 1>(mpi::decomposition(MPI_COMM_WORLD, {6}), 1)) == 6);
+  meet_again();
 }
 
 }  // namespace mismatches_tests

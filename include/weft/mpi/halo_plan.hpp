@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <utility>
 #include <vector>
 
 #include <weft/mpi/partition.hpp>
@@ -43,6 +44,25 @@ inline std::vector<segment> segments_held(const partition& blocks, int axis, int
     at += length;
   }
   return held;
+}
+
+/// The parts of a padded block that lie beyond the ends of axes which are not periodic.
+inline std::vector<region> beyond_the_ends(const partition& blocks, const region& block) {
+  region padded{{internal_t{}, "mpi", block.shape.rank()}, block.shape};
+  for (int axis = 0; axis < block.shape.rank(); ++axis) padded.shape[axis] += 2 * blocks.halo[axis];
+  std::vector<region> parts;
+  for (int axis = 0; axis < block.shape.rank(); ++axis) {
+    if (blocks.periodic[axis] != 0) continue;
+    const int64_t origin = blocks.halo[axis] - block.start[axis];
+    for (const auto& [from, to] :
+         {std::pair(int64_t{0}, origin), {origin + blocks.shape[axis], padded.shape[axis]}}) {
+      if (from >= to) continue;
+      parts.push_back(padded);
+      parts.back().start[axis] = from;
+      parts.back().shape[axis] = to - from;
+    }
+  }
+  return parts;
 }
 
 /// The pieces that travel one way, as they lie in a buffer: one message for each other rank, and

@@ -4,11 +4,13 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 
 #include <weft/linalg/krylov/arrays.hpp>
 #include <weft/mpi/distributed_array.hpp>
+#include <weft/reduce/basic.hpp>
 
 namespace weft {
 namespace detail::krylov {
@@ -20,6 +22,22 @@ struct flat_elements<mpi::distributed_array<T, Rank, Space>> {
   static auto beside(const auto& x, const auto& y) {
     ranks::check_alike("matrix-free method", x.grid(), y.grid());
     return of(x);
+  }
+
+  /// Collective. A method's vectors are copies of `v`. With boundary values in them, the operator
+  /// would not be linear.
+  static void check_rest(const char* operation, const char* what,
+                         const mpi::distributed_array<T, Rank, Space>& v) {
+    const auto& grid = ranks::grid_access::of(v.grid());
+    grid.ranks->together(operation, grid.template on<T>(), [&] {
+      static_cast<void>(v.local());  // It throws after a move.
+      for (const ranks::region& part : ranks::beyond_the_ends(grid.blocks, grid.mine)) {
+        if (!weft::item(weft::any(ranks::part_of(v.padded(), part)))) continue;
+        fail<value_error>(operation, ": the halos of ", what,
+                          " beyond a non-periodic end are not zero; put boundary values into the "
+                          "right-hand side");
+      }
+    });
   }
 };
 
@@ -45,6 +63,11 @@ struct krylov_traits<mpi::distributed_array<T, Rank, Space>>
     T result{};
     inner_each({&x, 1}, y, {&result, 1});
     return result;
+  }
+
+  /// The same numbers on any decomposition.
+  static void fill_random(vector& v, std::uint64_t seed) {
+    v = v.grid().local(random_generator(seed).uniform<T>(-1, 1, v.shape()));
   }
 
   static void inner_each(std::span<const vector> xs, const vector& y, std::span<T> out) {

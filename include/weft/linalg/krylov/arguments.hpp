@@ -33,6 +33,14 @@ void check_shape(const char* operation, const char* what, const V& x, const Othe
   }
 }
 
+/// Refuses a vector that holds something beside its elements which an operator would read.
+template <class V>
+void check_argument(const char* operation, const char* what, const V& v) {
+  if constexpr (requires { flat_elements<V>::check_rest(operation, what, v); }) {
+    flat_elements<V>::check_rest(operation, what, v);
+  }
+}
+
 inline constexpr auto operator_result = "the operator's result";
 
 /// Sets `y`, which has the shape of `x`, to the image of `x`.

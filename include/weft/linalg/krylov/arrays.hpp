@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <type_traits>
 
@@ -13,6 +14,7 @@
 #include <weft/linalg/operands.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/parts.hpp>
+#include <weft/random/generator.hpp>
 #include <weft/reduce/fuse.hpp>
 #include <weft/views/reshape.hpp>
 
@@ -75,7 +77,7 @@ void fetch(const Array& like, std::span<T> out, std::size_t spare, const Fill& f
 }
 
 /// Gives the elements of a vector as a view of rank 1: `of(v)`, or `beside(x, y)` for an `x` that
-/// must be like `y`.
+/// must be like `y`. It may have `check_rest(operation, what, v)`, for what else a vector holds.
 template <class V>
 struct flat_elements {
   static auto of(auto& v) { return krylov::flat(v); }
@@ -109,6 +111,11 @@ struct fused_traits {
 
   static void axpby(scalar a, const V& x, scalar b, V& y) {
     weft::assign(elements::of(y), a * elements::beside(x, y) + b * elements::of(y));
+  }
+
+  static void fill_random(V& v, std::uint64_t seed) {
+    const auto out = elements::of(v);
+    weft::assign(out, random_generator(seed).uniform<scalar>(-1, 1, out.shape()));
   }
 
   static void inner_each(std::span<const V> xs, const V& y, std::span<scalar> out) {

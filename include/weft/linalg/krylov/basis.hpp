@@ -5,6 +5,7 @@
 #include <cmath>
 #include <complex>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <utility>
 #include <vector>
@@ -24,7 +25,8 @@ enum class against {
   last_two
 };
 
-/// `size()` vectors whose images are known, and the next. A vector is made when first needed.
+/// Some locked vectors, to which the others are only kept orthogonal; then `size()` vectors whose
+/// images are known; and the next. A vector is made when first needed.
 template <krylov_vector V>
 class basis {
   using scalar = scalar_of<V>;
@@ -35,10 +37,11 @@ class basis {
     vectors_.push_back(std::move(first));
   }
 
-  std::size_t size() const { return size_; }
+  std::size_t size() const { return size_ - locked_; }
+  /// The locked vectors count here.
   V& operator[](std::size_t i) { return vectors_[i]; }
 
-  /// The components of the latest product along the `size()` vectors.
+  /// The components of the latest product along the locked vectors and the `size()` others.
   const std::vector<wide>& column() const { return column_; }
 
   /// Applies the operator to the next vector. Returns the norm of the part of the product that is
@@ -55,36 +58,52 @@ class basis {
                           reach == against::last_two ? recent : 0);
   }
 
-  /// Replaces the first `count` vectors: vector `j` by the sum of `weight(i, j)` times vector `i`.
+  /// Replaces the first `count` vectors that are not locked: vector `j` of those by the sum of
+  /// `weight(i, j)` times vector `i`.
   template <class Weight>
   void recombine(std::size_t count, const Weight& weight) {
     const auto combine = [&](std::size_t j, V& first) {
-      factors_.resize(size_);
-      for (std::size_t i = 0; i < size_; ++i) {
+      factors_.resize(size());
+      for (std::size_t i = 0; i < size(); ++i) {
         factors_[i] = static_cast<scalar>(wide{weight(i, j)});
       }
-      krylov::axpby_each<V>(std::span(factors_).subspan(1), between(1, size_), factors_[0], first);
+      krylov::axpby_each<V>(std::span(factors_).subspan(1), between(locked_ + 1, size_),
+                            factors_[0], first);
     };
+    const std::span<V> free = std::span(vectors_).subspan(locked_);
     for (std::size_t j = 1; j < count; ++j) {
       if (j > spare_.size()) {
-        spare_.push_back(vectors_[0]);
+        spare_.push_back(free[0]);
       } else {
-        spare_[j - 1] = vectors_[0];
+        spare_[j - 1] = free[0];
       }
       combine(j, spare_[j - 1]);
     }
-    combine(0, vectors_[0]);
-    for (std::size_t j = 1; j < count; ++j) std::ranges::swap(vectors_[j], spare_[j - 1]);
+    if (count > 0) combine(0, free[0]);
+    for (std::size_t j = 1; j < count; ++j) std::ranges::swap(free[j], spare_[j - 1]);
   }
 
   /// Goes on from the first `count` vectors, which are fewer than `size()`, and the same next one.
   void keep(std::size_t count) {
-    std::ranges::swap(vectors_[count], vectors_[size_]);
-    size_ = count;
+    std::ranges::swap(vectors_[locked_ + count], vectors_[size_]);
+    size_ = locked_ + count;
   }
 
   /// Starts again, with the first vector as the next.
-  void restart() { size_ = 0; }
+  void restart() { size_ = locked_; }
+
+  /// Moves the first vector that is not locked to `place` among the locked ones.
+  void lock(std::size_t place) {
+    for (std::size_t i = locked_++; i > place; --i) std::ranges::swap(vectors_[i], vectors_[i - 1]);
+  }
+
+  /// Starts again from a random vector, orthogonal to the first `locked`, which stay so. Returns
+  /// the norm that it had; or 0, if those span everything.
+  double restart_at_random(std::size_t locked, std::uint64_t seed) {
+    size_ = locked_ = locked;
+    krylov_traits<V>::fill_random(vectors_[size_], seed);
+    return orthonormalise(0, 0);
+  }
 
  private:
   std::span<const V> between(std::size_t first, std::size_t last) const {
@@ -138,6 +157,8 @@ class basis {
   }
 
   const char* operation_;
+  std::size_t locked_ = 0;
+  /// With the locked vectors.
   std::size_t size_ = 0;
   std::vector<V> vectors_;
   std::vector<V> spare_;

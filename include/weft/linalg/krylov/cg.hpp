@@ -170,7 +170,11 @@ template <class B, krylov_vector V = detail::krylov::vector_t<B>,
   const double tolerance = krylov::checked_tolerance<V>("cg", options.tolerance, 0.5);
   krylov::check_at_least("cg", "max_iterations", options.max_iterations, 0);
   V right(std::forward<B>(b));
-  if (options.start) krylov::check_shape("cg", "the start", right, *options.start);
+  krylov::check_argument("cg", "b", right);
+  if (options.start) {
+    krylov::check_shape("cg", "the start", right, *options.start);
+    krylov::check_argument("cg", "the start", *options.start);
+  }
   const auto [length, unit] = krylov::measure("cg", "b", right);
   if (length == 0) return {std::move(right), true, 0, 0};
 

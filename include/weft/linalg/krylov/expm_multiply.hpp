@@ -168,6 +168,7 @@ template <class X, detail::element Time, krylov_vector V = detail::krylov::vecto
   krylov::check_finite(name, "t", std::abs(time));
 
   krylov::basis<V> space(name, V(std::forward<X>(v)));
+  krylov::check_argument(name, "v", space[0]);
   const auto [length, unit] = krylov::measure(name, "v", space[0]);
   krylov::evolution state{unit, length == 0 || time == 0.0 ? 0.0 : 1.0};
   auto& [norm, left, iterations, error] = state;

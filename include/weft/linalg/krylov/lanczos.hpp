@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -26,6 +27,9 @@ struct lanczos_options {
   std::int64_t max_iterations = detail::krylov::default_max_iterations;
   /// The vectors at which the basis restarts: more than `count`. The default is `2 * count + 20`.
   std::optional<std::int64_t> basis_size{};
+  /// A promise that the start has a share of every wanted vector, as a good guess has of the
+  /// lowest. It saves the search for pairs that the start cannot reach.
+  bool trusts_start = false;
 };
 
 /// What `lanczos` found: `count` pairs, or fewer if it has not converged.
@@ -43,78 +47,196 @@ struct lanczos_result {
 
 namespace detail::krylov {
 
+/// A pass of Lanczos sees one vector of each eigenspace, and only of those that its start has a
+/// share of. So passes from random starts follow, orthogonal to the pairs that are kept, until one
+/// shows that nothing lower is left.
 template <class V, class Apply>
-lanczos_result<V> thick_restart_lanczos(Apply& apply, basis<V>& space, std::size_t count,
-                                        double tolerance, int64_t max_iterations,
-                                        std::size_t basis_size) {
-  // The projected problem is solved at every step up to this size, and ever more seldom beyond.
-  constexpr std::size_t cheap_size = 32;
-  // The lower triangle of the operator in the basis. It is real, as the couplings are norms.
-  auto projected = weft::zeros<double>({basis_size, basis_size});
-  lanczos_result<V> result{{}, {}, false, 0, {}};
-  double operator_norm = 0;
-  // How far the products have strayed from that matrix: rounding, if the operator is Hermitian.
-  double defect = 0;
-  for (double restarts = 0;;) {
-    const double coupling = space.extend(apply, against::last_two_then_all);
-    const std::size_t size = space.size();
-    const std::size_t last = size - 1;
-    projected(last, last) = std::real(space.column()[last]);
-    double strayed = 0;
-    for (std::size_t i = 0; i < size; ++i) {
-      strayed = std::hypot(strayed, std::abs(space.column()[i] - projected(last, i)));
-    }
-    defect = std::max(defect, strayed);
+class lanczos_search {
+ public:
+  /// The first vector of `space` has the norm 1.
+  lanczos_search(Apply& apply, basis<V>& space, std::size_t count, double tolerance,
+                 int64_t max_iterations, std::size_t basis_size)
+      : apply_(&apply),
+        space_(&space),
+        count_(count),
+        tolerance_(tolerance),
+        max_iterations_(max_iterations),
+        basis_size_(basis_size) {}
 
-    const bool must_end = ++result.iterations == max_iterations || coupling == 0;
-    if (!must_end && size < basis_size) {
-      projected(size, last) = coupling;
-      if (size < count || size % (1 + size / cheap_size) != 0) continue;
-    }
-    const auto ritz = weft::eigh(projected(slice(size), slice(size)));
-    operator_norm = std::max({operator_norm, -ritz.values(0), ritz.values(last)});
-    const double precision = epsilon<V> * operator_norm;
-    const double rounding =
-        std::hypot(noise_roundings * std::max(defect, precision), std::sqrt(restarts) * precision);
+  lanczos_result<V> run(bool trusts_start) && {
+    pass(0);
+    if (!trusts_start && !search_further()) result_.converged = false;
+    result_.converged = result_.converged && kept() == count_;
+    for (std::size_t j = 0; j < kept(); ++j) result_.vectors.push_back(std::move((*space_)[j]));
+    return std::move(result_);
+  }
 
-    const std::size_t found = std::min(count, size);
-    const auto outside = [&](std::size_t j) { return coupling * ritz.vectors(last, j); };
-    double worst = 0;
-    bool is_near = found == count;
-    for (std::size_t j = 0; j < found; ++j) {
-      worst = std::max(worst, std::abs(outside(j)));
-      is_near = is_near &&
-                std::abs(outside(j)) <= std::max(tolerance * std::abs(ritz.values(j)), rounding);
-    }
-    result.converged = is_near && std::hypot(worst, rounding) <= tolerance * operator_norm;
-    if (result.converged || must_end || worst <= precision) {
-      space.recombine(found, ritz.vectors);
-      for (std::size_t j = 0; j < found; ++j) {
-        result.values.push_back(ritz.values(j));
-        result.vectors.push_back(std::move(space[j]));
-        result.residuals.push_back(std::hypot(outside(j), rounding));
+ private:
+  /// The projected problem is solved at every step up to this size, and ever more seldom beyond.
+  static constexpr std::size_t cheap_size = 32;
+  /// A random start has less than this much of a given unit vector about once in a million times.
+  static constexpr double least_share = 1e-6;
+  /// Not one with which a user is likely to have drawn the start.
+  static constexpr std::uint64_t first_seed = 0x6c616e637a6f7300;
+
+  std::size_t kept() const { return result_.values.size(); }
+
+  /// Returns whether it came to its end.
+  bool search_further() {
+    if constexpr (drawable<V>) {
+      for (std::uint64_t seed = first_seed; result_.iterations < max_iterations_; ++seed) {
+        const double length = space_->restart_at_random(kept(), seed);
+        if (length == 0 || pass(length) == 0) return true;
       }
-      return result;
-    }
-
-    if (size == basis_size) {
-      // The pairs just above the wanted ones widen the gap that sets the rate.
-      const std::size_t kept = count + (size - count) / 3;
-      space.recombine(kept, ritz.vectors);
-      space.keep(kept);
-      projected = 0;
-      for (std::size_t j = 0; j < kept; ++j) {
-        projected(j, j) = ritz.values(j);
-        projected(kept, j) = outside(j);
-      }
-      ++restarts;
+      return false;
+    } else {
+      // A start that was an eigenvector already has shown nothing of the others.
+      return result_.iterations > 1;
     }
   }
-}
+
+  /// How far from `value` another counts as the same.
+  double margin(double value, double rounding) const {
+    return std::max(tolerance_ * std::abs(value), rounding);
+  }
+
+  /// How many of these rising values belong among the lowest, beside those that are kept.
+  std::size_t wanted_of(const auto& values, double rounding) const {
+    std::size_t wanted = 0;
+    for (; wanted < std::min(count_, space_->size()); ++wanted) {
+      const std::size_t rival = count_ - 1 - wanted;
+      if (rival >= kept()) continue;
+      if (values(wanted) >= result_.values[rival] - margin(result_.values[rival], rounding)) break;
+    }
+    return wanted;
+  }
+
+  /// Keeps the first vector of the basis that is not locked.
+  void keep(double value, double residual) {
+    const auto place = std::ranges::upper_bound(result_.values, value) - result_.values.begin();
+    result_.values.insert(result_.values.begin() + place, value);
+    result_.residuals.insert(result_.residuals.begin() + place, residual);
+    space_->lock(static_cast<std::size_t>(place));
+  }
+
+  /// Runs from the next vector, which had the norm `length` when it was drawn, and returns how many
+  /// new pairs it has kept.
+  ///
+  /// The next vector is always p(A) times the start, where p's roots are the Ritz values, with
+  /// those that restarts dropped, and its factor is 1 over the product of the couplings. As it has
+  /// the norm 1, the start has at most 1 / |p(x)| of any eigenvector below an x that is below all
+  /// roots. That rules one out long before the lowest value of a dense spectrum would converge.
+  std::size_t pass(double length) {
+    basis<V>& space = *space_;
+    const std::size_t locked = kept();
+    // The lower triangle of the operator in the basis. It is real, as the couplings are norms.
+    auto projected = weft::zeros<double>({basis_size_, basis_size_});
+    // The components of the products along the locked vectors, which those owe to their residuals.
+    std::vector<std::vector<wide_of<V>>> leaks;
+    // How far the products have strayed from that matrix: rounding, if the operator is Hermitian.
+    double defect = 0;
+    // The logarithm of |p(x)|, without the Ritz values that the basis still has.
+    double log_growth = 0;
+    for (double restarts = 0;;) {
+      const double coupling = space.extend(*apply_, against::last_two_then_all);
+      const std::size_t size = space.size();
+      const std::size_t last = size - 1;
+      const auto column = std::span(space.column()).subspan(locked);
+      leaks.emplace_back(space.column().data(), column.data());
+      projected(last, last) = std::real(column[last]);
+      double strayed = 0;
+      for (std::size_t i = 0; i < size; ++i) {
+        strayed = std::hypot(strayed, std::abs(column[i] - projected(last, i)));
+      }
+      defect = std::max(defect, strayed);
+      if (coupling > 0) log_growth -= std::log(coupling);
+
+      const bool must_end = ++result_.iterations == max_iterations_ || coupling == 0;
+      if (!must_end && size < basis_size_) {
+        projected(size, last) = coupling;
+        if (locked + size < count_ || size % (1 + size / cheap_size) != 0) continue;
+      }
+      const auto ritz = weft::eigh(projected(slice(size), slice(size)));
+      operator_norm_ = std::max({operator_norm_, -ritz.values(0), ritz.values(last)});
+      const double precision = epsilon<V> * operator_norm_;
+      const double rounding = std::hypot(noise_roundings * std::max(defect, precision),
+                                         std::sqrt(restarts) * precision);
+      const auto outside = [&](std::size_t j) { return coupling * ritz.vectors(last, j); };
+      const auto leak_of = [&](std::size_t j) {
+        std::vector<wide_of<V>> sum(locked);
+        for (std::size_t i = 0; i < size; ++i) {
+          for (std::size_t k = 0; k < locked; ++k) sum[k] += ritz.vectors(i, j) * leaks[i][k];
+        }
+        return sum;
+      };
+      const std::size_t wanted = wanted_of(ritz.values, rounding);
+      // With x just below the highest value that is kept. It matters only while nothing is lower.
+      const auto log_growth_with = [&](std::size_t first_root) {
+        if (wanted > 0) return log_growth;
+        const double x = result_.values.back() - margin(result_.values.back(), rounding);
+        double total = log_growth;
+        for (std::size_t j = first_root; j < size; ++j) total += std::log(ritz.values(j) - x);
+        return total;
+      };
+
+      double worst = 0;
+      bool is_near = true;
+      for (std::size_t j = 0; j < wanted; ++j) {
+        worst = std::max(worst, std::abs(outside(j)));
+        is_near = is_near && std::abs(outside(j)) <= margin(ritz.values(j), rounding);
+      }
+      if (wanted == 0) {
+        is_near = std::abs(outside(0)) <= precision ||
+                  log_growth_with(0) >= std::log(length / least_share);
+      }
+      const bool is_accurate =
+          is_near && std::hypot(worst, rounding) <= tolerance_ * operator_norm_;
+      if (is_accurate || must_end || (is_near && worst <= precision)) {
+        result_.converged = result_.converged && is_accurate;
+        space.recombine(wanted, ritz.vectors);
+        for (std::size_t j = 0; j < wanted; ++j) {
+          double residual = std::hypot(outside(j), rounding);
+          for (const auto& part : leak_of(j)) residual = std::hypot(residual, std::abs(part));
+          keep(ritz.values(j), residual);
+        }
+        result_.values.resize(std::min(kept(), count_));
+        result_.residuals.resize(kept());
+        return wanted;
+      }
+
+      if (size == basis_size_) {
+        // The pairs just above the wanted ones widen the gap that sets the rate.
+        const std::size_t staying = count_ + (size - count_) / 3;
+        log_growth = log_growth_with(staying);
+        space.recombine(staying, ritz.vectors);
+        space.keep(staying);
+        projected = 0;
+        decltype(leaks) recombined;
+        for (std::size_t j = 0; j < staying; ++j) {
+          projected(j, j) = ritz.values(j);
+          projected(staying, j) = outside(j);
+          recombined.push_back(leak_of(j));
+        }
+        leaks = std::move(recombined);
+        ++restarts;
+      }
+    }
+  }
+
+  Apply* apply_;
+  basis<V>* space_;
+  std::size_t count_;
+  double tolerance_;
+  int64_t max_iterations_;
+  std::size_t basis_size_;
+  /// The largest that has been seen.
+  double operator_norm_ = 0;
+  lanczos_result<V> result_{{}, {}, true, 0, {}};
+};
 
 }  // namespace detail::krylov
 
-/// The lowest eigenpairs that `start` has a share of, for a Hermitian operator given as
+/// The lowest eigenpairs, with every copy of a degenerate value, of a Hermitian operator given as
 /// `y = apply(x)` or `apply(x, y)`. `start` is an expression or a `krylov_vector`.
 template <class Start, krylov_vector V = detail::krylov::vector_t<Start>,
           detail::krylov::operator_on<V> Apply>
@@ -131,12 +253,14 @@ template <class Start, krylov_vector V = detail::krylov::vector_t<Start>,
   krylov::check_at_least(name, "max_iterations", options.max_iterations, 1);
   krylov::check_at_least(name, "basis_size", basis_size, count + 1);
   krylov::basis<V> space(name, V(std::forward<Start>(start)));
+  krylov::check_argument(name, "the start", space[0]);
   if (krylov::normalise(name, "the start", space[0]) == 0) {
     detail::fail<value_error>("lanczos: the start is zero");
   }
-  return krylov::thick_restart_lanczos(
-      apply, space, static_cast<std::size_t>(count), tolerance, options.max_iterations,
-      static_cast<std::size_t>(std::min(basis_size, options.max_iterations)));
+  return krylov::lanczos_search(
+             apply, space, static_cast<std::size_t>(count), tolerance, options.max_iterations,
+             static_cast<std::size_t>(std::min(basis_size, options.max_iterations)))
+      .run(options.trusts_start);
 }
 
 }  // namespace weft

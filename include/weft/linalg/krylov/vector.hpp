@@ -5,6 +5,7 @@
 #include <complex>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <span>
 
@@ -13,7 +14,9 @@
 
 namespace weft {
 
-/// Specialise this to make `V` a `krylov_vector`. It may also have these, for speed:
+/// Specialise this to make `V` a `krylov_vector`. With `fill_random(V& v, std::uint64_t seed)`,
+/// which sets the elements to independent numbers from -1 to 1, `lanczos` can look beyond its
+/// start. It may also have these, for speed:
 /// - `inner_each(span<const V> xs, const V& y, span<scalar> out)`: `out[i] = inner(xs[i], y)`;
 /// - `axpby_each(span<const scalar> a, span<const V> xs, scalar b, V& y)`:
 ///   `y = a[0] * xs[0] + a[1] * xs[1] + ... + b * y`, where `xs` is not empty and does not hold
@@ -50,6 +53,9 @@ using limits = std::numeric_limits<real_of<V>>;
 
 template <class V>
 inline constexpr double epsilon = limits<V>::epsilon();
+
+template <class V>
+concept drawable = requires(V& v) { krylov_traits<V>::fill_random(v, std::uint64_t{}); };
 
 /// The scalar of the small projected problems.
 template <class V>
