@@ -104,10 +104,12 @@ class sweeper {
     sweep_report report;
     for (int way = 0; way < 2; ++way, mirror()) {
       for (std::size_t i = 0; i + 1 < sites_.size(); ++i) {
-        hamiltonian_.bind("L", environments_[i]).bind("R", environments_[i + 2]);
-        hamiltonian_.bind("W1", operator_).bind("W2", operator_);
+        bind(hamiltonian_, "L", environments_[i]);
+        bind(hamiltonian_, "R", environments_[i + 2]);
+        bind(hamiltonian_, "W1", operator_);
+        bind(hamiltonian_, "W2", operator_);
         const auto lowest =
-            solve([&](const Tensor& x) { return hamiltonian_.bind("state", x).launch(); },
+            solve([&](const Tensor& x) { return bind(hamiltonian_, "state", x).launch(); },
                   weft::einsum("ast,cvt->asvc", sites_[i], sites_[i + 1]));
         auto [isometry, rest, discarded] = split(lowest.vectors[0], rule);
         report = {lowest.values[0], std::max(report.largest_bond, rest.shape()[0]),
@@ -132,10 +134,21 @@ class sweeper {
     }
   }
 
+  /// By position. A block tensor's labels are left from whatever made it, and mean nothing here.
+  static auto& bind(weft::network<Tensor>& net, const char* name, const Tensor& t) {
+    if constexpr (is_dense) {
+      return net.bind(name, t);
+    } else {
+      return net.bind(name, t, t.labels());
+    }
+  }
+
   void grow(std::size_t site) {
-    growth_.bind("E", environments_[site]).bind("W", operator_);
-    growth_.bind("ket", sites_[site]).bind("bra", weft::conj(sites_[site]));
-    environments_[site + 1] = growth_.launch();
+    const Tensor bra = weft::conj(sites_[site]);
+    bind(growth_, "E", environments_[site]);
+    bind(growth_, "W", operator_);
+    bind(growth_, "ket", sites_[site]);
+    environments_[site + 1] = bind(growth_, "bra", bra).launch();
   }
 
   void mirror() {

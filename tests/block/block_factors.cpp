@@ -64,6 +64,35 @@ TEST_CASE_TEMPLATE("qr and svd give isometries whose product is the tensor", T, 
   }
 }
 
+TEST_CASE("the adjoint that takes the rows inverts an isometry, whichever way its legs point") {
+  const auto check_identity = [](const blocks_of<number>& product) {
+    const auto k = static_cast<std::size_t>(product.shape()[0]);
+    list<number> identity(k * k);
+    for (std::size_t i = 0; i < k; ++i) identity[i * k + i] = 1;
+    CHECK(distance(twin_of(product).elements, identity) < 1e-13);
+  };
+  for (unsigned seed = 0; seed < 2 * seeds; ++seed) {
+    CAPTURE(seed);
+    maker make(seed);
+    const auto whole = make.tensor<number>({"a", "b", "c", "d"});
+    const auto t = seed < seeds ? whole : combine_legs(whole, {"d", "b"}, "db");
+    names rows = make.shuffled(t.labels());
+    rows.resize(seed % 4);
+    const auto [u, s, vh] = svd(t, rows, "l", "r");
+    check_identity(contract(dagger(u, rows).relabel("l", "k"), u));
+    check_identity(contract(vh, dagger(vh, {"r"}).relabel("r", "k")));
+    CHECK(distance(conj(t, rows), permute(dagger(t, rows), t.labels())) == 0);
+    CHECK(std::abs(item(contract(dagger(t, t.labels()), t)) - item(vdot(t, t))) < 1e-12);
+
+    // <y, A x> is <A^H y, x>, for odd tensors too.
+    const auto x = make.tensor<number>({whole.leg("d").dual(), whole.leg("b").dual()}, {"d", "b"});
+    const auto image = contract(whole, x);
+    const auto y = make.tensor<number>(image.legs(), image.labels(), image.total_charge());
+    CHECK(std::abs(item(vdot(y, image)) - item(vdot(contract(dagger(whole, {"a", "c"}), y), x))) <
+          1e-12);
+  }
+}
+
 TEST_CASE("qr of the legs out, in, out conserves the charge in every block") {
   const leg own(symmetry::u1(), direction::out, {{1, 2}, {-1, 1}, {0, 2}});
   const auto t = maker(2).tensor({own, own.dual(), own}, {"a", "b", "c"}, 0);
@@ -129,12 +158,9 @@ TEST_CASE("eigh and expm are those of the map that contracting the columns is") 
     const auto exponential = expm(permute(any, {"c", "b", "d", "a"}), {"a", "b"});
     CHECK(distance(contract(exponential, x), series) < 1e-12);
 
-    // u s u^-1 is Hermitian. The inverse of an isometry is its adjoint, twisted on the bras.
+    // u s u^-1 is Hermitian.
     const auto [u, s, vh] = svd(any, {"a", "b"}, "l", "r");
-    auto inverse = dagger(u).relabel({"r", "d", "c"});
-    for (const std::string label : {"c", "d"}) {
-      if (inverse.leg(label).direction() == direction::out) inverse = twist(inverse, label);
-    }
+    const auto inverse = dagger(u, {"a", "b"}).relabel({"r", "d", "c"});
     const auto hermitian = permute(contract(u, s, inverse), any.labels());
     auto [found, vectors] = eigh(hermitian, {"a", "b"});
     CHECK(distance(falling(values(found.elements())), falling(values(s.elements()))) < 1e-13);

@@ -76,7 +76,14 @@ void check_random_network(unsigned seed) {
   }
   CAPTURE(text);
   network<blocks_of<T>> net(text);
-  for (std::size_t i = 0; i < tensors.size(); ++i) net.bind(net.names()[i], tensors[i]);
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    const names order = tensors[i].labels();
+    if (make.below(2) == 0) {
+      net.bind(net.names()[i], tensors[i]);
+    } else {
+      net.bind(net.names()[i], permute(tensors[i], make.shuffled(order)), order);
+    }
+  }
   const list<number> expected = summed(twins, output);
   CHECK(net.launch().labels() == output);
   for (int attempt = 0; attempt < 3; ++attempt) {
@@ -162,10 +169,10 @@ TEST_CASE("a diagonal operand scales, and blocks that are already matrices are n
   const auto m = make.tensor({own, own.dual()}, {"i", "j"}, 0);
   const auto d = make.diagonal(own, {"j", "k"});
   network<blocks_of<>> net("A: i; j\nB: j; k\nTOUT: i; k");
-  CHECK(net.bind("A", m).bind("B", m).plan().steps == 1);
+  CHECK(net.bind("A", m).bind("B", m, m.labels()).plan().steps == 1);
   CHECK(net.plan().flops == 2 * (1000 + 8000));
   CHECK(net.bind("B", d).plan().flops == 2 * (100 + 400));
-  CHECK(net.bind("A", d).launch().is_diagonal());
+  CHECK(net.bind("A", d, d.labels()).launch().is_diagonal());
   const list<double> x = values(d.elements());
   CHECK(values(net.launch().elements())[29] == x[29] * x[29]);
   // Real values scale a complex tensor.
@@ -179,7 +186,7 @@ TEST_CASE("legs that do not fit name the label and both tensors") {
   const blocks_of<> a({own, own.dual()}, {"i", "j"});
   network<blocks_of<>> net(network<>("A: i; j\nB: j; k\nTOUT: i; k"));
   const auto launch = [&](const leg& first) {
-    return net.bind("A", a).bind("B", blocks_of<>({first, first.dual()}, a.labels())).launch();
+    return net.bind("A", a).bind("B", blocks_of<>({first, first.dual()}, {"j", "k"})).launch();
   };
   CHECK_THROWS_WITH_AS(launch(own.dual()), "network: the label 'j' points in in both A and B",
                        shape_error);
@@ -248,6 +255,39 @@ TEST_CASE("the Hubbard ring has its exact energy with no Jordan-Wigner strings")
   CHECK(std::abs(hubbard_energy(6, true) + 3.668706178873) < 1e-10);
 }
 
+TEST_CASE("a tensor whose labels contradict its line is refused, or bound in a given order") {
+  const leg own = bond({2, 2});
+  auto t = maker(2).tensor({own, own}, {"b", "a"}, 1);
+  network<blocks_of<>> net("V: a, b\nTOUT: a, b");
+  CHECK_THROWS_WITH_AS(net.bind("V", t),
+                       "network: the tensor (b, a) and the line V (a, b) have the label 'b' at "
+                       "different positions; give bind the tensor's labels in the line's order",
+                       shape_error);
+  CHECK_THROWS_AS(net.bind("V", eval(t).relabel("b", "n")), shape_error);
+  CHECK_THROWS_AS(net.bind("V", t, {"a"}), shape_error);
+  CHECK_THROWS_AS(net.bind("V", t, {"a", "a"}), value_error);
+  CHECK_THROWS_AS(net.bind("V", t, {"a", "c"}), value_error);
+
+  CHECK(values(to_dense(net.bind("V", t, t.labels()).launch())) == values(to_dense(t)));
+  net.bind("V", t, {"a", "b"});
+  t *= 2.0;
+  CHECK(values(to_dense(net.launch())) == values(transpose(to_dense(t))));
+}
+
+TEST_CASE("lanczos finds the whole multiplets of a tensor from one that is symmetric") {
+  // Three spins, of which one is down, moved round their ring both ways: 2 once and -1 twice.
+  const leg half(symmetry::u1(), direction::out, {{1, 1}, {-1, 1}});
+  blocks_of<> start({half, half, half}, {"a", "b", "c"}, 1);
+  start.elements() = 1.0;
+  const auto shifts = [](const blocks_of<>& x) {
+    return eval(permute(x, {"b", "c", "a"}).relabel(x.labels()) +
+                permute(x, {"c", "a", "b"}).relabel(x.labels()));
+  };
+  const auto found = lanczos(shifts, start, {.count = 2});
+  CHECK(found.converged);
+  CHECK(distance(found.values, list<double>{-1, -1}) < 1e-14);
+}
+
 TEST_CASE("a relabelled temporary is owned by the network that it is bound to") {
   const auto a = maker(2).tensor({bond({2, 2}), bond({2, 2})}, {"i", "j"}, 1);
   network<blocks_of<>> net("A: i; j\nTOUT: i; j");
@@ -269,9 +309,9 @@ TEST_CASE_TEMPLATE("the launches of a contraction do not grow with its blocks, a
     const leg own = bond(list<int64_t>(sectors, 3)), small = bond({1, 1});
     const auto a = make.tensor<T>({own, small, own.dual()}, {"i", "w", "j"}, 0);
     network<blocks_of<T>> net("A: i, w, j\nB: j, s, k\nTOUT: k, w, s, i");
-    const auto expected = net.bind("A", a).bind("B", a).launch();
+    const auto expected = net.bind("A", a).bind("B", a, a.labels()).launch();
     const auto again = a;
-    const auto graph = own_capture([&] { (void)net.bind("B", again).launch(); });
+    const auto graph = own_capture([&] { (void)net.bind("B", again, a.labels()).launch(); });
     CHECK(nodes_of(graph, cudaGraphNodeTypeMemcpy).empty());
 
     auto out = zeros_like(expected);

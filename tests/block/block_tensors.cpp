@@ -167,8 +167,10 @@ TEST_CASE("tensors that are not alike cannot be added") {
     return "";
   };
   CHECK(refusal({a.legs(), {"j", "i"}}) ==
-        "add: the tensors (i, j) and (j, i) have their legs in different orders; permute one");
-  CHECK(refusal({a.legs(), {"j", "k"}}).empty());
+        "add: the tensors (i, j) and (j, i) have the label 'i' at different positions; permute or "
+        "relabel one");
+  CHECK(refusal({a.legs(), {"j", "k"}}).find("the label 'j' at") != std::string::npos);
+  CHECK(refusal({a.legs(), {"k", "j"}}).empty());
   CHECK(refusal({a.legs(), a.labels(), 2}).ends_with("have the total charges 0 and 2"));
   CHECK(refusal({{spin(), spin()}, a.labels()}).ends_with("differ in the direction of 'j'"));
   CHECK(refusal({{spin()}, {"i"}}).ends_with("differ in rank"));
@@ -176,6 +178,18 @@ TEST_CASE("tensors that are not alike cannot be added") {
   CHECK(refusal({{spin(), {symmetry::u1(), direction::in, {{1, 1}, {3, 2}}}}, a.labels()}) ==
         "add: the leg 'j' differs in sector 1: charge -1 and extent 2 in the first tensor, but "
         "charge 3 and extent 2 in the second");
+}
+
+TEST_CASE("an operator's new leg is not paired with another leg of the state") {
+  const leg half(symmetry::u1(), direction::out, {{1, 1}, {-1, 1}});
+  blocks_of<> v({half, half}, {"a", "b"}), sz({half, half.dual()}, {"n", "b"});
+  v.set({0, 1}, 0.6), v.set({1, 0}, 0.8), sz.set({0, 0}, 0.5), sz.set({1, 1}, -0.5);
+  const auto y = contract(sz, v);
+  CHECK_THROWS_AS((void)vdot(v, y), shape_error);
+  CHECK_THROWS_AS((void)dot(y, 2.0 * v), shape_error);
+  CHECK_THROWS_AS((void)(v - y), shape_error);
+  CHECK_THROWS_AS(v += y, shape_error);
+  CHECK(item(vdot(v, permute(y, {"a", "n"}))) == doctest::Approx((0.64 - 0.36) / 2));
 }
 
 TEST_CASE("permute, dagger, conj and twist move the twin's elements with the fermions' signs") {

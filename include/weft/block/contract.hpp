@@ -61,6 +61,31 @@ struct kind<block_tensor<T, Space>> {
     }
   }
 
+  /// The axis of `x` that takes each label of the line `tensor`: that of the label in `order`, or
+  /// without an order the one at its position.
+  template <blocks::operand X>
+  static std::vector<std::size_t> axes_for(const char* operation, const description& of,
+                                           std::size_t tensor, const X& x,
+                                           const blocks::name_list* order) {
+    const blocks::header& head = blocks::access::head(x);
+    blocks::name_list line;
+    for (const std::size_t label : of.tensors[tensor]) line.push_back(of.labels[label]);
+    const auto refuse = [&](auto... why) {
+      fail<shape_error>(operation, ": the tensor ", blocks::listed(head.labels()), " and the line ",
+                        of.names[tensor], " ", blocks::listed(line), why...);
+    };
+    if (head.labels().size() != line.size()) refuse(" differ in rank");
+    if (order != nullptr) {
+      if (order->size() != line.size()) refuse(" do not suit the order ", blocks::listed(*order));
+      return head.axes_of(operation, *order);
+    }
+    if (const std::string* label = blocks::misplaced_label(head.labels(), line)) {
+      refuse(" have the label '", *label,
+             "' at different positions; give bind the tensor's labels in the line's order");
+    }
+    return blocks::axes_in_order(line.size());
+  }
+
   static bool shares_plan(const operand& a, const operand& b) {
     const blocks::structure& x = *a.table;
     const blocks::structure& y = *b.table;

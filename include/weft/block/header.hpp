@@ -122,8 +122,17 @@ class header {
   std::shared_ptr<const name_list> labels_;
 };
 
-/// Throws unless the same element lies at each offset of both. Labels may differ, but the same ones
-/// in another order show a missing `permute`.
+/// A label that both lists have, and not at the same position; or null.
+inline const std::string* misplaced_label(const name_list& mine, const name_list& theirs) {
+  for (std::size_t axis = 0; axis < std::min(mine.size(), theirs.size()); ++axis) {
+    if (mine[axis] == theirs[axis]) continue;
+    if (std::find(theirs.begin(), theirs.end(), mine[axis]) != theirs.end()) return &mine[axis];
+  }
+  return nullptr;
+}
+
+/// Throws unless the same element lies at each offset of both. Labels may differ, but one at
+/// another position shows a missing `permute`.
 inline void check_alike(const char* operation, const header& a, const header& b) {
   const name_list& mine = a.labels();
   const name_list& theirs = b.labels();
@@ -131,9 +140,8 @@ inline void check_alike(const char* operation, const header& a, const header& b)
     fail<shape_error>(operation, ": the tensors ", listed(mine), " and ", listed(theirs), why...);
   };
   if (mine.size() != theirs.size()) refuse(" differ in rank");
-  if (&mine != &theirs && mine != theirs &&
-      std::is_permutation(mine.begin(), mine.end(), theirs.begin())) {
-    refuse(" have their legs in different orders; permute one");
+  if (const std::string* label = misplaced_label(mine, theirs)) {
+    refuse(" have the label '", *label, "' at different positions; permute or relabel one");
   }
   const structure& x = a.table();
   const structure& y = b.table();

@@ -66,12 +66,14 @@ block_tensor<T, Space> negated_at(const char* operation, const block_tensor<T, S
               .run(operation, operands, gpu, shape_t<1>{head.table().size()})};
 }
 
-/// The adjoint of `t`, with its legs in the order `axes`.
+/// The conjugate of `t` on the dual legs, in the order `axes`, with the legs `twisted` twisted.
 template <class T, class Space>
-block_tensor<T, Space> adjoint(const char* operation, const block_tensor<T, Space>& t,
-                               const std::vector<std::size_t>& axes) {
+block_tensor<T, Space> conjugated(const char* operation, const block_tensor<T, Space>& t,
+                                  const std::vector<std::size_t>& axes, leg_set twisted) {
   const header& old = access::head(t);
-  placement from = permuted(placement(old.table()), axes);
+  placement stored(old.table());
+  apply_twists(stored, twisted);
+  placement from = permuted(stored, axes);
   // The adjoint has no sign where its legs are reversed.
   apply_reversal(from, legs_between(0, axes.size()));
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
@@ -79,12 +81,40 @@ block_tensor<T, Space> adjoint(const char* operation, const block_tensor<T, Spac
   }
   const header head = header_for(operation, from, t.symmetry(),
                                  t.symmetry().subtract({}, t.total_charge()), old.labels_at(axes));
-  auto result = blocks::rebuilt(operation, t, std::move(from), head, placement(head.table()), true);
+  return blocks::rebuilt(operation, t, std::move(from), head, placement(head.table()), true);
+}
+
+/// The adjoint of `t` as a row of kets and bras, with its legs in the order `axes`.
+template <class T, class Space>
+block_tensor<T, Space> adjoint(const char* operation, const block_tensor<T, Space>& t,
+                               const std::vector<std::size_t>& axes) {
+  auto result = blocks::conjugated(operation, t, axes, 0);
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
     const std::vector<bool> twists = fusion::hidden_twists(operation, result.legs()[axis]);
     if (!twists.empty()) result = blocks::negated_at(operation, result, axis, twists);
   }
   return result;
+}
+
+/// The adjoint of `t` as a map to its `rows`. Where it meets `t`, a row that points in and a column
+/// that points out put a ket before its bra, and the twist takes that sign back.
+template <class T, class Space>
+block_tensor<T, Space> adjoint(const char* operation, const block_tensor<T, Space>& t,
+                               const std::vector<std::size_t>& axes, const name_list& rows) {
+  leg_set twisted = 0;
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    twisted |= leg_set{t.legs()[axis].direction() == direction::out} << axis;
+  }
+  for (const std::size_t axis : access::head(t).axes_of(operation, rows)) {
+    twisted ^= leg_set{1} << axis;
+  }
+  return blocks::conjugated(operation, t, axes, twisted);
+}
+
+inline std::vector<std::size_t> axes_in_reverse(std::size_t rank) {
+  std::vector<std::size_t> axes = axes_in_order(rank);
+  std::reverse(axes.begin(), axes.end());
+  return axes;
 }
 
 }  // namespace detail::blocks
@@ -109,9 +139,16 @@ template <detail::blocks::operand X>
 template <detail::blocks::operand X>
 [[nodiscard]] auto dagger(const X& x) {
   const auto& t = detail::blocks::evaluated(x);
-  std::vector<std::size_t> axes = detail::blocks::axes_in_order(t.legs().size());
-  std::reverse(axes.begin(), axes.end());
-  return detail::blocks::adjoint("dagger", t, axes);
+  return detail::blocks::adjoint("dagger", t, detail::blocks::axes_in_reverse(t.legs().size()));
+}
+
+/// The Hermitian adjoint of the map from the other legs to `rows`, so that an isometry and its
+/// adjoint contract to the identity. Only for fermions does it differ from `dagger(x)`.
+template <detail::blocks::operand X>
+[[nodiscard]] auto dagger(const X& x, const std::vector<std::string>& rows) {
+  namespace blocks = detail::blocks;
+  const auto& t = blocks::evaluated(x);
+  return blocks::adjoint("dagger", t, blocks::axes_in_reverse(t.legs().size()), rows);
 }
 
 /// `dagger(x)`, permuted back to the order of `x`.
@@ -119,6 +156,13 @@ template <detail::blocks::operand X>
 [[nodiscard]] auto conj(const X& x) {
   const auto& t = detail::blocks::evaluated(x);
   return detail::blocks::adjoint("conj", t, detail::blocks::axes_in_order(t.legs().size()));
+}
+
+/// `dagger(x, rows)`, permuted back to the order of `x`.
+template <detail::blocks::operand X>
+[[nodiscard]] auto conj(const X& x, const std::vector<std::string>& rows) {
+  const auto& t = detail::blocks::evaluated(x);
+  return detail::blocks::adjoint("conj", t, detail::blocks::axes_in_order(t.legs().size()), rows);
 }
 
 /// Negates the odd sectors of one leg. A loop through that leg changes between antiperiodic and
