@@ -67,16 +67,14 @@ class network {
   /// elements each launch reads afresh, and owns a temporary. An expression is evaluated now.
   template <detail::net::tensor_operand X>
   network& bind(std::string_view name, X&& tensor) {
-    const auto found = std::find(of_.names.begin(), of_.names.end(), name);
-    if (found == of_.names.end()) {
-      detail::fail<value_error>(operation, ": no tensor is named '", name, "'");
-    }
-    const auto index = static_cast<std::size_t>(found - of_.names.begin());
-    auto operand = kind::make_operand(operation, std::forward<X>(tensor));
-    if (!is_bound_[index] || !kind::shares_plan(operands_[index], operand)) planned_ = nullptr;
-    operands_[index] = std::move(operand);
-    is_bound_[index] = true;
-    return *this;
+    return place(name, std::forward<X>(tensor), nullptr);
+  }
+
+  /// The same for a block tensor, whose legs take the line's labels in the `order` of its own.
+  template <detail::net::tensor_operand X>
+    requires(!array_like<X>)
+  network& bind(std::string_view name, X&& tensor, const std::vector<std::string>& order) {
+    return place(name, std::forward<X>(tensor), &order);
   }
 
   /// Sets the order, as in `(A,B),(C,D)`. An empty text leaves it to weft.
@@ -130,7 +128,34 @@ class network {
   friend class network;
 
   explicit network(detail::net::description of)
-      : of_(std::move(of)), operands_(of_.names.size()), is_bound_(of_.names.size()) {}
+      : of_(std::move(of)),
+        operands_(of_.names.size()),
+        is_bound_(of_.names.size()),
+        axis_labels_(of_.tensors) {}
+
+  template <class X>
+  network& place(std::string_view name, X&& tensor,
+                 [[maybe_unused]] const std::vector<std::string>* order) {
+    const auto found = std::find(of_.names.begin(), of_.names.end(), name);
+    if (found == of_.names.end()) {
+      detail::fail<value_error>(operation, ": no tensor is named '", name, "'");
+    }
+    const auto index = static_cast<std::size_t>(found - of_.names.begin());
+    detail::net::label_list labels = of_.tensors[index];
+    if constexpr (!array_like<X>) {
+      const auto axes = kind::axes_for(operation, of_, index, tensor, order);
+      for (std::size_t i = 0; i < axes.size(); ++i) labels[axes[i]] = of_.tensors[index][i];
+    }
+    auto operand = kind::make_operand(operation, std::forward<X>(tensor));
+    if (!is_bound_[index] || labels != axis_labels_[index] ||
+        !kind::shares_plan(operands_[index], operand)) {
+      planned_ = nullptr;
+    }
+    operands_[index] = std::move(operand);
+    axis_labels_[index] = std::move(labels);
+    is_bound_[index] = true;
+    return *this;
+  }
 
   std::size_t first_unbound() const {
     return static_cast<std::size_t>(std::find(is_bound_.begin(), is_bound_.end(), false) -
@@ -148,8 +173,10 @@ class network {
       detail::fail<value_error>(operation, ": ", of_.names[missing], " (", labels,
                                 ") is not bound");
     }
+    detail::net::description as_bound = of_;
+    as_bound.tensors = axis_labels_;
     auto made = std::make_shared<const detail::net::contraction<Tensor>>(
-        operation, of_, operands_, detail::net::unit_axes::must_match);
+        operation, as_bound, operands_, detail::net::unit_axes::must_match);
     kind::settle(operation, made->program, operands_[0].gpu);
     planned_ = std::move(made);
     return *planned_;
@@ -158,6 +185,8 @@ class network {
   detail::net::description of_;
   std::vector<typename kind::operand> operands_;
   std::vector<bool> is_bound_;
+  /// The labels of each line, in the order of the axes of its tensor.
+  std::vector<detail::net::label_list> axis_labels_;
   std::shared_ptr<const detail::net::contraction<Tensor>> planned_;
 };
 
