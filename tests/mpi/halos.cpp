@@ -77,7 +77,9 @@ TEST_CASE("two exchanges overlap, finish in any order, and send what the start s
   v.start_exchange();
   u = 0;
   CHECK(mpi::max(u) == 0);
-  auto moved = std::move(u);
+  auto moved = v;
+  static_cast<void>(moved.local());
+  moved = std::move(u);
   const bool is_even = rank_in() % 2 == 0;
   (is_even ? moved : v).finish_exchange();
   (is_even ? v : moved).finish_exchange();
@@ -117,6 +119,87 @@ TEST_CASE("a stencil on the interior and the rim is the stencil on the whole") {
       }
     }
   });
+}
+
+/// The numbers from 0 to 9 on a ring.
+spread<double, 1> ten_on(MPI_Comm comm) {
+  const mpi::decomposition grid(comm, {10}, {.halo = 1, .periodic = true});
+  return {grid, grid.index(0)};
+}
+
+double sum_of_next(const spread<double, 1>& u) { return mpi::sum(u.grid(), u.shifted({1})); }
+
+TEST_CASE("halos that are out of date are not read, unless the code says so") {
+  constexpr auto stale = "have not been exchanged";
+  for (const int ranks : {1, 3}) {
+    on_ranks(ranks, [&](MPI_Comm comm) {
+      auto u = ten_on(comm);
+      const auto kept = u.local();
+      CHECK_SAYS(value_error, stale, u.shifted({1}));
+      CHECK(mpi::sum(u.grid(), u.shifted({0})) == 45);
+      CHECK(sum_of_next(spread<double, 1>(u.grid())) == 0);
+      u.start_exchange();
+      CHECK_SAYS(value_error, "on their way", u.shifted({-1}));
+      CHECK(u.shifted({-1}, u.grid().interior()).size() == u.local().size() - 2);
+      u.finish_exchange();
+      CHECK(sum_of_next(u) == 45);
+
+      // Copies, moves and swaps take the state of the halos along.
+      auto fresh = u;
+      u = 2 * u.local();
+      CHECK_SAYS(value_error, stale, u.shifted({1}));
+      auto old = u;
+      std::swap(old, fresh);
+      CHECK(sum_of_next(old) == 45);
+      CHECK_SAYS(value_error, stale, fresh.shifted({1}));
+      fresh = old;
+      CHECK(sum_of_next(fresh) == 45);
+      fresh = spread<double, 1>(u);
+      CHECK_SAYS(value_error, stale, fresh.shifted({1}));
+      fresh = std::move(old);
+      CHECK(sum_of_next(fresh) == 45);
+
+      u.accept_halos();
+      CHECK(sum_of_next(u) == (ranks == 1 ? 90 : 90 - 4 - 7));
+      u.exchange();
+      CHECK(sum_of_next(u) == 90);
+      assign(kept, kept + 1);
+      CHECK_SAYS(value_error, stale, u.shifted({1}));
+      u.start_exchange();
+      assign(kept, kept + 1);
+      u.finish_exchange();
+      CHECK_SAYS(value_error, stale, u.shifted({1}));
+    });
+  }
+}
+
+TEST_CASE("boundary values may be written after an exchange") {
+  on_ranks(3, [](MPI_Comm comm) {
+    const mpi::decomposition grid(comm, {9, 2}, {.halo = 1, .parts = {3, 1}});
+    spread<double, 2> u(grid, grid.index(0));
+    // No exchange fills the halos along this axis.
+    CHECK(mpi::sum(grid, u.shifted({0, 1})) == 36);
+    u.exchange();
+    if (rank_in(comm) == 2) u.padded()(-1) = 100;
+    CHECK(mpi::sum(grid, u.shifted({1, 0})) == 2 * (36 + 100));
+  });
+}
+
+TEST_CASE("a stencil in place is right after an exchange, and refused inside one") {
+  for (const int ranks : {1, 3}) {
+    on_ranks(ranks, [](MPI_Comm comm) {
+      auto u = ten_on(comm);
+      CHECK_SAYS(value_error, "inside its own exchange", u.exchange([&](const auto& part) {
+        u.local(part) = u.shifted({-1}, part) + u.shifted({1}, part);
+      }));
+      u = u.grid().index(0);
+      u.exchange();
+      u = u.shifted({-1}) + u.shifted({1});
+      CHECK(mpi::sum(u) == 90);
+      u.exchange([&](const auto& part) { u.local(part) = u.shifted({0}, part) / 2; });
+      CHECK(mpi::sum(u) == 45);
+    });
+  }
 }
 
 TEST_CASE("a distributed array is a value") {

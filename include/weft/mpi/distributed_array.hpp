@@ -1,8 +1,10 @@
 // An array of which each rank holds one block and its halos.
 #pragma once
 
+#include <atomic>
 #include <concepts>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include <weft/array/create.hpp>
@@ -11,7 +13,8 @@
 namespace weft::mpi {
 
 /// A value, like `array`. Copying, moving and assigning involve no other rank. Its halos are a copy
-/// of other ranks' elements, so a const array can exchange them.
+/// of other ranks' elements, so a const array can exchange them, and `shifted` refuses to read them
+/// once they are out of date.
 template <detail::element T, int Rank, detail::memory_space Space = host>
 class distributed_array {
  public:
@@ -20,9 +23,11 @@ class distributed_array {
 
   /// Collective. Zeros, in the halos too.
   explicit distributed_array(const decomposition<Rank>& grid)
-      : distributed_array(detail::internal_t{}, grid, [](const auto& /*local*/) {}) {}
+      : distributed_array(detail::internal_t{}, grid, [](const auto& /*local*/) {}) {
+    accept_halos();
+  }
 
-  /// Collective. The local block is `x`, broadcast; the halos are zeros.
+  /// Collective. The local block is `x`, broadcast; the halos are zeros, and not up to date.
   template <detail::operand X>
   distributed_array(const decomposition<Rank>& grid, const X& x)
       : distributed_array(detail::internal_t{}, grid,
@@ -41,10 +46,9 @@ class distributed_array {
   }
 
   distributed_array(const distributed_array& other)
-      : grid_(other.grid_),
-        serial_(other.serial_),
-        padded_(other.padded_),
-        halos_(new_exchange()) {}
+      : grid_(other.grid_), serial_(other.serial_), padded_(other.padded_), halos_(new_exchange()) {
+    take_halos(other.has_current_halos());
+  }
   distributed_array(distributed_array&&) noexcept = default;
   ~distributed_array() = default;
 
@@ -53,17 +57,31 @@ class distributed_array {
     if (this == &other) return *this;
     if (grid_ == other.grid_ && padded_.shape() == other.padded_.shape()) {
       padded_ = other.padded_;
+      take_halos(other.has_current_halos());
     } else {
       *this = distributed_array(other);
     }
     return *this;
   }
-  distributed_array& operator=(distributed_array&&) noexcept = default;
+
+  /// As an array does, it keeps a buffer of the same shape that has views, and copies into that.
+  distributed_array& operator=(distributed_array&& other) noexcept {
+    if (this == &other) return *this;
+    const bool is_current = other.current_at_ == other.writes();
+    halos_ = std::move(other.halos_);
+    padded_ = std::move(other.padded_);
+    grid_ = other.grid_;
+    serial_ = other.serial_;
+    has_sent_ = other.has_sent_;
+    current_at_ = is_current ? writes() : never;
+    return *this;
+  }
 
   /// Writes a scalar or an expression into the local block, broadcasting it.
   template <detail::operand X>
   distributed_array& operator=(const X& x) {
     weft::assign(local(), x);
+    take_halos(false);
     return *this;
   }
 
@@ -92,18 +110,37 @@ class distributed_array {
   view<const T, Rank, Space> padded() const& { return std::as_const(padded_); }
   void padded() const&& = delete;
 
-  /// The neighbours of the block, or of a box: element `i` is the array's element `i + by`.
-  view<const T, Rank, Space> shifted(const shape_t<Rank>& by) const& { return window(by, whole()); }
+  /// The neighbours of the block, or of a box: element `i` is the array's element `i + by`. It
+  /// throws if that needs halos which are out of date.
+  view<const T, Rank, Space> shifted(const shape_t<Rank>& by) const& {
+    return shifted(by, whole());
+  }
   view<const T, Rank, Space> shifted(const shape_t<Rank>& by, const box<Rank>& part) const& {
-    return window(by, part);
+    const view<const T, Rank, Space> found = window(by, part);
+    check_neighbours(by, part);
+    return found;
   }
   void shifted(const shape_t<Rank>&) const&& = delete;
   void shifted(const shape_t<Rank>&, const box<Rank>&) const&& = delete;
 
+  /// Says that the halos are what `shifted` should read, until the array is written again.
+  void accept_halos() const { current_at_ = writes(); }
+
   /// Collective. See `halo_exchange::start`.
-  void start_exchange() const { halos_.start(padded_); }
+  void start_exchange() const {
+    halos_.start(padded_);
+    accept_halos();
+  }
+
   /// See `halo_exchange::finish`.
-  void finish_exchange() const { halos_.finish(); }
+  void finish_exchange() const {
+    const bool is_unchanged = current_at_ == writes();
+    const view<T, Rank, Space> target = padded_;
+    if (halos_.is_under_way()) take_halos(false);
+    halos_.finish(detail::internal_t{}, &target);
+    if (is_unchanged) accept_halos();
+    has_sent_ = true;
+  }
 
   /// Collective. Fills the halos.
   void exchange() const {
@@ -112,22 +149,81 @@ class distributed_array {
   }
 
   /// Collective. Fills the halos, and calls `compute(box)` for boxes that cover the local block:
-  /// for the interior while the halos travel, and for the rim once they are there.
+  /// for the interior while the halos travel, and for the rim once they are there. It must not
+  /// both write this array and read it with `shifted`.
   template <std::invocable<const box<Rank>&> Compute>
   void exchange(Compute&& compute) const {
     start_exchange();
     try {
+      computing_at_ = writes();
       compute(grid_.interior());
-    } catch (...) {
+      const bool is_unchanged = computing_at_ == writes();
       finish_exchange();
+      if (is_unchanged) computing_at_ = writes();
+      for (const box<Rank>& part : grid_.rim()) compute(part);
+    } catch (...) {
+      computing_at_.reset();
+      if (halos_.is_under_way()) finish_exchange();
       throw;
     }
-    finish_exchange();
-    for (const box<Rank>& part : grid_.rim()) compute(part);
+    computing_at_.reset();
   }
 
  private:
   static constexpr auto operation = "distributed_array";
+  /// A count of writes that no buffer reaches.
+  static constexpr std::uint64_t never = ~std::uint64_t{0};
+
+  std::uint64_t writes() const { return detail::access::writes_of(padded_); }
+
+  /// For halos that do not come from this array's last exchange.
+  void take_halos(bool are_current) const {
+    current_at_ = are_current ? writes() : never;
+    has_sent_ = false;
+  }
+
+  /// A write through a view may have left the edges alone, as one of boundary values does. Only a
+  /// look at them can tell. Several threads may ask at once.
+  bool has_current_halos() const {
+    if (halos_.is_under_way()) return false;
+    const std::atomic_ref known(current_at_);
+    if (known.load(std::memory_order_relaxed) == writes()) return true;
+    if (!has_sent_ || detail::current_recording() != nullptr ||
+        !halos_.would_send_again(detail::internal_t{}, padded_)) {
+      return false;
+    }
+    known.store(writes(), std::memory_order_relaxed);
+    return true;
+  }
+
+  /// The box and its shift are within the padded block.
+  void check_neighbours(const shape_t<Rank>& by, const box<Rank>& part) const {
+    const auto& shared = detail::ranks::grid_access::of(grid_);
+    bool is_moved = false;
+    bool needs_exchange = false;
+    for (int axis = 0; axis < Rank; ++axis) {
+      if (part.shape[axis] == 0) return;
+      const std::int64_t start = part.start[axis] + by[axis];
+      is_moved = is_moved || by[axis] != 0;
+      if (start >= 0 && start + part.shape[axis] <= shared.mine.shape[axis]) continue;
+      needs_exchange =
+          needs_exchange || shared.blocks.periodic[axis] != 0 || shared.blocks.parts[axis] > 1;
+    }
+    if (is_moved && computing_at_ && computing_at_ != writes()) {
+      detail::fail<value_error>(
+          "shifted: the array was written inside its own exchange, so some neighbours are new and "
+          "some old; write to another array, or call exchange() and assign the whole block");
+    }
+    // A capture reads nothing yet.
+    if (!needs_exchange || detail::current_recording() != nullptr || has_current_halos()) return;
+    if (halos_.is_under_way()) {
+      detail::fail<value_error>(
+          "shifted: the halos are on their way; call finish_exchange() first");
+    }
+    detail::fail<value_error>(
+        "shifted: the halos have not been exchanged since the array was written; call exchange(), "
+        "or accept_halos() to read them as they are");
+  }
 
   halo_exchange<T, Rank, Space> new_exchange() const {
     return {detail::internal_t{}, grid_, serial_};
@@ -162,6 +258,12 @@ class distributed_array {
   std::int64_t serial_ = 0;
   mutable array<T, Rank, Space> padded_;
   mutable halo_exchange<T, Rank, Space> halos_;
+  /// The count of writes at which the halos were last known to be up to date.
+  mutable std::uint64_t current_at_ = never;
+  /// Whether the halos came in the exchange whose outgoing edges `halos_` still has.
+  mutable bool has_sent_ = false;
+  /// Inside `exchange(compute)`, the count of writes without those of `compute`.
+  mutable std::optional<std::uint64_t> computing_at_;
 };
 
 }  // namespace weft::mpi

@@ -3,11 +3,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 
+#include <weft/array/copy.hpp>
 #include <weft/array/evaluate.hpp>
 #include <weft/mpi/decomposition.hpp>
 #include <weft/mpi/halo_buffers.hpp>
@@ -44,7 +47,7 @@ class halo_exchange {
       detail::ranks::check_running(operation);
       pack(padded);
     }
-    auto& [buffers, posted] = *work_;
+    auto& [buffers, posted, target] = *work_;
     const auto run = [](T* buffer, const detail::ranks::halo_traffic::message& of) {
       return std::span(buffer + of.offset, static_cast<std::size_t>(of.count));
     };
@@ -52,17 +55,20 @@ class halo_exchange {
       posted.trade(operation, shared.ranks->comm(), peer, detail::ranks::halo_tag,
                    run(buffers.outbox(), each.outgoing), run(buffers.inbox(), each.incoming));
     }
-    target_.emplace(detail::access::layout_of(padded));
+    target.emplace(padded);
   }
 
   /// Waits for the neighbours, and writes the halos. On the device it only queues the writing.
-  void finish() {
+  void finish() { finish(detail::internal_t{}, nullptr); }
+
+  /// The same for a block that has `moved` since the start.
+  void finish(detail::internal_t, const field* moved) {
     if (!is_under_way()) detail::fail<value_error>(operation, ": none has been started");
     detail::refuse_if_recording("talks to other ranks", operation);
     detail::ranks::check_running(operation);
-    const field padded(detail::internal_t{}, *target_);
-    target_.reset();
-    auto& [buffers, posted] = *work_;
+    auto& [buffers, posted, target] = *work_;
+    const field padded = moved != nullptr ? *moved : *target;
+    target.reset();
     if (const auto absent = posted.wait(operation)) detail::ranks::fail_without(operation, *absent);
 
     const auto& shared = detail::ranks::grid_access::of(grid_);
@@ -78,7 +84,21 @@ class halo_exchange {
   }
 
   /// Whether `start` has been called, and `finish` not yet.
-  bool is_under_way() const { return work_ != nullptr && target_.has_value(); }
+  bool is_under_way() const { return work_ != nullptr && work_->target.has_value(); }
+
+  /// Whether `padded` would send the same bits as the last exchange did. It waits for the device.
+  bool would_send_again(detail::internal_t, const field& padded) const {
+    const std::int64_t count = detail::ranks::grid_access::of(grid_).outgoing.total;
+    if (work_ == nullptr || count == 0) return work_ != nullptr;
+    const detail::launch_scope<Space> scope(gpu_);
+    auto fresh = detail::make_empty<T, Space>(operation, shape_t<1>{count}, gpu_);
+    pack_into(fresh.data(), padded);
+    work_->buffers.prepare();
+    const auto now = weft::to<host>(std::move(fresh));
+    const auto sent =
+        weft::to<host>(detail::ranks::packed<1, Space>(work_->buffers.packed(), {count}, gpu_));
+    return std::memcmp(now.data(), sent.data(), static_cast<std::size_t>(count) * sizeof(T)) == 0;
+  }
 
  private:
   static constexpr auto operation = detail::ranks::exchanging;
@@ -89,10 +109,17 @@ class halo_exchange {
 
     detail::ranks::halo_buffers<T, Space> buffers;
     detail::ranks::messages posted;
+    std::optional<field> target;
   };
 
   field in_buffer(T* at, const detail::ranks::region& part) const {
     return detail::ranks::packed<Rank, Space>(at, part.shape, gpu_);
+  }
+
+  void pack_into(T* buffer, const field& padded) const {
+    for (const auto& [part, offset] : detail::ranks::grid_access::of(grid_).outgoing.pieces) {
+      weft::assign(in_buffer(buffer + offset, part), detail::ranks::part_of(padded, part));
+    }
   }
 
   void pack(const field& padded) {
@@ -104,16 +131,12 @@ class halo_exchange {
     }
     const auto& shared = detail::ranks::grid_access::of(grid_);
     if (work_ == nullptr) {
-      target_.reset();
       gpu_ = detail::working_gpu<Space>(detail::gpu_of(padded));
       work_ = std::make_unique<workspace>(shared, gpu_);
     }
     const detail::launch_scope<Space> scope(gpu_);
     work_->buffers.prepare();
-    for (const auto& [part, offset] : shared.outgoing.pieces) {
-      weft::assign(in_buffer(work_->buffers.packed() + offset, part),
-                   detail::ranks::part_of(padded, part));
-    }
+    pack_into(work_->buffers.packed(), padded);
     work_->buffers.publish();
   }
 
@@ -122,7 +145,6 @@ class halo_exchange {
   std::string arguments_;
   int gpu_ = detail::no_gpu;
   std::unique_ptr<workspace> work_;
-  std::optional<detail::layout<T, Rank>> target_;
 };
 
 }  // namespace weft::mpi
