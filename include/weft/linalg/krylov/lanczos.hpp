@@ -195,7 +195,9 @@ class lanczos_search {
         result_.converged = result_.converged && is_accurate;
         space.recombine(wanted, ritz.vectors);
         for (std::size_t j = 0; j < wanted; ++j) {
-          double residual = std::hypot(outside(j), rounding);
+          // Solving the projected problem and combining the vectors round too.
+          double residual = std::hypot(outside(j), rounding,
+                                       2 * std::sqrt(static_cast<double>(size)) * precision);
           for (const auto& part : leak_of(j)) residual = std::hypot(residual, std::abs(part));
           keep(ritz.values(j), residual);
         }
