@@ -30,3 +30,18 @@ weft_half(tuned_linalg linalg.cpp weft_tuned)
 weft_half(tuned_compute compute.cu weft::cuda weft_tuned)
 target_compile_options(mixed_tuned_compute PRIVATE -fdevice-syntax-only)
 weft_both_orders(host tuned_linalg_ tuned_linalg tuned_compute)
+
+# Halves with different flags must not link, and shared libraries of them must not load.
+if(OpenMP_CXX_FOUND)
+  add_test(NAME misuse.mixed_flags
+    COMMAND "${CMAKE_CXX_COMPILER}" -r -nostdlib -o refused.o
+            $<TARGET_OBJECTS:mixed_tuned_linalg> $<TARGET_OBJECTS:mixed_compute>)
+  add_library(mixed_library SHARED routine.cpp)
+  target_link_libraries(mixed_library PRIVATE weft_test_settings weft_tuned)
+  target_compile_definitions(mixed_library PRIVATE IS_LIBRARY)
+  add_executable(mixed_loader routine.cpp)
+  target_link_libraries(mixed_loader PRIVATE weft_test_settings mixed_library)
+  add_test(NAME misuse.mixed_libraries COMMAND "${CMAKE_COMMAND}" -E env $<TARGET_FILE:mixed_loader>)
+  set_tests_properties(misuse.mixed_flags misuse.mixed_libraries PROPERTIES
+    LABELS misuse PASS_REGULAR_EXPRESSION "needs.the.same..?march.and.OpenMP.flags")
+endif()

@@ -1,6 +1,10 @@
 // Eigen's core, as each compiler must see it.
 #pragma once
 
+#if defined(__NVCC__) && !defined(EIGEN_CORE_H) && !defined(EIGEN_CORE_MODULE_H)
+// The other name below takes effect only if this is the first to include Eigen.
+#define WEFT_KEEPS_NVCC_APART
+#endif
 #ifdef __NVCC__
 // Eigen is scalar under nvcc and vectorised elsewhere, under the same names. Its threaded product
 // crashes if the linker pairs one form's sharing of rows with the other's kernel. The kernel takes

@@ -129,8 +129,9 @@ class lanczos_search {
   std::size_t pass(double length) {
     basis<V>& space = *space_;
     const std::size_t locked = kept();
-    // The lower triangle of the operator in the basis. It is real, as the couplings are norms.
-    auto projected = weft::zeros<double>({basis_size_, basis_size_});
+    // The lower triangle of the operator in the basis. It is real, as the couplings are norms. Were
+    // its type a plain `double`, every file that includes this would compile `eigh`.
+    auto projected = weft::zeros<real_t<wide_of<V>>>({basis_size_, basis_size_});
     // The components of the products along the locked vectors, which those owe to their residuals.
     std::vector<std::vector<wide_of<V>>> leaks;
     // How far the products have strayed from that matrix: rounding, if the operator is Hermitian.

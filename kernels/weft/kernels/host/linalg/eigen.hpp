@@ -22,6 +22,7 @@
 #pragma nv_diagnostic pop
 #endif
 
+#include <weft/kernels/host/linalg/same_flags.hpp>
 #include <weft/kernels/linalg/matrices.hpp>
 
 // Follows each routine. Its members are defined outside the class, or this would not hold them
@@ -38,8 +39,10 @@
 
 namespace weft::detail::cpu {
 
+/// Every routine names this, and so marks the file that compiles it.
 template <class T>
-using eigen_matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
+using eigen_matrix =
+    Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, same_flags<T, eigen_flags>::storage_order>;
 
 template <class T>
 Eigen::Map<eigen_matrix<T>> matrix_at(const matrices<T>& all, int64_t index) {
