@@ -272,6 +272,15 @@ TEST_CASE("a tensor whose labels contradict its line is refused, or bound in a g
   net.bind("V", t, {"a", "b"});
   t *= 2.0;
   CHECK(values(to_dense(net.launch())) == values(transpose(to_dense(t))));
+
+  // Neither has changed the size.
+  t = permute(t, {"a", "b"});
+  CHECK_THROWS_AS((void)net.launch(), value_error);
+  net.bind("V", t);
+  const auto block = t.block({0, 1});
+  t = conj(t);
+  CHECK_THROWS_AS((void)net.launch(), value_error);
+  CHECK_THROWS_AS((void)eval(block), value_error);
 }
 
 TEST_CASE("lanczos finds the whole multiplets of a tensor from one that is symmetric") {

@@ -36,6 +36,11 @@ if(OpenMP_CXX_FOUND)
   add_test(NAME misuse.mixed_flags
     COMMAND "${CMAKE_CXX_COMPILER}" -r -nostdlib -o refused.o
             $<TARGET_OBJECTS:mixed_tuned_linalg> $<TARGET_OBJECTS:mixed_compute>)
+  weft_half(unused unused.cpp)
+  add_test(NAME host.mixed_unused
+    COMMAND "${CMAKE_CXX_COMPILER}" -r -nostdlib -o accepted.o
+            $<TARGET_OBJECTS:mixed_tuned_linalg> $<TARGET_OBJECTS:mixed_unused>)
+  set_tests_properties(host.mixed_unused PROPERTIES LABELS host)
   add_library(mixed_library SHARED routine.cpp)
   target_link_libraries(mixed_library PRIVATE weft_test_settings weft_tuned)
   target_compile_definitions(mixed_library PRIVATE IS_LIBRARY)

@@ -136,6 +136,10 @@ TEST_CASE("halos that are out of date are not read, unless the code says so") {
       auto u = ten_on(comm);
       const auto kept = u.local();
       CHECK_SAYS(value_error, stale, u.shifted({1}));
+      CHECK_SAYS(value_error, stale, [&] {
+        const auto dealt = mpi::scatter<space>(u.grid(), counting<double>(u.shape()));
+        return dealt.shifted({1}).size();
+      }());
       CHECK(mpi::sum(u.grid(), u.shifted({0})) == 45);
       CHECK(sum_of_next(spread<double, 1>(u.grid())) == 0);
       u.start_exchange();

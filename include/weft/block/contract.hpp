@@ -87,10 +87,7 @@ struct kind<block_tensor<T, Space>> {
   }
 
   static bool shares_plan(const operand& a, const operand& b) {
-    const blocks::structure& x = *a.table;
-    const blocks::structure& y = *b.table;
-    return a.gpu == b.gpu && (&x == &y || (x.is_like(y) && x.group() == y.group() &&
-                                           blocks::are_identical(x.legs(), y.legs())));
+    return a.gpu == b.gpu && a.table->is_same_as(*b.table);
   }
 
   static program lower(const char* operation, const description& of, const tree& order,

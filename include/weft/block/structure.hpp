@@ -108,6 +108,12 @@ class structure {
            (legs_ == other.legs_ && total_ == other.total_ && is_diagonal_ == other.is_diagonal_);
   }
 
+  /// Whether they also have one symmetry, and legs that were combined from the same parts.
+  bool is_same_as(const structure& other) const {
+    return this == &other ||
+           (is_like(other) && group_ == other.group_ && are_identical(legs_, other.legs_));
+  }
+
  private:
   /// A charge that a leg and those after it can supply: with this sector, the rest supply `rest`.
   struct demand {

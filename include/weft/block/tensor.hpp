@@ -131,9 +131,10 @@ class block_tensor {
       : head_(std::exchange(other.head_, header::vacant())), flat_(std::move(other.flat_)) {}
   ~block_tensor() = default;
 
-  /// Takes the legs and the labels too. It keeps its buffer if that has the right size.
+  /// Takes the legs and the labels too. It keeps its buffer if the tensors are alike.
   template <detail::blocks::operand X>
   block_tensor& operator=(const X& x) {
+    let_go_unless_like(detail::blocks::access::head(x));
     flat_ = detail::blocks::access::flat(x);
     head_ = detail::blocks::access::head(x);
     return *this;
@@ -142,6 +143,7 @@ class block_tensor {
   block_tensor& operator=(const block_tensor& other) { return operator= <block_tensor>(other); }
 
   block_tensor& operator=(block_tensor&& other) noexcept {
+    let_go_unless_like(other.head_);
     flat_ = std::move(other.flat_);
     head_ = std::exchange(other.head_, header::vacant());
     return *this;
@@ -242,6 +244,18 @@ class block_tensor {
   friend struct detail::blocks::access;
 
   const detail::blocks::structure& table() const { return head_.table(); }
+
+  /// A buffer of the right size would be kept, and a network or a view of a block would read it by
+  /// the old legs. Once it has gone, they throw.
+  void let_go_unless_like(const header& next) {
+    if (table().size() == 0 || table().size() != next.table().size() ||
+        (table().is_same_as(next.table()) &&
+         detail::blocks::misplaced_label(labels(), next.labels()) == nullptr)) {
+      return;
+    }
+    flat_ = array<T, 1, Space>();
+    head_ = header::vacant();
+  }
 
   /// An index for each leg, below `limit(leg)`. Negative ones count from the end.
   template <class Limit>
