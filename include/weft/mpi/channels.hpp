@@ -27,6 +27,7 @@ class channels {
 
   /// Collective. A copy of `users`, on which no message can meet one of theirs.
   MPI_Comm open(const char* operation, MPI_Comm users) {
+    answer();  // MPI has only so many, and this frees those that all have left.
     MPI_Comm comm = MPI_COMM_NULL;
     check(MPI_Comm_dup(users, &comm), operation);
     check(MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN), operation);
