@@ -72,7 +72,7 @@ class distributed_array {
     padded_ = std::move(other.padded_);
     grid_ = other.grid_;
     serial_ = other.serial_;
-    has_sent_ = other.has_sent_;
+    has_same_edges_ = other.has_same_edges_;
     current_at_ = is_current ? writes() : never;
     return *this;
   }
@@ -139,7 +139,9 @@ class distributed_array {
     if (halos_.is_under_way()) take_halos(false);
     halos_.finish(detail::internal_t{}, &target);
     if (is_unchanged) accept_halos();
-    has_sent_ = true;
+    has_same_edges_ = [](const distributed_array& u) {
+      return u.halos_.would_send_again(detail::internal_t{}, u.padded_);
+    };
   }
 
   /// Collective. Fills the halos.
@@ -179,7 +181,7 @@ class distributed_array {
   /// For halos that do not come from this array's last exchange.
   void take_halos(bool are_current) const {
     current_at_ = are_current ? writes() : never;
-    has_sent_ = false;
+    has_same_edges_ = nullptr;
   }
 
   /// A write through a view may have left the edges alone, as one of boundary values does. Only a
@@ -188,8 +190,8 @@ class distributed_array {
     if (halos_.is_under_way()) return false;
     const std::atomic_ref known(current_at_);
     if (known.load(std::memory_order_relaxed) == writes()) return true;
-    if (!has_sent_ || detail::current_recording() != nullptr ||
-        !halos_.would_send_again(detail::internal_t{}, padded_)) {
+    if (has_same_edges_ == nullptr || detail::current_recording() != nullptr ||
+        !has_same_edges_(*this)) {
       return false;
     }
     known.store(writes(), std::memory_order_relaxed);
@@ -260,8 +262,9 @@ class distributed_array {
   mutable halo_exchange<T, Rank, Space> halos_;
   /// The count of writes at which the halos were last known to be up to date.
   mutable std::uint64_t current_at_ = never;
-  /// Whether the halos came in the exchange whose outgoing edges `halos_` still has.
-  mutable bool has_sent_ = false;
+  /// Null unless the halos came in the last exchange of `halos_`. It is a pointer so that only a
+  /// file which exchanges needs nvcc.
+  mutable bool (*has_same_edges_)(const distributed_array&) = nullptr;
   /// Inside `exchange(compute)`, the count of writes without those of `compute`.
   mutable std::optional<std::uint64_t> computing_at_;
 };
