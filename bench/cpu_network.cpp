@@ -28,7 +28,7 @@ void sweep(std::string_view name) {
   using tensor = weft::block_tensor<double>;
   example::sweeper<tensor> state(example::spin_chain(1, 1), sites);
   example::sweep_report last;
-  const weft::lanczos_options options{.tolerance = 0, .max_iterations = 6};
+  const weft::lanczos_options options{.tolerance = 0, .max_iterations = 6, .trusts_start = true};
   const auto solve = [&](const auto& hamiltonian, tensor&& start) {
     auto found = weft::lanczos(hamiltonian, std::move(start), options);
     // It stops once it has converged to rounding. The peers go on, so it makes up their steps.

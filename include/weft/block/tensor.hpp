@@ -134,7 +134,7 @@ class block_tensor {
   /// Takes the legs and the labels too. It keeps its buffer if the tensors are alike.
   template <detail::blocks::operand X>
   block_tensor& operator=(const X& x) {
-    let_go_unless_like(detail::blocks::access::head(x));
+    if (would_mislead(detail::blocks::access::head(x))) return *this = block_tensor(x);
     flat_ = detail::blocks::access::flat(x);
     head_ = detail::blocks::access::head(x);
     return *this;
@@ -143,7 +143,7 @@ class block_tensor {
   block_tensor& operator=(const block_tensor& other) { return operator= <block_tensor>(other); }
 
   block_tensor& operator=(block_tensor&& other) noexcept {
-    let_go_unless_like(other.head_);
+    if (would_mislead(other.head_)) flat_ = array<T, 1, Space>();
     flat_ = std::move(other.flat_);
     head_ = std::exchange(other.head_, header::vacant());
     return *this;
@@ -245,16 +245,12 @@ class block_tensor {
 
   const detail::blocks::structure& table() const { return head_.table(); }
 
-  /// A buffer of the right size would be kept, and a network or a view of a block would read it by
-  /// the old legs. Once it has gone, they throw.
-  void let_go_unless_like(const header& next) {
-    if (table().size() == 0 || table().size() != next.table().size() ||
-        (table().is_same_as(next.table()) &&
-         detail::blocks::misplaced_label(labels(), next.labels()) == nullptr)) {
-      return;
-    }
-    flat_ = array<T, 1, Space>();
-    head_ = header::vacant();
+  /// Whether the buffer fits `next`, but a network or a view of a block would read it by the old
+  /// legs. It must then end, so that they throw.
+  bool would_mislead(const header& next) const {
+    return table().size() != 0 && table().size() == next.table().size() &&
+           (!table().is_same_as(next.table()) ||
+            detail::blocks::misplaced_label(labels(), next.labels()) != nullptr);
   }
 
   /// An index for each leg, below `limit(leg)`. Negative ones count from the end.

@@ -38,7 +38,7 @@ void substitute(const triangles<T>& t, int64_t index, Sides x) {
 template <class T>
 void triangular_routine<host, T>::run(const char* /*operation*/, const triangles<T>& t,
                                       const batch_map& which, matrices<T> x) {
-  using row_major = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  using row_major = typename Eigen::Transpose<cpu::eigen_matrix<T>>::PlainObject;
   const int64_t n = x.columns;
   cpu::share_matrices(x.count, n * n * x.rows, [&](int64_t index) {
     const auto solve_for = [&](auto sides) {
