@@ -27,3 +27,23 @@ endforeach()
 # With no case chosen the file compiles, so the errors above come from the cases.
 add_library(misuse_unchosen OBJECT misuse.cpp)
 target_link_libraries(misuse_unchosen PRIVATE weft_test_settings)
+
+# The same for host_call.cu, under nvcc without the flags of weft's own programs.
+if(WEFT_WITH_CUDA)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS host_call.cu)
+  file(STRINGS host_call.cu cases REGEX "if defined")
+  list(POP_FRONT compile)
+  foreach(case IN LISTS cases)
+    string(REGEX MATCH "defined\\(([A-Z0-9_]+)\\) +// (.*)" matched "${case}")
+    string(TOLOWER "${CMAKE_MATCH_1}" name)
+    add_test(NAME misuse.${name}
+      COMMAND "${CMAKE_CUDA_COMPILER}" ${compile} -ptx -o ${name}.ptx -D${CMAKE_MATCH_1}
+              "${CMAKE_CURRENT_SOURCE_DIR}/host_call.cu"
+      COMMAND_EXPAND_LISTS)
+    set_tests_properties(misuse.${name} PROPERTIES
+      LABELS misuse PASS_REGULAR_EXPRESSION "error: ${CMAKE_MATCH_2}")
+  endforeach()
+  add_library(host_call_unchosen OBJECT host_call.cu)
+  target_link_libraries(host_call_unchosen PRIVATE weft_test_settings weft::cuda)
+  target_compile_options(host_call_unchosen PRIVATE ${WEFT_CHECK_ONLY})
+endif()

@@ -20,6 +20,10 @@
 #include <weft/plan/device_tiles.hpp>
 #include <weft/plan/shared_loads.hpp>
 
+// nvcc only warns when a `WEFT_HD` function calls a host function, and then drops the kernel's
+// work. The call is in a user's functor, so these stay errors for the rest of the file.
+#pragma nv_diag_error 20011, 20013, 20014, 20015
+
 namespace weft::detail {
 namespace gpu {
 
