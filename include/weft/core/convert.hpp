@@ -8,6 +8,7 @@
 #include <weft/core/config.hpp>
 #include <weft/core/element.hpp>
 #include <weft/core/error.hpp>
+#include <weft/core/ieee.hpp>
 
 namespace weft::detail {
 
@@ -18,16 +19,19 @@ template <class T>
 inline constexpr T highest = std::numeric_limits<T>::max();
 template <class T>
 inline constexpr T smallest_normal = std::numeric_limits<T>::min();
-template <class T>
-inline constexpr T infinity = std::numeric_limits<T>::infinity();
-template <class T>
-inline constexpr T not_a_number = std::numeric_limits<T>::quiet_NaN();
+// From their bits, since under fast maths clang warns of the standard names.
+template <floating T>
+inline constexpr T infinity = __builtin_bit_cast(T, math::exponent_mask<T>);
+template <floating T>
+inline constexpr T not_a_number =
+    __builtin_bit_cast(T, math::exponent_mask<T> | math::exponent_mask<T> >> 1);
 
 template <integer To, floating From>
 WEFT_HD WEFT_INLINE To saturate(From value) {
   // Both are exact: the lowest is zero or a power of two, and so is one past the highest.
   constexpr auto first = static_cast<From>(lowest<To>);
   constexpr auto past_last = static_cast<From>((highest<To> >> 1) + 1) * 2;
+  if (!math::compares(value, first)) return 0;
   if (value >= past_last) return highest<To>;
   if (value >= first) return static_cast<To>(value);
   return value < first ? lowest<To> : To{0};
@@ -44,7 +48,9 @@ WEFT_HD WEFT_INLINE To convert(From value) {
   } else if constexpr (complex_number<To>) {
     return To{static_cast<real_t<To>>(value), real_t<To>{0}};
   } else if constexpr (complex_number<From> && std::same_as<To, bool>) {
-    return value.real() != 0 || value.imag() != 0;
+    return !math::is_equal(value.real(), 0) || !math::is_equal(value.imag(), 0);
+  } else if constexpr (floating<From> && std::same_as<To, bool>) {
+    return !math::is_equal(value, 0);
   } else if constexpr (complex_number<From>) {
     return convert<To>(value.real());
   } else if constexpr (floating<From> && integer<To>) {

@@ -26,7 +26,7 @@ template <class T, class Space, array_like E>
 auto pseudo_inverse_factors(const char* operation, const E& a, int gpu,
                             std::optional<double> rcond) {
   using real = real_t<T>;
-  if (rcond && !(*rcond >= 0))
+  if (rcond && !math::is_at_most(0.0, *rcond))
     fail<value_error>(operation, ": rcond ", *rcond, " is not 0 or more");
   auto [factors, scales] = detail::scaled_svd<T, Space>(operation, a, gpu, true);
   const double noise = double{std::numeric_limits<real>::epsilon()} *

@@ -32,7 +32,7 @@ array<real_t<T>, 1> finite_sizes(const char* operation, const shape_t<dyn>& shap
                            shape_t<2>{a.count, a.rows * a.columns * parts_in<T>}, gpu));
   auto sizes = weft::to<host>(detail::greatest_in_rows(operation, weft::abs(parts)));
   for (int64_t index = 0; index < a.count; ++index) {
-    if (std::isfinite(sizes(index))) continue;
+    if (math::is_finite(sizes(index))) continue;
     detail::fail_non_finite(operation, shape, index, are_sides);
   }
   return sizes;

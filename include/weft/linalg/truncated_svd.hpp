@@ -34,7 +34,7 @@ namespace detail {
 
 inline void check_truncation(const char* operation, const truncation& rule) {
   if (rule.max_dim < 1) fail<value_error>(operation, ": max_dim ", rule.max_dim, " is less than 1");
-  if (!(rule.cutoff >= 0 && rule.cutoff <= 1)) {
+  if (!math::is_at_most(0.0, rule.cutoff) || rule.cutoff > 1) {
     fail<value_error>(operation, ": cutoff ", rule.cutoff, " is not between 0 and 1");
   }
 }

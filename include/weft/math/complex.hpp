@@ -10,12 +10,12 @@ namespace weft::detail::math {
 
 template <complex_number C>
 WEFT_HD WEFT_INLINE C add(C a, C b) {
-  return C{a.real() + b.real(), a.imag() + b.imag()};
+  return C{add(a.real(), b.real()), add(a.imag(), b.imag())};
 }
 
 template <complex_number C>
 WEFT_HD WEFT_INLINE C subtract(C a, C b) {
-  return C{a.real() - b.real(), a.imag() - b.imag()};
+  return C{subtract(a.real(), b.real()), subtract(a.imag(), b.imag())};
 }
 
 template <complex_number C>
@@ -64,13 +64,14 @@ WEFT_HD WEFT_INLINE C divide(C numerator, C denominator) {
   const bool turns = std::fabs(b.real()) < std::fabs(b.imag());
   a = select(turns, C{a.imag(), -a.real()}, a);
   b = select(turns, C{b.imag(), -b.real()}, b);
-  const bool by_zero = b.real() == 0 && b.imag() == 0;
-  const real ratio = b.imag() / b.real();
+  const bool by_zero = is_equal(b.real(), 0) && is_equal(b.imag(), 0);
+  const real ratio = quotient(b.imag(), b.real());
   const real length = select(by_zero, real{0}, b.real() + multiply(b.imag(), ratio));
   const C top =
       select(by_zero, a,
              C{a.real() + multiply(a.imag(), ratio), a.imag() + multiply(negate(a.real()), ratio)});
-  return multiply(C{top.real() / length, top.imag() / length}, scale_below / scale_above);
+  return multiply(C{quotient(top.real(), length), quotient(top.imag(), length)},
+                  quotient(scale_below, scale_above));
 }
 
 }  // namespace weft::detail::math

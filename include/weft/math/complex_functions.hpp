@@ -6,6 +6,7 @@
 #include <concepts>
 
 #include <weft/math/complex.hpp>
+#include <weft/math/library.hpp>
 
 namespace weft::detail::math {
 
@@ -19,19 +20,19 @@ WEFT_HD C from_parts(real_t<C> re, real_t<C> im) {
 template <floating Real>
 WEFT_HD Real times_exp(Real factor, Real x) {
   constexpr Real safe = std::same_as<Real, float> ? 88 : 709;
-  if (factor == 0) return factor;
-  if (!(x > safe)) return multiply(factor, std::exp(x));
-  const Real root = std::exp(x / 4);
-  return multiply(multiply(multiply(multiply(factor, root), root), root), root);
+  if (is_equal(factor, 0)) return factor;
+  if (!is_less(safe, x)) return multiply(factor, library::exp(x));
+  const Real part = library::exp(x / 4);
+  return multiply(multiply(multiply(multiply(factor, part), part), part), part);
 }
 
 template <complex_number C>
 WEFT_HD C exp(C z) {
   const auto x = z.real();
   const auto y = z.imag();
-  if (std::isinf(x) && !std::isfinite(y))
+  if (is_infinite(x) && !is_finite(y))
     return x < 0 ? C{0, 0} : from_parts<C>(x, not_a_number<real_t<C>>);
-  return C{times_exp(std::cos(y), x), times_exp(std::sin(y), x)};
+  return C{times_exp(library::cos(y), x), times_exp(library::sin(y), x)};
 }
 
 template <complex_number C>
@@ -46,7 +47,7 @@ WEFT_HD C log(C z) {
   if (scale == 1 && length > real{0.75} && length < real{1.5}) {
     return C{std::log1p(std::fma(small, small, multiply(large - 1, large + 1))) / 2, angle};
   }
-  return C{std::log(length) - std::log(scale), angle};
+  return C{library::log(length) - library::log(scale), angle};
 }
 
 /// Past this, cosh and sinh are half an exponential, and tanh is 1, to the last bit.
@@ -57,7 +58,8 @@ inline constexpr Real hyperbolic_limit = std::same_as<Real, float> ? 10 : 22;
 template <complex_number C, floating Real>
 WEFT_HD C hyperbolic_pair(Real a, Real b, Real y) {
   if (std::fabs(y) < hyperbolic_limit<Real>) {
-    return C{multiply(a, std::cosh(y)), y == 0 && std::isnan(b) ? y : multiply(b, std::sinh(y))};
+    return C{multiply(a, std::cosh(y)),
+             is_equal(y, 0) && is_nan(b) ? y : multiply(b, std::sinh(y))};
   }
   const auto times_half_exp = [y](Real factor) {
     // Halving a subnormal factor first would round it.
@@ -69,17 +71,17 @@ WEFT_HD C hyperbolic_pair(Real a, Real b, Real y) {
 
 template <complex_number C>
 WEFT_HD C sin(C z) {
-  if (!std::isfinite(z.real()) && std::isinf(z.imag()))
+  if (!is_finite(z.real()) && is_infinite(z.imag()))
     return from_parts<C>(not_a_number<real_t<C>>, infinity<real_t<C>>);
-  return hyperbolic_pair<C>(std::sin(z.real()), std::cos(z.real()), z.imag());
+  return hyperbolic_pair<C>(library::sin(z.real()), library::cos(z.real()), z.imag());
 }
 
 template <complex_number C>
 WEFT_HD C cos(C z) {
   using real = real_t<C>;
-  if (!std::isfinite(z.real()) && std::isinf(z.imag()))
+  if (!is_finite(z.real()) && is_infinite(z.imag()))
     return from_parts<C>(infinity<real>, not_a_number<real>);
-  return hyperbolic_pair<C>(std::cos(z.real()), -std::sin(z.real()), z.imag());
+  return hyperbolic_pair<C>(library::cos(z.real()), -library::sin(z.real()), z.imag());
 }
 
 /// Kahan's formula, which has no cancellation.
@@ -88,14 +90,15 @@ WEFT_HD C tanh(C z) {
   using real = real_t<C>;
   const real x = z.real();
   const real y = z.imag();
-  if (y == 0) return C{std::tanh(x), y};
-  if (x == 0) return C{x, std::tan(y)};
+  if (is_equal(y, 0)) return C{library::tanh(x), y};
+  if (is_equal(x, 0)) return C{x, library::tan(y)};
   const real sign = std::copysign(real{1}, x);
-  if (std::isinf(x) && !std::isfinite(y)) return C{sign, 0};
-  if (std::fabs(x) > hyperbolic_limit<real> && std::isfinite(y)) {
-    return C{sign, multiply(4 * std::sin(y) * std::cos(y), std::exp(-2 * std::fabs(x)))};
+  if (is_infinite(x) && !is_finite(y)) return C{sign, 0};
+  if (std::fabs(x) > hyperbolic_limit<real> && is_finite(y)) {
+    return C{sign,
+             multiply(4 * library::sin(y) * library::cos(y), library::exp(-2 * std::fabs(x)))};
   }
-  const real t = std::tan(y);
+  const real t = library::tan(y);
   const real s = std::sinh(x);
   const real secant_squared = 1 + multiply(t, t);
   const real below = 1 + multiply(secant_squared, multiply(s, s));
@@ -107,12 +110,12 @@ WEFT_HD C sqrt(C z) {
   using real = real_t<C>;
   const real x = z.real();
   const real y = z.imag();
-  if (std::isinf(y)) return from_parts<C>(infinity<real>, y);
-  if (x == 0 && y == 0) return C{0, y};
+  if (is_infinite(y)) return from_parts<C>(infinity<real>, y);
+  if (is_equal(x, 0) && is_equal(y, 0)) return C{0, y};
   const real scale = safe_scale(z);
   const real sum = multiply(std::fabs(x), scale) + std::hypot(x * scale, y * scale);
-  const real large = std::sqrt(sum / 2) / std::sqrt(scale);
-  const real small = std::fabs(y) / (2 * large);
+  const real large = quotient(root(sum / 2), root(scale));
+  const real small = quotient(std::fabs(y), 2 * large);
   return x >= 0 ? C{large, std::copysign(small, y)} : C{small, std::copysign(large, y)};
 }
 

@@ -21,7 +21,7 @@ WEFT_HD WEFT_INLINE T add(T a, T b) {
   } else if constexpr (std::same_as<T, bool>) {
     return a | b;
   } else {
-    return a + b;
+    return pinned(a + b);
   }
 }
 
@@ -30,7 +30,7 @@ WEFT_HD WEFT_INLINE T subtract(T a, T b) {
   if constexpr (integer<T>) {
     return static_cast<T>(static_cast<wrapping_t<T>>(a) - static_cast<wrapping_t<T>>(b));
   } else {
-    return a - b;
+    return pinned(a - b);
   }
 }
 
@@ -48,7 +48,7 @@ WEFT_HD WEFT_INLINE T multiply(T a, T b) {
     return __dmul_rn(a, b);
 #endif
   } else {
-    return a * b;
+    return pinned(a * b);
   }
 }
 
@@ -62,8 +62,7 @@ WEFT_HD WEFT_INLINE T negate(T a) {
 #else
     // Hidden from GCC 12.2, which fuses the products before a complex number's sum and difference
     // whatever it is told, and only in vector code.
-    using bits = wrapping_t<T>;
-    return __builtin_bit_cast(T, __builtin_bit_cast(bits, a) ^ __builtin_bit_cast(bits, T{-0.0}));
+    return __builtin_bit_cast(T, bits_of(a) ^ sign_mask<T>);
 #endif
   }
 }
@@ -71,18 +70,22 @@ WEFT_HD WEFT_INLINE T negate(T a) {
 template <class T>
 WEFT_HD WEFT_INLINE bool is_negative([[maybe_unused]] T a) {
   if constexpr (std::is_signed_v<T>) {
-    return a < 0;
+    return math::is_less(a, 0);
   } else {
     return false;
   }
 }
 
-template <class T>
-WEFT_HD WEFT_INLINE bool is_nan([[maybe_unused]] T a) {
-  if constexpr (floating<T>) {
-    return std::isnan(a);
+/// `a * b + c`, rounded once. Under fast maths clang would round twice where no instruction fuses.
+template <floating T>
+WEFT_HD WEFT_INLINE T fused(T a, T b, T c) {
+#if WEFT_RELAXED_MATH && defined(__clang__) && !defined(__NVCC__)
+#pragma clang fp reassociate(off)
+#endif
+  if constexpr (std::same_as<T, float>) {
+    return pinned(__builtin_fmaf(a, b, c));
   } else {
-    return false;
+    return pinned(__builtin_fma(a, b, c));
   }
 }
 
@@ -110,7 +113,7 @@ WEFT_HD WEFT_INLINE T hypot(T a, T b) {
   const T length = std::hypot(a, b);
   // CUDA's may round the largest finite number up to infinity.
   const T large = std::fmax(std::fabs(a), std::fabs(b));
-  return std::isinf(length) && std::fabs(a) + std::fabs(b) == large ? large : length;
+  return is_infinite(length) && is_equal(std::fabs(a) + std::fabs(b), large) ? large : length;
 }
 
 template <class T>
@@ -131,8 +134,9 @@ template <class T>
 WEFT_HD WEFT_INLINE quotient_and_remainder<T> truncated_division(T a, T b) {
   if constexpr (floating<T>) {
     const T remainder = std::fmod(a, b);
-    if (b == 0) return {a / b, remainder};
-    return {std::copysign(snapped(std::fabs((a - remainder) / b)), a / b), remainder};
+    if (is_equal(b, 0)) return {math::quotient(a, b), remainder};
+    const T whole = snapped(std::fabs(math::quotient(a - remainder, b)));
+    return {std::copysign(whole, math::quotient(a, b)), remainder};
   } else {
     if (b == 0) return {0, 0};
     if (is_negative(b) && b == static_cast<T>(-1)) return {negate(a), 0};
@@ -147,8 +151,9 @@ WEFT_HD WEFT_INLINE quotient_and_remainder<T> floored_division(T a, T b) {
   const bool steps_down = b != 0 && remainder != 0 && is_negative(remainder) != is_negative(b);
   if constexpr (floating<T>) {
     if (b == 0) return {quotient, remainder};
-    const T whole = snapped((a - remainder) / b - (steps_down ? T{1} : T{0}));
-    return {std::copysign(whole, a / b), std::copysign(steps_down ? remainder + b : remainder, b)};
+    const T whole = snapped(math::quotient(a - remainder, b) - (steps_down ? T{1} : T{0}));
+    return {std::copysign(whole, math::quotient(a, b)),
+            std::copysign(steps_down ? remainder + b : remainder, b)};
   } else {
     if (steps_down) return {math::subtract(quotient, T{1}), math::add(remainder, b)};
     return {quotient, remainder};

@@ -62,7 +62,8 @@ struct pow : detail::counting {
       return detail::math::pow(a, b);
     } else if constexpr (detail::floating<T>) {
       // A square is exact this way, and is by far the commonest power.
-      return b == 2 ? detail::math::multiply(a, a) : std::pow(a, b);
+      return detail::math::is_equal(b, 2) ? detail::math::multiply(a, a)
+                                          : detail::library::pow(a, b);
     } else {
       return detail::math::integer_power(a, b);
     }
@@ -88,7 +89,7 @@ struct fma : detail::promoting {
   template <class T>
   WEFT_HD T operator()(T a, T b, T c) const {
     if constexpr (detail::floating<T>) {
-      return std::fma(a, b, c);
+      return detail::math::fused(a, b, c);
     } else {
       return detail::math::add(detail::math::multiply(a, b), c);
     }

@@ -35,9 +35,9 @@ namespace math {
 template <class A, class B>
 WEFT_HD WEFT_INLINE bool equal(A a, B b) {
   if constexpr (complex_number<A>) {
-    return a.real() == b.real() && a.imag() == b.imag();
+    return is_equal(a.real(), b.real()) && is_equal(a.imag(), b.imag());
   } else if constexpr (std::same_as<A, B>) {
-    return a == b;
+    return is_equal(a, b);
   } else {
     return !is_negative(a) && !is_negative(b) &&
            static_cast<std::uint64_t>(a) == static_cast<std::uint64_t>(b);
@@ -47,7 +47,7 @@ WEFT_HD WEFT_INLINE bool equal(A a, B b) {
 template <class A, class B>
 WEFT_HD WEFT_INLINE bool less(A a, B b) {
   if constexpr (std::same_as<A, B>) {
-    return a < b;
+    return is_less(a, b);
   } else {
     return is_negative(a) ||
            (!is_negative(b) && static_cast<std::uint64_t>(a) < static_cast<std::uint64_t>(b));
@@ -57,7 +57,7 @@ WEFT_HD WEFT_INLINE bool less(A a, B b) {
 template <class A, class B>
 WEFT_HD WEFT_INLINE bool less_equal(A a, B b) {
   if constexpr (std::same_as<A, B>) {
-    return a <= b;
+    return is_at_most(a, b);
   } else {
     return !math::less(b, a);
   }

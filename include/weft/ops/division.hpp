@@ -19,7 +19,7 @@ struct divide : detail::promoting {
     if constexpr (detail::complex_number<T>) {
       return detail::math::divide(a, b);
     } else {
-      return a / b;
+      return detail::math::quotient(a, b);
     }
   }
 };
@@ -29,7 +29,7 @@ struct reciprocal : detail::counting {
   template <class T>
   WEFT_HD T operator()(T a) const {
     if constexpr (detail::floating<T>) {
-      return 1 / a;
+      return detail::math::quotient(T{1}, a);
     } else {
       return detail::math::truncated_division(T{1}, a).quotient;
     }

@@ -9,19 +9,19 @@
 #include <weft/ops/apply.hpp>
 #include <weft/simd/vector_math.hpp>
 
-/// The `<cmath>` function of that name, element by element.
-#define WEFT_LIBM_FUNCTION(name, count)                                    \
-  namespace op {                                                           \
-  struct name : detail::real_math {                                        \
-    WEFT_HD auto operator()(auto... xs) const { return std::name(xs...); } \
-  };                                                                       \
-  }                                                                        \
+/// The function of that name in the namespace `from`, element by element.
+#define WEFT_LIBM_FUNCTION(from, name, count)                               \
+  namespace op {                                                            \
+  struct name : detail::real_math {                                         \
+    WEFT_HD auto operator()(auto... xs) const { return from::name(xs...); } \
+  };                                                                        \
+  }                                                                         \
   WEFT_FUNCTION(name, count)
 
 /// Likewise, with a complex form, and vector maths on the host.
 #define WEFT_CONTRACT_FUNCTION(name)                                                               \
   struct op::name : detail::real_math {                                                            \
-    WEFT_HD auto operator()(detail::floating auto a) const { return std::name(a); }                \
+    WEFT_HD auto operator()(detail::floating auto a) const { return detail::library::name(a); }    \
     WEFT_HD auto operator()(detail::complex_number auto z) const { return detail::math::name(z); } \
     template <class T>                                                                             \
     static void on_run(const T* in, T* out, std::int64_t count) {                                  \
@@ -39,23 +39,23 @@ WEFT_CONTRACT_FUNCTION(sin)
 WEFT_CONTRACT_FUNCTION(cos)
 WEFT_CONTRACT_FUNCTION(tanh)
 
-WEFT_LIBM_FUNCTION(expm1, 1)
-WEFT_LIBM_FUNCTION(log1p, 1)
-WEFT_LIBM_FUNCTION(log2, 1)
-WEFT_LIBM_FUNCTION(log10, 1)
-WEFT_LIBM_FUNCTION(tan, 1)
-WEFT_LIBM_FUNCTION(asin, 1)
-WEFT_LIBM_FUNCTION(acos, 1)
-WEFT_LIBM_FUNCTION(atan, 1)
-WEFT_LIBM_FUNCTION(sinh, 1)
-WEFT_LIBM_FUNCTION(cosh, 1)
-WEFT_LIBM_FUNCTION(asinh, 1)
-WEFT_LIBM_FUNCTION(acosh, 1)
-WEFT_LIBM_FUNCTION(atanh, 1)
-WEFT_LIBM_FUNCTION(erf, 1)
-WEFT_LIBM_FUNCTION(atan2, 2)
-WEFT_LIBM_FUNCTION(copysign, 2)
-WEFT_LIBM_FUNCTION(nextafter, 2)
+WEFT_LIBM_FUNCTION(std, expm1, 1)
+WEFT_LIBM_FUNCTION(std, log1p, 1)
+WEFT_LIBM_FUNCTION(detail::library, log2, 1)
+WEFT_LIBM_FUNCTION(detail::library, log10, 1)
+WEFT_LIBM_FUNCTION(detail::library, tan, 1)
+WEFT_LIBM_FUNCTION(std, asin, 1)
+WEFT_LIBM_FUNCTION(std, acos, 1)
+WEFT_LIBM_FUNCTION(std, atan, 1)
+WEFT_LIBM_FUNCTION(std, sinh, 1)
+WEFT_LIBM_FUNCTION(std, cosh, 1)
+WEFT_LIBM_FUNCTION(std, asinh, 1)
+WEFT_LIBM_FUNCTION(std, acosh, 1)
+WEFT_LIBM_FUNCTION(std, atanh, 1)
+WEFT_LIBM_FUNCTION(std, erf, 1)
+WEFT_LIBM_FUNCTION(std, atan2, 2)
+WEFT_LIBM_FUNCTION(std, copysign, 2)
+WEFT_LIBM_FUNCTION(std, nextafter, 2)
 
 namespace op {
 
@@ -69,8 +69,8 @@ struct logaddexp : detail::real_math {
   template <class T>
   WEFT_HD T operator()(T a, T b) const {
     // Equal infinities have no difference.
-    if (a == b) return a + std::numbers::ln2_v<T>;
-    return (a > b ? a : b) + std::log1p(std::exp(-std::fabs(a - b)));
+    if (detail::math::is_equal(a, b)) return a + std::numbers::ln2_v<T>;
+    return (a > b ? a : b) + std::log1p(detail::library::exp(-std::fabs(a - b)));
   }
 };
 

@@ -52,7 +52,7 @@ struct isnan : detail::giving_bool<detail::promoting> {
 struct isinf : detail::giving_bool<detail::real_math> {
   template <class T>
   WEFT_HD bool operator()(T a) const {
-    return std::fabs(a) == detail::infinity<T>;
+    return detail::math::is_infinite(a);
   }
 };
 
@@ -63,14 +63,17 @@ struct isfinite : detail::giving_bool<detail::real_math> {
     if constexpr (detail::complex_number<T>) {
       return (*this)(a.real()) && (*this)(a.imag());
     } else {
-      return std::fabs(a) < detail::infinity<T>;
+      return detail::math::is_finite(a);
     }
   }
 };
 
 /// Whether the sign bit is set, as it is in -0.0.
 struct signbit : detail::giving_bool<detail::real_math> {
-  WEFT_HD bool operator()(auto a) const { return std::signbit(a); }
+  template <class T>
+  WEFT_HD bool operator()(T a) const {
+    return detail::math::bits_of(a) >= detail::math::sign_mask<T>;
+  }
 };
 
 }  // namespace op

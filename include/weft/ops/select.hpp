@@ -14,14 +14,14 @@ namespace op {
 /// The smaller value, or NaN if either is.
 struct minimum : detail::promoting {
   WEFT_HD auto operator()(auto a, auto b) const {
-    return detail::math::select(detail::math::is_nan(a), a, a < b ? a : b);
+    return detail::math::select(detail::math::is_nan(a), a, detail::math::is_less(a, b) ? a : b);
   }
 };
 
 /// The larger value, or NaN if either is.
 struct maximum : detail::promoting {
   WEFT_HD auto operator()(auto a, auto b) const {
-    return detail::math::select(detail::math::is_nan(a), a, a > b ? a : b);
+    return detail::math::select(detail::math::is_nan(a), a, detail::math::is_less(b, a) ? a : b);
   }
 };
 

@@ -41,7 +41,7 @@ struct is_close : giving_bool<promoting> {
     const real size = op::abs{}(b);
     const real allowed =
         static_cast<real>(absolute) + math::multiply(static_cast<real>(relative), size);
-    return (op::abs{}(math::subtract(a, b)) <= allowed && size < infinity<real>) ||
+    return (math::is_at_most(op::abs{}(math::subtract(a, b)), allowed) && math::is_finite(size)) ||
            is_same_value{{}, equal_nan}(a, b);
   }
 };

@@ -83,7 +83,7 @@ packet<T> pfrexp(const packet<T>& a, packet<T>& exponent) {
   constexpr T bias = std::numeric_limits<T>::max_exponent - 2;
   const packet<T> shifted = (a >> fraction_bits<T>) | integer_shift<T>;
   exponent = shifted - (integer_shift<T> + bias);
-  return (a & ~packet<T>(std::numeric_limits<T>::infinity())) | T{0.5};
+  return packet<T>::bitwise([](auto u) { return u & ~math::exponent_mask<T>; }, a) | T{0.5};
 }
 
 /// For arguments whose result is a normal number with a factor of two to spare.

@@ -31,7 +31,7 @@ struct exp_function {
   static packet<T> ordinary(const packet<T>& x) { return abs(x) <= normal_limit; }
   static packet<T> packed(const packet<T>& x) { return eigen_exp(x); }
   // Underflow is common, in Gaussians and masked softmaxes, and libm is slow to report it.
-  static T scalar(T x) { return x < zero_limit ? 0 : std::exp(x); }
+  static T scalar(T x) { return math::is_less(x, zero_limit) ? 0 : std::exp(x); }
 };
 
 template <class T>

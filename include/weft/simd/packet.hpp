@@ -9,6 +9,8 @@
 #include <type_traits>
 #include <utility>
 
+#include <weft/core/ieee.hpp>
+
 // WEFT_X86 names an intrinsic at the widest width of the target. Elsewhere the compiler's vector
 // extension does all the work.
 #if defined(__AVX512F__)
@@ -119,6 +121,8 @@ struct packet {
     return each([](auto u, auto v) { return in_order(u - v); }, a, b);
   }
   friend packet operator/(const packet& a, const packet& b) {
+    if constexpr (is_estimated)
+      return each_lane([](T u, T v) { return math::quotient(u, v); }, a, b);
     return each([](auto u, auto v) { return u / v; }, a, b);
   }
   friend packet operator*(const packet& a, const packet& b) {
@@ -145,13 +149,13 @@ struct packet {
 
   // A comparison gives a mask: every bit set in the lanes where it holds.
   friend packet operator<(const packet& a, const packet& b) {
-    return each([](auto u, auto v) { return u < v; }, a, b);
+    return without_nans(each([](auto u, auto v) { return u < v; }, a, b), a, b);
   }
   friend packet operator<=(const packet& a, const packet& b) {
-    return each([](auto u, auto v) { return u <= v; }, a, b);
+    return without_nans(each([](auto u, auto v) { return u <= v; }, a, b), a, b);
   }
   friend packet equal(const packet& a, const packet& b) {
-    return each([](auto u, auto v) { return u == v; }, a, b);
+    return without_nans(each([](auto u, auto v) { return u == v; }, a, b), a, b);
   }
   friend packet select(const packet& mask, const packet& a, const packet& b) {
 #if defined(__SSE4_1__) && !defined(__AVX512F__)
@@ -175,10 +179,14 @@ struct packet {
 #endif
   }
 
-  friend packet sign_bit(const packet& a) { return a & T(-0.0); }
-  friend packet abs(const packet& a) { return a & ~packet(T(-0.0)); }
+  friend packet sign_bit(const packet& a) {
+    return bitwise([](auto u) { return u & math::sign_mask<T>; }, a);
+  }
+  friend packet abs(const packet& a) {
+    return bitwise([](auto u) { return u & ~math::sign_mask<T>; }, a);
+  }
   /// Like the x86 instructions, these give `b` where either is NaN.
-#ifdef WEFT_X86
+#if defined(WEFT_X86) && !WEFT_RELAXED_MATH
   // NOLINTBEGIN(portability-simd-intrinsics): the portable form follows.
   friend packet min(const packet& a, const packet& b) {
     return each(WEFT_X86_EVERY_LANE(min), a, b);
@@ -210,6 +218,7 @@ struct packet {
   }
 
   friend packet sqrt(const packet& a) {
+    if constexpr (is_estimated) return each_lane([](T u) { return math::root(u); }, a);
 #ifdef WEFT_X86
     return each(WEFT_X86_EVERY_LANE(sqrt), a);
 #else
@@ -244,9 +253,33 @@ struct packet {
     return result;
   }
 
+  // Fast maths would estimate quotients and roots of floats.
+  static constexpr bool is_estimated = WEFT_RELAXED_MATH && sizeof(T) == 4;
+
+  template <class F, class... Packets>
+  static packet each_lane(F f, const Packets&... x) {
+    return each(
+        [f](auto... v) {
+          vector y;
+          for (std::size_t i = 0; i < lanes; ++i) y[i] = f(v[i]...);
+          return y;
+        },
+        x...);
+  }
+
+  // Under fast maths a comparison may hold for NaN.
+  static packet without_nans(const packet& mask, const packet& a, const packet& b) {
+    if constexpr (!WEFT_RELAXED_MATH) return mask;
+    const auto is_number = [](vector v) {
+      return (__builtin_bit_cast(words, rounded(v)) & ~math::sign_mask<T>) <=
+             math::exponent_mask<T>;
+    };
+    return mask & each(is_number, a) & each(is_number, b);
+  }
+
   // -ffast-math would cancel the sums that round to an integer. Hiding them always costs registers.
   static vector in_order(vector sum) {
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__)
+#if WEFT_RELAXED_MATH
     return rounded(sum);
 #else
     return sum;

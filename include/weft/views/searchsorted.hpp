@@ -28,11 +28,12 @@ WEFT_HD WEFT_INLINE bool precedes_exactly(A a, B b) {
     const auto y = static_cast<real>(b);
     // A 64-bit integer may round to the other number, which is then whole, or just past its type.
     if constexpr (integer<A> && sizeof(A) == sizeof(double)) {
-      if (x == y) return y >= static_cast<double>(highest<A>) || a < static_cast<A>(y);
+      if (math::is_equal(x, y))
+        return y >= static_cast<double>(highest<A>) || a < static_cast<A>(y);
     } else if constexpr (integer<B> && sizeof(B) == sizeof(double)) {
-      if (x == y) return x < static_cast<double>(highest<B>) && static_cast<B>(x) < b;
+      if (math::is_equal(x, y)) return x < static_cast<double>(highest<B>) && static_cast<B>(x) < b;
     }
-    return !(x >= y) && !math::is_nan(x);
+    return !math::is_at_most(y, x) && !math::is_nan(x);
   }
 }
 

@@ -26,7 +26,9 @@ struct bin_between_edges {
 
   WEFT_HD Common edge(std::int64_t index) const { return static_cast<Common>(edges[index]); }
 
-  WEFT_HD bool covers(Common x) const { return x >= edge(0) && x <= edge(bins); }
+  WEFT_HD bool covers(Common x) const {
+    return math::is_at_most(edge(0), x) && math::is_at_most(x, edge(bins));
+  }
 
   WEFT_HD std::int64_t operator()(T value) const {
     const auto x = static_cast<Common>(value);

@@ -55,7 +55,7 @@ struct scaled_product {
     real_t<T> size = convert<real_t<T>>(value);
     if constexpr (complex_number<T>) size = std::fmax(std::fabs(size), std::fabs(value.imag()));
     int exponent = 0;
-    if (std::isfinite(size)) static_cast<void>(std::frexp(size, &exponent));
+    if (math::is_finite(size)) static_cast<void>(std::frexp(size, &exponent));
     return {shifted(value, -exponent), exponent};
   }
 

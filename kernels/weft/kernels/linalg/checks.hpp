@@ -90,7 +90,7 @@ struct check_triangle_step {
     const auto size = detail::pivot_size(elements + k);
     if (size == 0) {
       flaws.report(flaw::singular, line);
-    } else if (size < smallest_normal<real_t<T>> || size > highest<real_t<T>>) {
+    } else if (size < smallest_normal<real_t<T>> || math::is_infinite(size)) {
       flaws.report(flaw::out_of_range, line);
     }
   }

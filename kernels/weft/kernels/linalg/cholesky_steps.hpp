@@ -28,7 +28,8 @@ struct finish_cholesky_step {
     const real root = *reinterpret_cast<const real*>(row + k);
     detail::store_plain(row + k, convert<plain_t<T>>(root));
     const real subtracted = detail::sum_over_parts(row, k, part_square{});
-    if (!(root > 0 && root * root > lost_square_share<T> * subtracted))
+    if (!math::is_less(real{0}, root) ||
+        !math::is_less(lost_square_share<T> * subtracted, root * root))
       flaws.report(flaw::indefinite, line);
   }
 };

@@ -50,8 +50,8 @@ struct determinant_step {
     int64_t exponent = 0;
     for (int64_t at = index * order; at < (index + 1) * order; ++at) {
       const auto size = detail::pivot_size(pivots + at);
-      if (!(size > 0 && size <= highest<real_t<T>>)) {
-        if (size != 0) flaws.report(flaw::out_of_range, at);
+      if (!math::is_finite(size) || size == 0) {
+        if (!math::is_finite(size)) flaws.report(flaw::out_of_range, at);
         product = wide{};
         break;
       }

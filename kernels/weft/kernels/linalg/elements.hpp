@@ -76,7 +76,9 @@ WEFT_HD Plain times_power_of_two(Plain z, int exponent) {
 }
 
 struct times_zero {
-  WEFT_HD auto operator()(auto part) const { return part * 0; }
+  WEFT_HD auto operator()(auto part) const {
+    return math::pinned(part * math::pinned(decltype(part){0}));
+  }
 };
 struct part_size {
   WEFT_HD auto operator()(auto part) const { return std::fabs(part); }
@@ -104,9 +106,10 @@ template <class T>
 WEFT_HD bool are_finite(const T* elements, int64_t count) {
 #ifndef __CUDA_ARCH__
   // With one register of lanes, each sum would wait for the one before.
-  if (count >= 256) return detail::sum_over_parts<128>(elements, count, times_zero{}) == 0;
+  if (count >= 256)
+    return !math::is_nan(detail::sum_over_parts<128>(elements, count, times_zero{}));
 #endif
-  return detail::sum_over_parts(elements, count, times_zero{}) == 0;
+  return !math::is_nan(detail::sum_over_parts(elements, count, times_zero{}));
 }
 
 }  // namespace weft::detail

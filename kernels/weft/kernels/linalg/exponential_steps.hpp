@@ -75,7 +75,7 @@ struct plan_squarings_step {
     // For a norm that overflowed: it is a sum of far fewer than 2^16 numbers near the largest.
     constexpr double widest = std::numeric_limits<Real>::max_exponent + 16;
     const double enough = std::fmin(std::log2(own / pade_reach), widest);
-    if (!std::isfinite(own + norm(1, index) + norm(2, index) + norm(3, index))) return enough;
+    if (!math::is_finite(own + norm(1, index) + norm(2, index) + norm(3, index))) return enough;
     const double for_truncation =
         std::fmax(std::log2(norm(1, index)) / 6, std::log2(norm(2, index)) / 8) -
         std::log2(pade_reach);

@@ -25,7 +25,7 @@ WEFT_HD flaw judge_pivot(const T* lu, int64_t n, int64_t k) {
   using real = real_t<T>;
   const T* const column = lu + k * n;
   const real pivot = detail::pivot_size(column + k);
-  if (!(pivot <= highest<real>)) return flaw::out_of_range;
+  if (!math::is_finite(pivot)) return flaw::out_of_range;
   // No multiplier is larger than 2 in this measure, which clears most pivots without a look at the
   // row, whose elements lie far apart.
   const real above = detail::sum_over_parts(column, k, part_size{});
@@ -34,7 +34,7 @@ WEFT_HD flaw judge_pivot(const T* lu, int64_t n, int64_t k) {
   for (int64_t j = 0; j < k; ++j) {
     noise += detail::pivot_size(lu + j * n + k) * detail::pivot_size(column + j) * lost_share<T>;
   }
-  if (!(noise <= highest<real>)) return flaw::out_of_range;
+  if (!math::is_finite(noise)) return flaw::out_of_range;
   return pivot > noise ? flaw::none : flaw::singular;
 }
 
