@@ -28,9 +28,11 @@ struct value_fold {
 };
 
 /// A floating sum, which may be divided and rooted at the end. With both chosen at run time, sums,
-/// means, deviations and norms share their loops.
-template <class T>
+/// deviations and norms share their loops.
+template <class T, class Result = T>
 struct scaled_sum : value_fold<T, op::add> {
+  using result_type = Result;
+
   double divisor = 1;
   bool takes_root = false;
 
@@ -38,7 +40,7 @@ struct scaled_sum : value_fold<T, op::add> {
     if constexpr (complex_number<T>) {
       return {divided(total.re), divided(total.im)};
     } else {
-      return takes_root ? std::sqrt(divided(total)) : divided(total);
+      return takes_root ? math::root(divided(total)) : divided(total);
     }
   }
 
@@ -46,7 +48,7 @@ struct scaled_sum : value_fold<T, op::add> {
 
   /// In double, which holds any count that float would round.
   WEFT_HD real_t<T> divided(real_t<T> part) const {
-    return divisor == 1 ? part : static_cast<real_t<T>>(part / divisor);
+    return divisor == 1 ? part : static_cast<real_t<T>>(math::quotient(double{part}, divisor));
   }
 };
 
@@ -72,7 +74,8 @@ value_fold<T, Op> extreme_fold() {
                 "no order");
   constexpr bool finds_least = std::same_as<Op, op::minimum>;
   if constexpr (floating<T>) {
-    return {{}, finds_least ? infinity<T> : -infinity<T>};
+    constexpr T identity = finds_least ? infinity<T> : -infinity<T>;
+    return {{}, identity};
   } else {
     return {{}, finds_least ? highest<T> : lowest<T>};
   }
@@ -84,8 +87,8 @@ struct earliest_extreme {
   template <class T>
   WEFT_HD located<T> operator()(located<T> a, located<T> b) const {
     const T best = Op{}(a.value, b.value);
-    const bool a_is_best = a.value == best || math::is_nan(a.value);
-    const bool b_is_best = b.value == best || math::is_nan(b.value);
+    const bool a_is_best = math::is_equal(a.value, best) || math::is_nan(a.value);
+    const bool b_is_best = math::is_equal(b.value, best) || math::is_nan(b.value);
     return a_is_best && (!b_is_best || a.position < b.position) ? a : b;
   }
 };
@@ -102,7 +105,9 @@ struct position_fold {
   value_fold<T, Op> values = extreme_fold<T, Op>();
   state identity{values.identity, highest<int64_t>};
 
-  static bool is_worse(T a, T b) { return std::same_as<Op, weft::op::minimum> ? a > b : a < b; }
+  static bool is_worse(T a, T b) {
+    return std::same_as<Op, weft::op::minimum> ? math::is_less(b, a) : math::is_less(a, b);
+  }
 
   WEFT_HD int64_t finish(state best) const { return best.position; }
   bool is_finished() const { return false; }

@@ -3,12 +3,14 @@
 
 #include <algorithm>
 #include <concepts>
+#include <limits>
 #include <type_traits>
 #include <utility>
 
+#include <weft/eval/dense.hpp>
 #include <weft/ops/parts.hpp>
-#include <weft/reduce/folds.hpp>
 #include <weft/reduce/request.hpp>
+#include <weft/reduce/wide_folds.hpp>
 #include <weft/views/reshape.hpp>
 
 namespace weft {
@@ -19,46 +21,83 @@ template <class Request, class E>
 using mean_t = typename Request::template accumulator<
     std::conditional_t<(kind_of<value_t<E>> > kind::integer), type_promote_t<value_t<E>>, double>>;
 
-struct squared_magnitude {
-  template <class T>
-  WEFT_HD real_t<T> operator()(T a) const {
-    if constexpr (complex_number<T>) {
-      return (*this)(a.real()) + (*this)(a.imag());
-    } else {
-      return math::multiply(a, a);
+/// `function` of each element of `e` as a `T`. It gives a `Term`, which need be no element type.
+template <class Term, class T, class Function, class E>
+auto terms_of(const char* operation, const Function& function, const E& e) {
+  return detail::call_form<Term, T>(operation, function, std::index_sequence<0>{},
+                                    access::form_of(e));
+}
+
+/// The sum of the squared magnitudes of `e` as `T`s, divided, and perhaps rooted. The values of `e`
+/// have the range of a `Source`.
+template <class T, class Request, class E, class Source = value_t<E>>
+auto sum_of_squares(const Request& call, const E& e, double divisor, bool takes_root,
+                    std::type_identity<Source> /*range*/ = {}) {
+  using real = real_t<T>;
+  const char* const operation = call.operation;
+  constexpr bool has_room =
+      kind_of<Source> <= kind::integer || sizeof(real_t<Source>) < sizeof(real);
+  if constexpr (std::same_as<typename Request::space, host> && !has_room) {
+    if (!call.may_overwrite(e)) {
+      range_findings found;
+      cpu::take_underflow();
+      auto result = call.run_form(detail::terms_of<real, T>(operation, squared_magnitude{}, e),
+                                  watched_sum<real>({{}, divisor, takes_root}, call.count, found));
+      if (!found.has_infinite && !(found.has_tiny && cpu::take_underflow())) return result;
     }
   }
-};
+  if constexpr (std::same_as<real_t<Source>, double>) {
+    return call.run_form(detail::terms_of<guarded_squares, T>(operation, guarded_square{}, e),
+                         guarded_sum({{}, divisor, takes_root}));
+  } else {
+    // Double precision holds the square of any narrower number.
+    return call.run_form(detail::terms_of<double, wide_t<T>>(operation, squared_magnitude{}, e),
+                         scaled_sum<double, real>{{}, divisor, takes_root});
+  }
+}
 
-/// The sum of the squared magnitudes of `e` as `T`s, divided, and perhaps rooted.
-template <class T, class Request, class E>
-auto sum_of_squares(const Request& call, const E& e, double divisor, bool takes_root) {
-  const auto squares = detail::make_expression(
-      [&] {
-        return detail::call_form<real_t<T>, T>(call.operation, squared_magnitude{},
-                                               std::index_sequence<0>{}, access::form_of(e));
-      },
-      e);
-  return call.run(squares, scaled_sum<real_t<T>>{{}, divisor, takes_root});
+/// Gives `use(terms, fold)`, where that fold of that form is the mean of `e` as a `T`.
+template <class T, class Request, class E, class Use>
+auto with_mean(const Request& call, const E& e, const Use& use) {
+  using part = real_t<value_t<E>>;
+  if constexpr (std::numeric_limits<part>::digits <= std::numeric_limits<float>::digits) {
+    return use(access::form_of(e), narrow_mean<T>(call.count));
+  } else {
+    const term_cutter cutter(call.count);
+    return use(detail::terms_of<two_parts<plain_t<T>>, T>(call.operation, cutter, e),
+               cut_mean<T>(call.count, cutter));
+  }
 }
 
 template <class Request, class E>
 auto mean_of(const Request& call, const E& e) {
-  return call.run(e, scaled_sum<mean_t<Request, E>>{{}, static_cast<double>(call.count)});
+  return detail::with_mean<mean_t<Request, E>>(
+      call, e, [&](const auto& terms, const auto& fold) { return call.run_form(terms, fold); });
 }
 
-/// Two passes, as in NumPy: the difference of two large sums would lose the small deviations.
+/// Two passes, as in NumPy: the difference of two large sums would lose the small deviations. What
+/// the mean loses by rounding is subtracted too, since the deviations may be no larger.
 template <class Request, class E>
 auto deviation_of(const Request& call, const E& e, bool takes_root) {
   using number = mean_t<Request, E>;
+  using space = typename Request::space;
   const auto shape = reduced_shape<static_rank_v<E>>(e.shape(), call.axes, e.rank());
-  const auto centre =
-      make_empty<number, typename Request::space>(call.operation, shape, call.gpu_for(e));
-  const auto count = static_cast<double>(call.count);
-  detail::reduce_into_fresh<typename Request::space>(access::layout_of(centre), access::form_of(e),
-                                                     call.axes, scaled_sum<number>{{}, count});
-  return detail::sum_of_squares<number>(call, weft::subtract(weft::cast<number>(e), centre),
-                                        std::max(count - call.ddof, 0.0), takes_root);
+  const int64_t results = element_count(shape);
+  auto both = make_empty<number, space>(call.operation, shape_t<2>{2, results}, call.gpu_for(e));
+  const auto half = [&](int64_t first) {
+    return view<number, static_rank_v<E>, space>(
+        internal_t{}, detail::dense_layout(both.data() + first, shape, detail::gpu_of(both)));
+  };
+  const auto centre = half(0);
+  const auto rest = half(results);
+  detail::with_mean<number>(call, e, [&](const auto& terms, auto fold) {
+    fold.rest_offset = results;
+    detail::reduce_into_fresh<space>(access::layout_of(centre), terms, call.axes, fold);
+  });
+  return detail::sum_of_squares<number>(
+      call, weft::subtract(weft::subtract(weft::cast<number>(e), centre), rest),
+      std::max(static_cast<double>(call.count) - call.ddof, 0.0), takes_root,
+      std::type_identity<value_t<E>>{});
 }
 
 template <class Request, class E>
@@ -94,7 +133,7 @@ WEFT_REDUCTION(var, true)
 /// The square root of `var`.
 WEFT_REDUCTION(stddev, true)
 
-/// The square root of the sum of the squared magnitudes.
+/// The square root of the sum of the squared magnitudes. It overflows only if its value does.
 WEFT_REDUCTION(norm, false)
 
 /// The sum of `a * b`, for two operands of rank 1 and one length. It takes `into(out)`.

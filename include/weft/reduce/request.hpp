@@ -5,8 +5,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include <weft/array/create.hpp>
+#include <weft/eval/dense.hpp>
 #include <weft/eval/reduce.hpp>
 #include <weft/reduce/options.hpp>
 
@@ -35,6 +37,22 @@ template <class T, class Out>
 using widened_t = std::conditional_t<(kind_of<T> <= kind_of<Out> && kind_of<Out> > kind::integer),
                                      type_promote_t<T, real_t<Out>>, T>;
 
+/// Whether the range of any memory that `form` reads through its `leaves` meets `written`.
+template <class Form, std::size_t... Is, class... Leaves>
+bool reads_from([[maybe_unused]] const region& written, const Form& form,
+                [[maybe_unused]] const slots<std::index_sequence<Is...>, Leaves...>& leaves) {
+  [[maybe_unused]] const auto reach_of = [&](int track) {
+    reach offsets{};
+    for (int axis = 0; axis < form.shape.rank(); ++axis) {
+      offsets.extend(form.shape[axis], form.strides[axis][track]);
+    }
+    return offsets;
+  };
+  return (
+      detail::may_read(written, item_at<Is>(leaves), reach_of(start_of<Is, Leaves::tracks...>)) ||
+      ...);
+}
+
 /// A checked call. `Out` is the view to write, or `not_given`.
 template <class Space, int Rank, class Out>
 struct request {
@@ -55,17 +73,34 @@ struct request {
   /// Writes the fold of `e`, which has the shape of the call's operand.
   template <array_like E, class Fold>
   auto run(const E& e, const Fold& fold) const {
+    return run_form(access::form_of(e), fold);
+  }
+
+  template <class Form, class Fold>
+  auto run_form(const Form& form, const Fold& fold) const {
     using result_type = typename Fold::result_type;
     if constexpr (std::same_as<Out, not_given>) {
-      auto result = make_empty<result_type, Space>(operation, shape, gpu_of(e));
-      detail::reduce_into_fresh<Space>(access::layout_of(result), access::form_of(e), axes, fold);
+      auto result = make_empty<result_type, Space>(operation, shape, form.gpu);
+      detail::reduce_into_fresh<Space>(access::layout_of(result), form, axes, fold);
       return result;
     } else {
       static_assert(kind_of<result_type> <= kind_of<value_t<Out>>,
                     "weft: into() is of a lower kind (complex, float, integer, bool) than the "
                     "result; assign cast<T>(result) instead");
-      detail::reduce_into<Space>(operation, access::layout_of(out), access::form_of(e), axes, fold);
+      detail::reduce_into<Space>(operation, access::layout_of(out), form, axes, fold);
       return out;
+    }
+  }
+
+  /// Whether writing the result may change the values of `e`.
+  template <array_like E>
+  bool may_overwrite([[maybe_unused]] const E& e) const {
+    if constexpr (array_like<Out>) {
+      const auto& form = access::form_of(e);
+      return e.size() > 0 &&
+             detail::reads_from(detail::region_of(access::layout_of(out)), form, form.leaves);
+    } else {
+      return false;
     }
   }
 

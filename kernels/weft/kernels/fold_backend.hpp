@@ -6,6 +6,11 @@
 
 namespace weft::detail {
 
+/// A fold that can also write what its result lost by rounding, `rest(total)`. That goes
+/// `rest_offset` elements after the result, unless the offset is 0.
+template <class Fold>
+concept leaves_rest = requires(Fold fold) { fold.rest_offset; };
+
 /// `run(space, sinks, leaves, is_empty)` feeds every sink in one pass over an iteration that is in
 /// reading order. Each index is read by all sinks before any stores it, and a fold's result is
 /// written after all that it combines has been read. With `is_empty` nothing is read, and each

@@ -33,7 +33,7 @@ struct pass<slots<std::index_sequence<Ss...>, Sinks...>,
   static constexpr bool stores = (!Sinks::folds || ...);
   static constexpr int widest = std::max({0, bytes_read<Leaves>..., Sinks::bytes_written...});
   /// Without memory to move, more lanes would only lengthen the kernel.
-  static constexpr int lanes = widest > 0 ? bytes_a_thread / widest : 2;
+  static constexpr int lanes = widest > 0 ? std::max(bytes_a_thread / widest, 1) : 2;
   /// A second pack keeps enough bytes in flight where the operands are few.
   static constexpr int packs = !stores && sizeof...(Leaves) <= 4 && lanes <= 4 ? 2 : 1;
   /// Whether a kernel in tiles is compiled for it too: it has the operands of a stencil.
@@ -108,7 +108,9 @@ struct pass<slots<std::index_sequence<Ss...>, Sinks...>,
 
   __device__ __forceinline__ void finish(const states& own, membership place, bool writes,
                                          int64_t offset) const {
-    (item_at<Ss>(feeders).template finish<Ss>(item_at<Ss>(own), place, writes, offset), ...);
+    (item_at<Ss>(feeders).template finish<(start_of<Ss, int{Sinks::folds}...> > 0)>(
+         item_at<Ss>(own), place, writes, offset),
+     ...);
   }
 
   tuple<feeder_of<Ss, Sinks>...> feeders;

@@ -8,6 +8,7 @@
 
 #include <weft/expr/sinks.hpp>
 #include <weft/kernels/cuda/packs.cuh>
+#include <weft/kernels/fold_backend.hpp>
 #include <weft/plan/device_folds.hpp>
 
 namespace weft::detail::gpu {
@@ -54,9 +55,15 @@ __device__ __forceinline__ State shuffle_down(State state, std::uint32_t distanc
   return state;
 }
 
-/// Combines the members' states as a tree, for member 0. The whole block must call it. Each `Tag`
-/// has its own shared memory.
-template <int Tag, class Fold, class State>
+/// A state for each thread of the block. All the folds of a pass with that state take turns in it.
+template <class State>
+__device__ __forceinline__ State* shared_states() {
+  __shared__ State states[block_threads];
+  return states;
+}
+
+/// Combines the members' states as a tree, for member 0. The whole block must call it.
+template <bool FollowsFold, class Fold, class State>
 __device__ __forceinline__ State combine_members(const Fold& fold, State state, membership place) {
   constexpr auto warp = static_cast<std::uint32_t>(warp_size);
   bool leads = true;
@@ -71,7 +78,9 @@ __device__ __forceinline__ State combine_members(const Fold& fold, State state, 
     leads = place.member % warp == 0;
     place = {place.member / warp, place.members / warp, warp};
   }
-  __shared__ State states[block_threads];
+  State* const states = gpu::shared_states<State>();
+  // Other threads may still be reading the states of the fold before.
+  if (FollowsFold && place.members > 1) __syncthreads();
 #pragma unroll 1
   while (place.members > 1) {
     const std::uint32_t half = (place.members + 1) / 2;
@@ -122,7 +131,7 @@ struct feeder<store_sink<T, Node>, First> {
     return {};
   }
 
-  template <int Tag>
+  template <bool FollowsFold>
   __device__ __forceinline__ void finish(state, membership, bool, int64_t) const {}
 };
 
@@ -167,16 +176,20 @@ struct feeder<fold_sink<T, Fold, Node>, First> {
     return tree<0, Lanes>(states);
   }
 
-  template <int Tag>
+  template <bool FollowsFold>
   __device__ __forceinline__ void finish(state own, membership place, bool writes,
                                          int64_t offset) const {
-    const state total = gpu::combine_members<Tag>(sink.fold, own, place);
+    const state total = gpu::combine_members<FollowsFold>(sink.fold, own, place);
     if (!writes) return;
     if (partials != nullptr) {
       partials[offset] = total;
     } else {
-      reinterpret_cast<to_cuda_t<T>*>(sink.out)[offset] =
-          convert<to_cuda_t<T>>(sink.fold.finish(total));
+      to_cuda_t<T>* const out = reinterpret_cast<to_cuda_t<T>*>(sink.out) + offset;
+      *out = convert<to_cuda_t<T>>(sink.fold.finish(total));
+      if constexpr (leaves_rest<Fold>) {
+        if (sink.fold.rest_offset == 0) return;
+        out[sink.fold.rest_offset] = convert<to_cuda_t<T>>(sink.fold.rest(total));
+      }
     }
   }
 

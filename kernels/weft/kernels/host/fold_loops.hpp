@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include <weft/expr/sinks.hpp>
+#include <weft/kernels/fold_backend.hpp>
 #include <weft/kernels/host/loop_hints.hpp>
 #include <weft/kernels/host/prefetch.hpp>
 #include <weft/kernels/host/run.hpp>
@@ -118,6 +119,11 @@ class fold_loops {
       }
       for (int64_t column = 0; column < columns; ++column) {
         cpu::store<T>(to, column * across, convert<plain_t<T>>(fold.finish(from[column])));
+        if constexpr (leaves_rest<Fold>) {
+          if (fold.rest_offset == 0) continue;
+          cpu::store<T>(to, column * across + fold.rest_offset,
+                        convert<plain_t<T>>(fold.rest(from[column])));
+        }
       }
     }
   }

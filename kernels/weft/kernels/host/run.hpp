@@ -44,11 +44,17 @@ struct output_rows {
   lookahead ahead = {};
 };
 
+/// A fold's value of two members. Moved whole, it would keep a loop from being vectorised.
+template <class T>
+concept pair_value = requires { typename T::half; };
+
 template <class T>
 WEFT_INLINE plain_t<T> load(const void* run, std::int64_t i) {
   if constexpr (complex_number<T>) {
     const auto* parts = static_cast<const real_t<T>*>(run);
     return {parts[2 * i], parts[2 * i + 1]};
+  } else if constexpr (pair_value<T>) {
+    return {load<typename T::half>(run, 2 * i), load<typename T::half>(run, 2 * i + 1)};
   } else if constexpr (std::same_as<T, bool>) {
     return static_cast<const unsigned char*>(run)[i] != 0;
   } else {
@@ -62,6 +68,10 @@ WEFT_INLINE void store(void* run, std::int64_t i, plain_t<T> value) {
     auto* parts = static_cast<real_t<T>*>(run);
     parts[2 * i] = value.re;
     parts[2 * i + 1] = value.im;
+  } else if constexpr (pair_value<T>) {
+    const auto [first, second] = value;
+    store<typename T::half>(run, 2 * i, first);
+    store<typename T::half>(run, 2 * i + 1, second);
   } else {
     static_cast<T*>(run)[i] = value;
   }
@@ -137,16 +147,32 @@ WEFT_INLINE void move_on([[maybe_unused]] cursor* runs, [[maybe_unused]] std::in
   }
 }
 
+/// Fills `line` with the node's values from `done` on.
+template <class T, int First, class Node>
+WEFT_INLINE void fill_line(const Node& node, const cursor* runs, std::int64_t done,
+                           std::byte* line) {
+  constexpr std::int64_t whole = line_bytes / sizeof(T);
+  if constexpr (pair_value<T>) {
+    // The two members are computed differently, so GCC vectorises them only as a loop.
+    WEFT_UNROLL(1)
+    for (std::int64_t i = 0; i < whole; ++i) {
+      store<T>(line, i, walker<Node, First>::at(node, runs, done + i));
+    }
+  } else {
+    WEFT_UNROLL(4)
+    for (std::int64_t i = 0; i < whole; ++i) {
+      store<T>(line, i, convert<plain_t<T>>(walker<Node, First>::at(node, runs, done + i)));
+    }
+  }
+}
+
 template <class T, int First, bool Streams, class Node>
 WEFT_INLINE void write_lines(const Node& node, cursor* runs, std::int64_t& done, std::byte* out,
                              const std::byte* end, [[maybe_unused]] lookahead ahead) {
   constexpr std::int64_t whole = line_bytes / sizeof(T);
   for (; out != end; out += line_bytes) {
     alignas(line_bytes) std::byte line[line_bytes];
-    WEFT_UNROLL(4)
-    for (std::int64_t i = 0; i < whole; ++i) {
-      store<T>(line, i, convert<plain_t<T>>(walker<Node, First>::at(node, runs, done + i)));
-    }
+    fill_line<T, First>(node, runs, done, line);
     write_line<Streams>(out, line);
     if constexpr (Streams) {
       ahead.fetch();
@@ -301,10 +327,7 @@ WEFT_HOST_LOOP void evaluate_lines(const void* functor, const input_rows* inputs
     std::byte* const to = static_cast<std::byte*>(out.data) + row * out.pitch;
     for (std::int64_t done = 0; done < columns; done += whole) {
       alignas(line_bytes) std::byte line[line_bytes];
-      WEFT_UNROLL(4)
-      for (std::int64_t i = 0; i < whole; ++i) {
-        store<T>(line, i, walker<Node, 0>::at(node, runs, done + i));
-      }
+      fill_line<T, 0>(node, runs, done, line);
       write_line<false>(to + done * size, line);
     }
   }

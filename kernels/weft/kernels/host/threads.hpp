@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cfenv>
 #include <cstdint>
 #include <exception>
 
@@ -25,14 +26,21 @@ inline std::int64_t threads_for([[maybe_unused]] std::int64_t elements) {
   return 1;
 }
 
-/// Calls `work(first, last)` on ranges that cover `[0, pieces)`, which hold `elements` in all.
+/// Whether a result of this thread has underflowed since the last call.
+inline bool take_underflow() {
+  return std::fetestexcept(FE_UNDERFLOW) != 0 && std::feclearexcept(FE_UNDERFLOW) == 0;
+}
+
+/// Calls `work(first, last)` on ranges that cover `[0, pieces)`, which hold `elements` in all. An
+/// underflow in any of them counts as one of the calling thread.
 template <class Work>
 void share(std::int64_t pieces, [[maybe_unused]] std::int64_t elements, const Work& work) {
 #ifdef _OPENMP
   if (const std::int64_t useful = threads_for(elements); useful > 1) {
     std::exception_ptr failure;
+    bool underflowed = false;
     // The team keeps its size, since resizing it is slow; the threads that are not needed idle.
-#pragma omp parallel default(shared)
+#pragma omp parallel default(shared) reduction(|| : underflowed)
     {
       const std::int64_t threads = omp_get_num_threads() < useful ? omp_get_num_threads() : useful;
       const std::int64_t thread = omp_get_thread_num();
@@ -42,7 +50,9 @@ void share(std::int64_t pieces, [[maybe_unused]] std::int64_t elements, const Wo
 #pragma omp critical(weft_failure)
         failure = std::current_exception();
       }
+      underflowed = thread > 0 && take_underflow();
     }
+    if (underflowed) std::feraiseexcept(FE_UNDERFLOW);
     if (failure) std::rethrow_exception(failure);
     return;
   }
