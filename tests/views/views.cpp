@@ -115,4 +115,35 @@ TEST_CASE("generators match NumPy") {
   CHECK(numpy.agrees());
 }
 
+TEST_CASE("linspace of integers is exact, or an error") {
+  using whole = std::int64_t;
+  const auto made = [](const auto& e) { return values(array_of<value_t<decltype(e)>, 1>(e)); };
+  constexpr whole big = 1'700'000'000'000'000'001;
+  CHECK(made(linspace<whole>(big, big + 4, 5)) ==
+        list<whole>{big, big + 1, big + 2, big + 3, big + 4});
+  CHECK(made(linspace<whole>(big, big - 4, 4)) == list<whole>{big, big - 2, big - 3, big - 4});
+  CHECK(made(linspace<whole>(1.7e18, big + 1, 3)) == list<whole>{big - 1, big, big + 1});
+  CHECK(made(linspace<whole>(INT64_MIN, INT64_MAX, 3)) == list<whole>{INT64_MIN, -1, INT64_MAX});
+  CHECK(made(linspace<std::uint64_t>(UINT64_MAX, 0, 2)) == list<std::uint64_t>{UINT64_MAX, 0});
+  CHECK(made(linspace<std::uint8_t>(0, 256, 2, false)) == list<std::uint8_t>{0, 128});
+  CHECK(made(linspace<int>(-0.5, 2.5, 3)) == list<int>{-1, 1, 2});
+  CHECK(made(linspace<int>(7, 9, 1)) == list<int>{7});
+  CHECK_THROWS_WITH_AS((void)linspace<whole>(0, INFINITY, 5),
+                       "linspace: the values from 0 to inf do not fit int64", value_error);
+  CHECK_THROWS_AS((void)linspace<whole>(NAN, 0, 5), value_error);
+  CHECK_THROWS_AS((void)linspace<std::uint8_t>(0, 256, 2), value_error);
+  CHECK_THROWS_AS((void)arange<std::int8_t>(129), value_error);
+  CHECK(arange<std::int8_t>(128).size() == 128);
+}
+
+TEST_CASE("generators keep their steps between huge ends") {
+  const auto made = [](const auto& e) { return values(array_of<value_t<decltype(e)>, 1>(e)); };
+  constexpr double top = 0x1p1023;
+  CHECK(made(linspace(-top, top, 5)) == list<double>{-top, -top / 2, 0, top / 2, top});
+  CHECK(made(linspace(c128(0, top), c128(2, -top), 3))[1] == c128(1, 0));
+  CHECK(made(arange(-top, 1.5 * top, top)) == list<double>{-top, 0, top});
+  CHECK(made(arange<float>(1e8, 1e8 + 1001, 1)).back() == 100'001'000.F);
+  CHECK(made(arange(1e15, 1e15 + 101, 0.1))[1000] == 1e15 + 100);
+}
+
 }  // namespace views_tests
