@@ -34,7 +34,7 @@ void expect_scatters(numpy_check& numpy, const extents& shape, std::optional<int
   const std::string wide = detail::complex_number<T> ? "np.clongdouble" : "a.dtype";
   numpy.expect("[b := a.astype(" + (detail::floating<T> ? "np.longdouble" : wide) +
                    "), np.add.at(" + place + "][0].astype(a.dtype)",
-               b, on_device ? 16 : 256);
+               b, 16);
 }
 
 template <class T>
@@ -104,6 +104,45 @@ TEST_CASE("scatter_add gives the same bits every time") {
     return values(a);
   };
   CHECK(sums() == sums());
+}
+
+TEST_CASE("scatter_add does not lose small terms in a large sum") {
+  constexpr std::int64_t count = 20'000'000;
+  auto cell = zeros<float, space>({1});
+  scatter_add(cell, zeros<std::int64_t, space>({count}), 1);
+  CHECK(values(cell) == list<float>{2e7F});
+
+  // Two crowded rows among few or very many, beside one that gets a single term.
+  list<std::int64_t> rows(20'001, 3);
+  std::fill_n(rows.begin(), 10'000, -1);
+  rows.back() = 0;
+  for (const std::int64_t length : {5, 100'000}) {
+    using c64 = std::complex<float>;
+    auto a = full<c64, space>({length, 2}, c64(0x1p24F, 0));
+    scatter_add(a, from_values(rows), c64(0.5F, 0.1F), 0);
+    const list<c64> found = values(a);
+    CHECK(found[0].imag() == 0.1F);
+    CHECK(found[2] == c64(0x1p24F, 0));
+    for (const c64 total : {found[6], found[7], found.back()}) {
+      CHECK(total.real() == 0x1p24F + 5000);
+      CHECK(std::abs(total.imag() - 1000) < 1e-3F);
+    }
+  }
+  const auto same = zeros<std::int64_t, space>({1000});
+  scatter_add(cell, same, from_values(list<float>(1000, INFINITY)));
+  CHECK(values(cell) == list<float>{INFINITY});
+}
+
+TEST_CASE("weights add up as in a sum, whatever their type") {
+  const array_of<std::int32_t> a{0, 0, 1};
+  const array_of<std::uint8_t> bytes{200, 100, 7};
+  CHECK(values(histogram(a, 2, bytes).counts) == list<std::uint64_t>{300, 7});
+  CHECK(values(histogram(a, 2, array_of<bool>{true, true, false}).counts) == extents{2, 0});
+  CHECK(values(bincount(a, bytes)) == list<double>{300, 7});
+  const auto many = zeros<std::int32_t, space>({1'000'000});
+  const auto tenths = full<float, space>({1'000'000}, 0.1F);
+  CHECK(std::abs(values(histogram(many, 1, tenths).counts)[0] - 1e5F) < 0.5F);
+  CHECK(std::abs(values(bincount(many, full<double, space>({1'000'000}, 0.1)))[0] - 1e5) < 1e-9);
 }
 
 TEST_CASE("scans, sorts, scatters and histograms over a range replay on new values") {

@@ -130,13 +130,9 @@ auto histogram_of(const Samples& all, const BinOf& bin_of, array<Edge, 1, Space>
   if constexpr (sizeof...(Weights) == 0) {
     return histogram_result<int64_t, Edge, Space>{all.tally(bin_of, bin_of.bins), std::move(edges)};
   } else {
-    using weight = type_promote_t<value_t<Weights>...>;
-    // As in NumPy: one at a time, floats would stop growing at 2^24.
-    using sum = std::conditional_t<(kind_of<weight> > kind::integer),
-                                   type_promote_t<weight, double>, weight>;
-    return histogram_result<weight, Edge, Space>{
-        array<weight, 1, Space>(all.template weigh<sum>(bin_of, bin_of.bins, weights...)),
-        std::move(edges)};
+    using sum = sum_t<type_promote_t<value_t<Weights>...>>;
+    return histogram_result<sum, Edge, Space>{
+        all.template weigh<sum>(bin_of, bin_of.bins, weights...), std::move(edges)};
   }
 }
 
@@ -148,7 +144,7 @@ auto even_histogram(const samples<T, Space, Rank>& all, int64_t bins, Bound low,
   if (bins < 1 || bins == highest<int64_t>) {
     fail<value_error>("histogram: there cannot be ", bins, " bins");
   }
-  if (!std::isfinite(low) || !std::isfinite(high) || low > high) {
+  if (!math::is_finite(low) || !math::is_finite(high) || low > high) {
     fail<value_error>("histogram: the range from ", low, " to ", high, " is not finite and rising");
   }
   if (low == high) {
@@ -156,7 +152,7 @@ auto even_histogram(const samples<T, Space, Rank>& all, int64_t bins, Bound low,
     high += Bound{0.5};
   }
   const Bound width = (high - low) / static_cast<Bound>(bins);
-  const spaced<edge, Bound> spacing{{low, width}, bins, high};
+  const spaced<Bound> spacing{{low, width}, bins, high};
   auto edges = make_empty<edge, Space>("histogram", shape_t<1>{bins + 1}, all.gpu());
   weft::assign(edges, generate<edge>("histogram", spacing, 0, edges.shape(), {1}));
   if (!cpu::edges_rise<edge>(spacing, bins)) {
@@ -184,7 +180,7 @@ template <array_like E, array_like Weights>
 }
 
 // Each bin holds its lower edge, and the last one both. Other elements, and NaN, are left out. With
-// `weights` of the shape of `e`, the counts are their sums and have their type.
+// `weights` of the shape of `e`, the counts are their sums, in the type of a `sum`.
 
 /// The `counts` and `edges` of `bins` equal bins over `range`, which is `{low, high}`.
 template <array_like E, array_like... Weights>
@@ -221,7 +217,7 @@ template <array_like E, array_like Edges, array_like... Weights>
   array<edge, 1, typename decltype(all)::space> own(edges);
   const auto seen = weft::to<host>(own);
   for (std::int64_t k = 1; k < seen.size(); ++k) {
-    if (!(seen(k - 1) <= seen(k))) {
+    if (!detail::math::is_at_most(seen(k - 1), seen(k))) {
       detail::fail<value_error>("histogram: the edges must not fall, but ", +seen(k), " follows ",
                                 +seen(k - 1));
     }

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <vector>
 
+#include <weft/kernels/host/crowded_keys.hpp>
 #include <weft/kernels/host/loop_hints.hpp>
 #include <weft/kernels/host/threads.hpp>
 #include <weft/kernels/scatter_job.hpp>
@@ -34,24 +35,56 @@ struct spaced_elements {
   int64_t step = 0;
 };
 
-/// Scatters `width` neighbouring lines.
-template <bool Adds, class Target, class Values>
-void scatter_strip(const Target& target, const Values& values, line_extents lines,
-                   const int64_t* keys, int64_t count, int64_t outer, int64_t column,
-                   int64_t width) {
-  const auto send = [&](int64_t j, int64_t key, int64_t i) {
-    auto& element = *target.at((outer * lines.length + key) * lines.inner + i);
-    const auto value = *values.at((outer * count + j) * lines.inner + i);
-    using type = std::remove_reference_t<decltype(element)>;
-    element = Adds ? from_plain<type>(math::add(to_plain(element), to_plain(value))) : value;
-  };
-  for (int64_t j = 0; j < count; ++j) {
-    const int64_t key = keys[j] + (keys[j] < 0 ? lines.length : 0);
-    if (key == lines.length) continue;
-    // Without a loop around it, the processor runs further ahead of a cache miss.
-    send(j, key, column);
-    for (int64_t i = 1; i < width; ++i) send(j, key, column + i);
+/// `total + term`, where `lost` is what rounding has left out of the total so far.
+template <class T>
+WEFT_INLINE T add_keeping_error(T total, T term, T& lost) {
+  if constexpr (complex_number<T>) {
+    return {cpu::add_keeping_error(total.re, term.re, lost.re),
+            cpu::add_keeping_error(total.im, term.im, lost.im)};
+  } else {
+    term = math::add(term, lost);
+    const T sum = math::add(total, term);
+    const T taken = math::subtract(sum, total);
+    const T error =
+        math::add(math::subtract(total, math::subtract(sum, taken)), math::subtract(term, taken));
+    lost = math::is_finite(error) ? error : 0;
+    return sum;
   }
+}
+
+/// Scatters `width` neighbouring lines.
+template <bool Adds, class T, class Target, class Values>
+void scatter_strip(const scatter_job<T>& job, const Target& target, const Values& values,
+                   const crowded_keys& crowded, int64_t outer, int64_t column, int64_t width) {
+  const line_extents lines = job.lines;
+  const int64_t count = job.count;
+  const auto each_value = [&, keys = job.keys](const auto& combine) {
+    const auto send = [&](int64_t j, int64_t key, int64_t i) {
+      T& element = *target.at((outer * lines.length + key) * lines.inner + column + i);
+      const T value = *values.at((outer * count + j) * lines.inner + column + i);
+      element = from_plain<T>(combine(to_plain(element), to_plain(value), key, i));
+    };
+    for (int64_t j = 0; j < count; ++j) {
+      const int64_t key = keys[j] + (keys[j] < 0 ? lines.length : 0);
+      if (key == lines.length) continue;
+      // Without a loop around it, the processor runs further ahead of a cache miss.
+      send(j, key, 0);
+      for (int64_t i = 1; i < width; ++i) send(j, key, i);
+    }
+  };
+  if constexpr (Adds && kind_of<T> > kind::integer) {
+    if (crowded.slots() > 0) {
+      std::vector<plain_t<T>> lost(static_cast<std::size_t>(crowded.slots() * width));
+      return each_value([&](plain_t<T> old, plain_t<T> value, int64_t key, int64_t i) {
+        const int64_t slot = crowded.slot_of(key);
+        if (slot == crowded_keys::no_slot) return math::add(old, value);
+        return cpu::add_keeping_error(old, value, lost.data()[slot * width + i]);
+      });
+    }
+  }
+  each_value([](plain_t<T> old, plain_t<T> value, int64_t, int64_t) {
+    return Adds ? math::add(old, value) : value;
+  });
 }
 
 template <bool Adds, class T>
@@ -62,11 +95,15 @@ void scatter_lines(const scatter_job<T>& job) {
   const int64_t size = lines.lines() * job.count;
   const int64_t width = std::max(narrowest, divide_up(lines.lines(), threads_for(size)));
   const int64_t strips = divide_up(lines.inner, width);
+  constexpr bool rounds = Adds && kind_of<T> > kind::integer;
+  const crowded_keys crowded(rounds ? job.count : 0, lines.length, [&](int64_t j) {
+    return job.keys[j] + (job.keys[j] < 0 ? lines.length : 0);
+  });
   const auto run = [&](const auto& target, const auto& values) {
     share(lines.outer * strips, size, [&](int64_t first, int64_t last) {
       for (; first < last; ++first) {
         const int64_t column = first % strips * width;
-        cpu::scatter_strip<Adds>(target, values, lines, job.keys, job.count, first / strips, column,
+        cpu::scatter_strip<Adds>(job, target, values, crowded, first / strips, column,
                                  std::min(width, lines.inner - column));
       }
     });
@@ -82,7 +119,8 @@ void scatter_lines(const scatter_job<T>& job) {
 template <class Edge, class EdgeAt>
 WEFT_HOST_LOOP bool edges_rise(const EdgeAt& edge_at, int64_t bins) {
   for (int64_t k = 0; k < bins; ++k) {
-    if (!(static_cast<Edge>(edge_at(k)) < static_cast<Edge>(edge_at(k + 1)))) return false;
+    if (!math::is_less(static_cast<Edge>(edge_at(k)), static_cast<Edge>(edge_at(k + 1))))
+      return false;
   }
   return true;
 }
