@@ -9,6 +9,7 @@
 #include <weft/kernels/host/linalg/gemm.hpp>
 #include <weft/kernels/host/linalg/integer_product.hpp>
 #include <weft/kernels/linalg/product_job.hpp>
+#include <weft/linalg/long_product.hpp>
 #include <weft/plan/overlap.hpp>
 #include <weft/plan/product.hpp>
 
@@ -75,7 +76,7 @@ template <class Space, class T>
 void run_product(const char* operation, product_job<T> job) {
   job.follow_transposition();
   if constexpr (blas_element<T>) {
-    gemm_routine<Space, T>::run(operation, job);
+    detail::multiply_floats<Space>(operation, job);
   } else {
     integer_product_routine<Space, T>::run(operation, job);
   }

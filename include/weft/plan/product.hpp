@@ -92,6 +92,8 @@ struct product_plan {
     return {down.extent, across.extent, down.strides[track], across.strides[track]};
   }
 
+  int64_t result_count() const { return batch.count() * rows.extent * columns.extent; }
+
   /// Whether no matrix has more than `most` rows or columns.
   bool is_within(int64_t most) const {
     return std::max({rows.extent, columns.extent, depth.extent}) <= most;

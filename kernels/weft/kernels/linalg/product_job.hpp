@@ -48,6 +48,14 @@ struct product_job {
     return first;
   }
 
+  /// The offsets of the result's element at `position`, where rows vary fastest.
+  WEFT_HD product_offsets offsets_at(int64_t position) const {
+    const int64_t line = position / plan.rows.extent;
+    const int64_t index = line / plan.columns.extent;
+    return offsets_of(plan.batch.offsets_at(index), position - line * plan.rows.extent,
+                      line - index * plan.columns.extent);
+  }
+
   /// Writes the element of the result whose row and column multiply to `sum`.
   WEFT_HD void finish(int64_t offset, plain_t<T> sum) const {
     // A complex 1 would turn an infinity into NaN.
@@ -76,9 +84,9 @@ struct product_job {
 
   static WEFT_HD bool equals(plain_t<T> value, int whole) {
     if constexpr (complex_number<T>) {
-      return value.re == static_cast<real_t<T>>(whole) && value.im == 0;
+      return math::is_equal(value.re, static_cast<real_t<T>>(whole)) && math::is_equal(value.im, 0);
     } else {
-      return value == static_cast<T>(whole);
+      return math::is_equal(value, static_cast<T>(whole));
     }
   }
 };

@@ -9,6 +9,7 @@
 #include <weft/kernels/cuda/driver.cuh>
 #include <weft/kernels/cuda/linalg/gemm.cuh>
 #include <weft/kernels/grouped/jobs.hpp>
+#include <weft/linalg/long_product.hpp>
 
 namespace weft::detail {
 namespace gpu::grouped_products {
@@ -187,14 +188,17 @@ template <class T>
 struct grouped::product_routine<device, T> {
   static void run(const char* operation, const products_job<T>& job) {
     constexpr int64_t most_blocks = 1 << 20;
-    for (int64_t row = 0; row < job.size.large; ++row) {
-      const product& each = job.host_rows[row];
-      auto whole = each.as_job(job.out, job.left, job.right, 0, each.rows);
-      gemm_routine<device, T>::run(operation, whole);
+    if (job.size.pieces > 0) {
+      gpu::launch_kernel<gpu::grouped_products::kernel<T>>(std::min(job.size.pieces, most_blocks),
+                                                           gpu::grouped_products::threads, job);
     }
-    if (job.size.pieces == 0) return;
-    gpu::launch_kernel<gpu::grouped_products::kernel<T>>(std::min(job.size.pieces, most_blocks),
-                                                         gpu::grouped_products::threads, job);
+    // The table serves every precision, so the kernel has added the long sums too, in turn.
+    for (int64_t row = 0; row < (single_precision<T> ? job.size.rows : job.size.large); ++row) {
+      const product& each = job.host_rows[row];
+      if (row >= job.size.large && !is_long_product(each.rows, each.columns, each.depth)) continue;
+      auto whole = each.as_job(job.out, job.left, job.right, 0, each.rows);
+      detail::multiply_floats<device>(operation, whole);
+    }
   }
 };
 

@@ -39,7 +39,7 @@ struct integer_tiling {
     for (int64_t slice = 0; slice < slices; ++slice) {
       sum = math::add(sum, partial[position * slices + slice]);
     }
-    job.finish(gpu::element_offsets(job, position).of[out_track], sum);
+    job.finish(job.offsets_at(position).of[out_track], sum);
   }
 };
 
@@ -141,7 +141,7 @@ struct integer_product_routine<device, T> {
     const int64_t slice_depth = std::max(
         shortest_slice, divide_up(plan.depth.extent, std::max<int64_t>(blocks_to_fill / tiles, 1)));
     const int64_t slices = divide_up(plan.depth.extent, slice_depth);
-    const int64_t sliced_results = slices > 1 ? gpu::result_count(plan) : 0;
+    const int64_t sliced_results = slices > 1 ? plan.result_count() : 0;
     const auto partial = allocate<T, device>(operation, shape_t<2>{sliced_results, slices}, no_gpu);
     const gpu::integer_tiling<T> work{
         job, down, across, tiles, slices, slice_depth, partial.elements.data};

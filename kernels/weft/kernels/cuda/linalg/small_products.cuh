@@ -27,31 +27,18 @@ bool is_small(const product_plan& plan) {
          used * (steps_to_start + plan.depth.extent) <= most_steps;
 }
 
-inline int64_t result_count(const product_plan& plan) {
-  return plan.batch.count() * plan.rows.extent * plan.columns.extent;
-}
-
-/// The offsets of the result's element at `position`, where rows vary fastest.
-template <class T>
-__device__ product_offsets element_offsets(const product_job<T>& job, int64_t position) {
-  const int64_t line = position / job.plan.rows.extent;
-  const int64_t index = line / job.plan.columns.extent;
-  return job.offsets_of(job.plan.batch.offsets_at(index), position - line * job.plan.rows.extent,
-                        line - index * job.plan.columns.extent);
-}
-
 template <class T>
 struct small_product_step {
   product_job<T> job;
 
   __device__ void operator()(int64_t position) const {
-    job.compute(gpu::element_offsets(job, position), job.plan.depth.extent);
+    job.compute(job.offsets_at(position), job.plan.depth.extent);
   }
 };
 
 template <class T>
 void multiply_small(const product_job<T>& job) {
-  gpu::each_position(result_count(job.plan), small_product_step<T>{job});
+  gpu::each_position(job.plan.result_count(), small_product_step<T>{job});
 }
 
 }  // namespace weft::detail::gpu

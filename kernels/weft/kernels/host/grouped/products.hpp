@@ -10,6 +10,7 @@
 #include <weft/kernels/host/linalg/gemm.hpp>
 #include <weft/kernels/host/loop_hints.hpp>
 #include <weft/kernels/host/threads.hpp>
+#include <weft/linalg/long_product.hpp>
 
 namespace weft::detail {
 namespace cpu {
@@ -62,7 +63,7 @@ void multiply_part(const char* operation, const grouped::products_job<T>& job,
     return;
   }
   auto part = each.as_job(job.out, job.left, job.right, place(from), place(to));
-  gemm_routine<host, T>::run(operation, part);
+  detail::multiply_floats<host>(operation, part);
 }
 
 }  // namespace cpu

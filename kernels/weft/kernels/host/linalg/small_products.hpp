@@ -15,7 +15,7 @@ inline int64_t product_weight(const product_plan& plan) {
   constexpr int64_t products_an_element = 4;
   // No batch needs more than this to be given every thread, and the product cannot overflow.
   constexpr int64_t plenty = int64_t{1} << 30;
-  const int64_t results = plan.batch.count() * plan.rows.extent * plan.columns.extent;
+  const int64_t results = plan.result_count();
   return std::min(results, plenty) * std::min(1 + plan.depth.extent / products_an_element, plenty);
 }
 
