@@ -48,10 +48,15 @@ WEFT_HD WEFT_INLINE bits_t<T> bits_of(T a) {
 #endif
 }
 
+template <floating T>
+WEFT_HD WEFT_INLINE T from_bits(bits_t<T> bits) {
+  return __builtin_bit_cast(T, bits);
+}
+
 /// `a`, with nothing known about where it came from: no flag can merge it with the next operation.
 template <floating T>
 WEFT_HD WEFT_INLINE T pinned(T a) {
-  return WEFT_RELAXED_MATH ? __builtin_bit_cast(T, bits_of(a)) : a;
+  return WEFT_RELAXED_MATH ? from_bits<T>(bits_of(a)) : a;
 }
 
 template <class T>
@@ -72,7 +77,7 @@ WEFT_HD WEFT_INLINE bool is_infinite(T a) {
 #if WEFT_RELAXED_MATH
   return (bits_of(a) & ~sign_mask<T>) == exponent_mask<T>;
 #else
-  return std::fabs(a) == __builtin_bit_cast(T, bits_t<T>{exponent_mask<T>});
+  return std::fabs(a) == from_bits<T>(exponent_mask<T>);
 #endif
 }
 
@@ -81,7 +86,7 @@ WEFT_HD WEFT_INLINE bool is_finite(T a) {
 #if WEFT_RELAXED_MATH
   return (bits_of(a) & ~sign_mask<T>) < exponent_mask<T>;
 #else
-  return std::fabs(a) < __builtin_bit_cast(T, bits_t<T>{exponent_mask<T>});
+  return std::fabs(a) < from_bits<T>(exponent_mask<T>);
 #endif
 }
 
@@ -118,8 +123,7 @@ WEFT_HD WEFT_INLINE T quotient(T a, T b) {
   // A divisor that seems to depend on `a` cannot be inverted once for a whole loop.
   const std::uint64_t above = bits_of(double{a});
   const std::uint64_t below = bits_of(double{b}) | (above & hidden_zero());
-  return static_cast<T>(
-      pinned(__builtin_bit_cast(double, above) / __builtin_bit_cast(double, below)));
+  return static_cast<T>(pinned(from_bits<double>(above) / from_bits<double>(below)));
 #elif defined(__CUDA_ARCH__)
   if constexpr (std::is_same_v<T, float>) {
     return __fdiv_rn(a, b);

@@ -103,8 +103,9 @@ class long_product {
     const auto add_axis = [&](const product_axis& axis) {
       if (axis.extent > 1) std::copy_n(axis.strides, product_tracks, space.add_axis(axis.extent));
     };
-    for (const product_axis& axis : {job.plan.depth, job.plan.rows, job.plan.columns})
-      add_axis(axis);
+    add_axis(job.plan.depth);
+    add_axis(job.plan.rows);
+    add_axis(job.plan.columns);
     std::for_each_n(job.plan.batch.axes, job.plan.batch.rank, add_axis);
     const call_node<T, conjugating_product, input_node<T>, input_node<T>> term{
         {job.conjugates_left, job.conjugates_right}, {}};

@@ -62,7 +62,7 @@ WEFT_HD WEFT_INLINE T negate(T a) {
 #else
     // Hidden from GCC 12.2, which fuses the products before a complex number's sum and difference
     // whatever it is told, and only in vector code.
-    return __builtin_bit_cast(T, bits_of(a) ^ sign_mask<T>);
+    return from_bits<T>(bits_of(a) ^ sign_mask<T>);
 #endif
   }
 }

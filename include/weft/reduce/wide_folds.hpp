@@ -93,7 +93,7 @@ struct term_cutter {
       return {{re.lead, im.lead}, {re.rest, im.rest}};
     } else {
       const auto lead =
-          __builtin_bit_cast(double, math::bits_of(math::multiply(term, down)) & kept_bits);
+          math::from_bits<double>(math::bits_of(math::multiply(term, down)) & kept_bits);
       return {lead, term - lead * up};
     }
   }
