@@ -61,9 +61,9 @@ void expect_long_products(numpy_check& numpy) {
     }
     return from_values(elements, shape);
   };
-  const auto a = whole({2, 3, 1301}, 1);
-  const auto b = whole({1301, 5}, 2);
-  const auto c = whole({3, 1, 1301, 2}, 3);
+  const auto a = whole({2, 3, 4301}, 1);
+  const auto b = whole({4301, 5}, 2);
+  const auto c = whole({3, 1, 4301, 2}, 3);
   auto out = whole({2, 3, 10}, 4);
   numpy.let("a", a);
   numpy.let("b", b);
@@ -73,6 +73,7 @@ void expect_long_products(numpy_check& numpy) {
   numpy.expect("a[::-1] @ c", matmul(flip(a, 0), c));
   numpy.expect("a.conj() @ b[:, 1]", matmul(conj(a), b(_, 1)));
   numpy.expect("a[1, 2] @ c.conj()", matmul(a(1, 2, _), conj(c)));
+  numpy.expect("a[1, 2].conj() @ b[:, 3]", matmul(conj(a(1, 2, _)), b(_, 3)));
   numpy.expect("b.T @ b.conj()", matmul(transpose(b), conj(b)));
   numpy.expect("2 * a @ b - 3 * out[..., :5]", matmul(a, b, into(out(_, _, slice(5))), 2, -3));
   numpy.expect("a @ b[:, 0] + out[..., 7]", matmul(a, b(_, 0), into(out(_, _, 7)), 1, 1));

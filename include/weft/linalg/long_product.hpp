@@ -23,7 +23,8 @@ concept single_precision = std::same_as<real_t<T>, float>;
 /// Whether a product in single precision is cut into pieces. Storing their results would slow the
 /// product of large matrices, so there the inner axis must be much the longest.
 inline bool is_long_product(int64_t rows, int64_t columns, int64_t depth) {
-  constexpr int64_t most_terms = 1024;
+  // With a vector, libraries spread each sum over lanes or threads.
+  const int64_t most_terms = std::min(rows, columns) == 1 ? 4096 : 1024;
   constexpr int64_t terms_a_row = 4;
   return depth > std::max(most_terms, terms_a_row * std::min(rows, columns));
 }
@@ -60,7 +61,7 @@ class long_product {
   static void run(const char* operation, const product_job<T>& job) {
     const int64_t results = job.plan.result_count();
     const scratch_elements<T, Space> sums(operation, results, no_gpu);
-    if (job.plan.rows.extent == 1 || job.plan.columns.extent == 1) {
+    if (suits_reduction(job.plan)) {
       add_terms(bare(job, sums.data()));
     } else {
       add_pieces(operation, job, sums.data());
@@ -70,10 +71,19 @@ class long_product {
 
  private:
   /// In any order, this many terms lose less than 8e-6 of their magnitudes.
-  static constexpr int64_t piece_depth = 256 / parts_in<T>;
+  static constexpr int64_t terms_in_turn = 256 / parts_in<T>;
+  /// With a vector, Eigen spreads a sum over at least this many lanes.
+  static constexpr int64_t vector_lanes = 4 / parts_in<T>;
   /// The pieces' results have this many elements, as long as none must take more than `most_turns`.
   static constexpr int64_t room = int64_t{1} << 22;
   static constexpr int64_t most_turns = 32;
+
+  /// A product with a vector only waits for memory, as a reduction does. On the host, though, Eigen
+  /// is faster for a matrix, since it takes several rows at once.
+  static bool suits_reduction(const product_plan& plan) {
+    const auto [shorter, longer] = std::minmax(plan.rows.extent, plan.columns.extent);
+    return (std::same_as<Space, host> ? longer : shorter) == 1;
+  }
 
   /// The same product, unscaled, into `out` in the order of `product_job::offsets_at`.
   static product_job<T> bare(product_job<T> job, T* out) {
@@ -97,7 +107,6 @@ class long_product {
     detail::run_pass<Space>(space, tuple<sink>{{{node, sum_fold<T>(), out}}}, leaves);
   }
 
-  /// With a vector each element of the matrix is used once, so a reduction is as fast as BLAS.
   static void add_terms(const product_job<T>& job) {
     iteration_for<product_tracks> space;
     const auto add_axis = [&](const product_axis& axis) {
@@ -117,6 +126,8 @@ class long_product {
   static void add_pieces(const char* operation, const product_job<T>& whole, T* sums) {
     const product_axis depth = whole.plan.depth;
     const int64_t results = whole.plan.result_count();
+    const bool has_vector = whole.plan.rows.extent == 1 || whole.plan.columns.extent == 1;
+    const int64_t piece_depth = terms_in_turn * (has_vector ? vector_lanes : 1);
     const int64_t pieces = depth.extent / piece_depth;
     const int64_t places = std::clamp(room / results, divide_up(pieces, most_turns), pieces);
     const scratch_elements<T, Space> parts(operation, places * results, no_gpu);
