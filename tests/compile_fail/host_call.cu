@@ -4,6 +4,8 @@
 
 #include <weft/weft.hpp>
 
+namespace host_call_tests {
+
 double host_only(double x);
 
 struct functor {
@@ -15,7 +17,9 @@ struct functor {
   WEFT_HD auto operator()(auto x) const { return host_only(x); }
 #else
   // One template serves both spaces, though the host hands it a `std::complex`.
+#ifdef __NVCC__
 #pragma nv_exec_check_disable
+#endif
   template <class T>
   WEFT_HD T operator()(T x) const {
     return x * x;
@@ -32,3 +36,5 @@ void call(weft::array<std::complex<double>, 1>& z,
   d = map(functor{}, d);
 }
 #endif
+
+}  // namespace host_call_tests

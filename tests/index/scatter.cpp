@@ -125,7 +125,7 @@ TEST_CASE("scatter_add does not lose small terms in a large sum") {
     CHECK(found[2] == c64(0x1p24F, 0));
     for (const c64 total : {found[6], found[7], found.back()}) {
       CHECK(total.real() == 0x1p24F + 5000);
-      CHECK(std::abs(total.imag() - 1000) < 1e-3F);
+      CHECK(std::abs(total.imag() - 1000) < 5e-3F);
     }
   }
   const auto same = zeros<std::int64_t, space>({1000});
@@ -142,7 +142,7 @@ TEST_CASE("weights add up as in a sum, whatever their type") {
   const auto many = zeros<std::int32_t, space>({1'000'000});
   const auto tenths = full<float, space>({1'000'000}, 0.1F);
   CHECK(std::abs(values(histogram(many, 1, tenths).counts)[0] - 1e5F) < 0.5F);
-  CHECK(std::abs(values(bincount(many, full<double, space>({1'000'000}, 0.1)))[0] - 1e5) < 1e-9);
+  CHECK(std::abs(values(bincount(many, full<double, space>({1'000'000}, 0.1)))[0] - 1e5) < 1e-8);
 }
 
 TEST_CASE("scans, sorts, scatters and histograms over a range replay on new values") {

@@ -130,9 +130,13 @@ auto histogram_of(const Samples& all, const BinOf& bin_of, array<Edge, 1, Space>
   if constexpr (sizeof...(Weights) == 0) {
     return histogram_result<int64_t, Edge, Space>{all.tally(bin_of, bin_of.bins), std::move(edges)};
   } else {
-    using sum = sum_t<type_promote_t<value_t<Weights>...>>;
-    return histogram_result<sum, Edge, Space>{
-        all.template weigh<sum>(bin_of, bin_of.bins, weights...), std::move(edges)};
+    using count = sum_t<type_promote_t<value_t<Weights>...>>;
+    // As in NumPy, floats are added in double precision.
+    using sum =
+        std::conditional_t<(kind_of<count> > kind::integer), type_promote_t<count, double>, count>;
+    return histogram_result<count, Edge, Space>{
+        array<count, 1, Space>(all.template weigh<sum>(bin_of, bin_of.bins, weights...)),
+        std::move(edges)};
   }
 }
 

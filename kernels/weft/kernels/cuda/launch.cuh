@@ -22,7 +22,9 @@
 
 // nvcc only warns when a `WEFT_HD` function calls a host function, and then drops the kernel's
 // work. The call is in a user's functor, so these stay errors for the rest of the file.
+#ifdef __NVCC__
 #pragma nv_diag_error 20011, 20013, 20014, 20015
+#endif
 
 namespace weft::detail {
 namespace gpu {
