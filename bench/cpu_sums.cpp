@@ -1,4 +1,5 @@
 // The CPU rows that reduce, as a user of weft writes them.
+#include <cmath>
 #include <cstddef>
 #include <string_view>
 #include <vector>
@@ -60,11 +61,23 @@ struct axis_sum {
   }
 };
 
+template <class T>
+void whole_norm(std::string_view name) {
+  auto a = random<T>(length);
+  auto out = weft::empty<T>({});
+  auto expected = exact_sums<T>(layout_of({length}, 0), [&](int64_t i) { return a(i) * a(i); });
+  expected[0] = std::sqrt(expected[0]);
+  measure_beside_copy(name, reals(out), expected, reals(a), [&] { norm(a, into(out)); });
+}
+
 }  // namespace
 
 std::vector<row> sum_rows() {
   std::vector<row> rows = axis_sum_rows<axis_sum, 1 << 21, 256>();
-  rows.insert(rows.begin(), {{"distance", distance}, {"colsum", colsum}});
+  rows.insert(rows.begin(), {{"distance", distance},
+                             {"colsum", colsum},
+                             {"norm_f32", whole_norm<float>},
+                             {"norm_f64", whole_norm<double>}});
   return rows;
 }
 

@@ -99,11 +99,40 @@ struct axis_sum {
   }
 };
 
+template <class T>
+struct square_at {
+  const T* a;
+  __host__ __device__ T operator()(unsigned i) const { return a[i] * a[i]; }
+};
+
+template <class T>
+struct take_root {
+  T* total;
+  __device__ void operator()(unsigned) const { *total = sqrt(*total); }
+};
+
+template <class T>
+void whole_norm(std::string_view name) {
+  constexpr std::int64_t n = (std::int64_t{1} << 30) / sizeof(T);
+  const auto a = random<T>(n);
+  auto out = weft::empty<T, device>({});
+  cub_scratch scratch;
+  const auto peer = [&](T* total) {
+    scratch.sum(total, n, square_at<T>{a.data()});
+    for_each_index(1, take_root<T>{total});
+  };
+  measure(name, byte_count(a), out, [&] { norm(a, into(out)); }, peer);
+}
+
 }  // namespace
 
 std::vector<row> reducing_rows() {
   std::vector<row> rows = axis_sum_rows<axis_sum, 1 << 24, 512>();
-  rows.insert(rows.begin(), {{"distance", distance}, {"colsum", colsum}, {"softmax", softmax}});
+  rows.insert(rows.begin(), {{"distance", distance},
+                             {"colsum", colsum},
+                             {"softmax", softmax},
+                             {"norm_f32", whole_norm<float>},
+                             {"norm_f64", whole_norm<double>}});
   return rows;
 }
 

@@ -8,8 +8,9 @@ GPU_MEAN_SHARE = 92
 # Sums along axis 0 or 1 of a tall and a wide matrix, and along the middle axis of a cube.
 AXIS_SUMS = [f"{name}_{dtype}" for dtype in ("f32", "f64")
              for name in ("tall0", "tall1", "wide0", "wide1", "middle")]
+NORMS = ["norm_f32", "norm_f64"]
 # The same percentage, for rows that are not in the mean.
-GPU_LOOP_SHARE = dict.fromkeys(AXIS_SUMS, 80) | {"cg": 85}
+GPU_LOOP_SHARE = dict.fromkeys(AXIS_SUMS + NORMS, 80) | {"cg": 85}
 # Rows that are many seeded cases, and are judged by the median and the worst of them.
 SERIES = ["permutations_f64", "permutations_f32"]
 AWKWARD = ["odd_broadcast", "odd_transpose", "misaligned", "column_major", "last3", "last3_turned",
@@ -52,7 +53,7 @@ THREADED_SPEED = dict.fromkeys(SERIAL_SPEED, 0.95) | {"small": 1.0, "small_dyn":
 # weft's vector maths is Eigen's, so there the other peers are shown but do not count.
 SERIAL_RIVAL = {"math": "Eigen"}
 # Percent of memcpy's rate on as many threads.
-CPU_SHARE = dict.fromkeys(AXIS_SUMS)
+CPU_SHARE = dict.fromkeys(AXIS_SUMS + NORMS)
 # Speed over that of a plain loop, at least.
 CPU_AWKWARD_SPEED = dict.fromkeys(GPU_AWKWARD_SHARE, 0.9)
 CPU_WORST_SPEED = dict.fromkeys(GPU_WORST_SHARE)

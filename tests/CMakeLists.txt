@@ -26,6 +26,7 @@ set(both_spaces
   ops/expressions.cpp
   reduce/reductions.cpp
   reduce/passes.cpp
+  reduce/accuracy.cpp
   eval/properties.cpp
   eval/stencils.cpp
   reduce/scan.cpp
@@ -46,6 +47,7 @@ set(both_spaces
 # These run in both spaces too, with the host's routines from weft_linalg.
 set(linalg
   linalg/matmul.cpp
+  linalg/long_products.cpp
   linalg/solve.cpp
   linalg/factors.cpp
   linalg/decompositions.cpp
@@ -149,6 +151,7 @@ endif()
 
 add_subdirectory(interop)
 add_subdirectory(compile_fail)
+add_subdirectory(flags)
 add_subdirectory(headers)
 add_subdirectory(docs)
 add_subdirectory(package)

@@ -133,4 +133,15 @@ TEST_CASE("cg and lanczos work on distributed arrays") {
   }
 }
 
+TEST_CASE("global moments keep their range and their last bit") {
+  const mpi::decomposition grid(MPI_COMM_WORLD, {100'003});
+  const spread<float, 1> level(grid, 101325.1F);
+  CHECK(mpi::mean(level) == 101325.1F);
+  CHECK(mpi::stddev(level) == 0);
+  const spread<double, 1> huge(grid, 1.1e200);
+  CHECK(mpi::mean(huge) == 1.1e200);
+  CHECK(mpi::var(huge) == 0);
+  CHECK(mpi::norm(huge) == near(1.1e200 * std::sqrt(100'003.0)));
+}
+
 }  // namespace global_reductions_tests

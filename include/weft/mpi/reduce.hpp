@@ -54,15 +54,17 @@ class reduction {
     return position<op::maximum>([&] { return weft::argmax(*e_); });
   }
 
+  /// The second round finds what the first has rounded away.
   mean_type mean() const {
-    return folded(scaled_sum<mean_type>{{}, count()},
-                  [&] { return request().run(*e_, scaled_sum<mean_type>{}); });
+    mean_type own{};
+    const mean_type rough = weighted([&] { return own = weft::item(weft::mean(*e_)); });
+    const mean_type more = weighted([&] { return own - rough; });
+    return op::isfinite{}(to_plain(more)) ? rough + more : rough;
   }
   auto var() const { return deviation(false); }
   auto stddev() const { return deviation(true); }
   auto norm() const {
-    return folded(scaled_sum<real_t<mean_type>>{{}, 1, true},
-                  [&] { return detail::sum_of_squares<mean_type>(request(), *e_, 1, false); });
+    return from_norms(1, true, [&] { return weft::norm(*e_); });
   }
 
   template <array_like Other>
@@ -75,7 +77,6 @@ class reduction {
   }
 
  private:
-  local_request request() const { return make_request<false>(operation_, *e_, not_given{}); }
   double count() const { return static_cast<double>(element_count(grid_->blocks.shape)); }
 
   void need_elements() const {
@@ -106,12 +107,29 @@ class reduction {
         merged(fold, [&] { return to_plain(weft::item(local())); }));
   }
 
+  /// The mean over all elements, where `local()` is that of a block. It is NaN of none.
+  template <class Local>
+  mean_type weighted(const Local& local) const {
+    using wide = wide_t<mean_type>;
+    const scaled_sum<wide> total{{}, count() > 0 ? 1.0 : 0.0};
+    return static_cast<mean_type>(from_plain<wide>(merged(total, [&] {
+      return to_plain(static_cast<wide>(local()) * (static_cast<double>(e_->size()) / count()));
+    })));
+  }
+
+  /// The sum of the squares of each block's `local()`, divided and perhaps rooted.
+  template <class Local>
+  real_t<mean_type> from_norms(double divisor, bool takes_root, const Local& local) const {
+    return static_cast<real_t<mean_type>>(merged(guarded_sum({{}, divisor, takes_root}), [&] {
+      return guarded_square{}(double{weft::item(local())});
+    }));
+  }
+
   auto deviation(bool takes_root) const {
     const mean_type centre = mean();
-    return folded(scaled_sum<real_t<mean_type>>{{}, count(), takes_root}, [&] {
-      return detail::sum_of_squares<mean_type>(
-          request(), weft::subtract(weft::cast<mean_type>(*e_), centre), 1, false);
-    });
+    const auto off = [&] { return weft::subtract(weft::cast<mean_type>(*e_), centre); };
+    const mean_type rest = weighted([&] { return weft::item(weft::mean(off())); });
+    return from_norms(count(), takes_root, [&] { return weft::norm(weft::subtract(off(), rest)); });
   }
 
   template <class Op, class Local>

@@ -64,7 +64,7 @@ class uniform {
       : low_(static_cast<part>(low)),
         width_(static_cast<part>(high) - low_),
         last_(std::nextafter(static_cast<part>(high), low_)) {
-    if (!(low <= high) || !std::isfinite(width_)) {
+    if (!math::is_at_most(low, high) || !math::is_finite(width_)) {
       fail<value_error>("uniform: from ", low, " to ", high, " is not a finite, rising range of ",
                         type_name<part>());
     }
@@ -102,7 +102,7 @@ class normal {
                                                    : deviation)) {
     const auto centre = convert<plain_complex<part>>(to_plain(mean));
     means_ = {centre.re, complex_number<T> ? centre.im : centre.re};
-    if (!std::isfinite(centre.re) || !std::isfinite(centre.im) || !std::isfinite(scale_) ||
+    if (!math::is_finite(centre.re) || !math::is_finite(centre.im) || !math::is_finite(scale_) ||
         deviation < 0) {
       fail<value_error>("normal: the mean ", +mean, " and the deviation ", deviation,
                         " must be finite in ", type_name<T>(), ", and the deviation not negative");

@@ -86,7 +86,7 @@ auto deviation_of(const Request& call, const E& e, bool takes_root) {
   auto both = make_empty<number, space>(call.operation, shape_t<2>{2, results}, call.gpu_for(e));
   const auto half = [&](int64_t first) {
     return view<number, static_rank_v<E>, space>(
-        internal_t{}, detail::dense_layout(both.data() + first, shape, detail::gpu_of(both)));
+        internal_t{}, detail::dense_layout(both.data() + first, shape, detail::gpu_of(both)), both);
   };
   const auto centre = half(0);
   const auto rest = half(results);

@@ -96,9 +96,9 @@ struct request {
   template <array_like E>
   bool may_overwrite([[maybe_unused]] const E& e) const {
     if constexpr (array_like<Out>) {
-      const auto& form = access::form_of(e);
+      const auto& form = access::lazy_form_of(e);
       return e.size() > 0 &&
-             detail::reads_from(detail::region_of(access::layout_of(out)), form, form.leaves);
+             detail::reads_from(detail::region_of(access::place_of(out)), form, form.leaves);
     } else {
       return false;
     }

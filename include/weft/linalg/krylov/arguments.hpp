@@ -82,7 +82,7 @@ inline void check_at_least(const char* operation, const char* option, std::int64
 template <class V>
 double checked_tolerance(const char* operation, std::optional<double> given, double power) {
   const double tolerance = given.value_or(std::pow(epsilon<V>, power));
-  if (!std::isfinite(tolerance) || tolerance < 0) {
+  if (!math::is_finite(tolerance) || tolerance < 0) {
     fail<value_error>(operation, ": tolerance is ", tolerance,
                       ", and must be finite and not negative");
   }

@@ -130,7 +130,7 @@ class basis {
     double squares = project(first);
     double unit = 1;
     // The squares of a remainder must not underflow either.
-    if (!std::isfinite(squares) || squares * noise * noise * epsilon<V> < limits<V>::min()) {
+    if (!math::is_finite(squares) || squares * noise * noise * epsilon<V> < limits<V>::min()) {
       unit = static_cast<double>(krylov::normalise(operation_, operator_result, next));
       krylov::check_finite(operation_, "the norm of the operator's result", unit);
       squares = project(first);

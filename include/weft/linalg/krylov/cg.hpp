@@ -118,7 +118,7 @@ cg_result<V> conjugate_gradients(Apply& apply, const V& b, double length, double
   };
   double rr = has_start ? true_residual() : 0;
   // A start is worse than none if `b` is lost in the rounding of its image.
-  if (!has_start || !(std::sqrt(rr) * epsilon<V> <= length)) {
+  if (!has_start || !math::is_at_most(std::sqrt(rr) * epsilon<V>, length)) {
     if (has_start) x = r = b;
     krylov::axpby(0, b, 0, x);
     rr = length * length;

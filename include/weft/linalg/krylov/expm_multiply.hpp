@@ -73,7 +73,9 @@ path<T> follow(const Matrix& h, T time, double allowed) {
       squares += std::norm(next[i]);
     }
     const double length = std::sqrt(squares);
-    if (!std::isnormal(squares) || std::abs(next.back()) > allowed * length) break;
+    if (!math::is_finite(squares) || squares < smallest_normal<double> ||
+        std::abs(next.back()) > allowed * length)
+      break;
     for (std::size_t i = 0; i < size; ++i) result.coordinates[i] = next[i] / length;
     result.growth *= length;
     result.leak += std::abs(result.coordinates.back());

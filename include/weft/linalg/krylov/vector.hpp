@@ -104,14 +104,14 @@ void scale(V& v, magnitude factor) {
 }
 
 inline void check_finite(const char* operation, const char* what, double value) {
-  if (!std::isfinite(value)) fail<non_finite_error>(operation, ": ", what, " is not finite");
+  if (!math::is_finite(value)) fail<non_finite_error>(operation, ": ", what, " is not finite");
 }
 
 /// Zero times `v` shows an element that has overflowed, however large the others are.
 template <class V>
 bool has_overflowed(const V& v, V& scratch) {
   krylov::axpby(0, v, 0, scratch);
-  return !std::isfinite(krylov::real_inner(scratch, scratch));
+  return !math::is_finite(krylov::real_inner(scratch, scratch));
 }
 
 /// A vector's norm is `length * unit`, and it has been divided by `unit`.
@@ -126,7 +126,7 @@ measurement measure(const char* operation, const char* what, V& v) {
   double squares = krylov::real_inner(v, v);
   magnitude unit = 1;
   if (const bool is_small = squares < limits<V>::min() / epsilon<V>;
-      is_small || !std::isfinite(squares)) {
+      is_small || !math::is_finite(squares)) {
     // This one step brings every such norm into range.
     constexpr int exponent = limits<V>::max_exponent / 4 * 3;
     unit = std::ldexp(unit, is_small ? -exponent : exponent);
