@@ -133,14 +133,19 @@ TEST_CASE("swaps, and moves to an array that nothing borrows, copy nothing") {
   CHECK(values(c) == list<double>{9, 9});
 }
 
-TEST_CASE("when both sides of a move are borrowed, the views of the source throw") {
+TEST_CASE("when both sides of a move are borrowed, the borrowers of the source throw") {
   line a{1, 2};
   line b{3, 4};
   const part of_a = a(_);
   const part of_b = b(_);
+  const auto twice_b = b * 2;
   a = std::move(b);
   CHECK(values(of_a) == list<double>{3, 4});
   CHECK_THROWS_WITH_AS(of_b = 0, view_gone, value_error);
+  CHECK(values(twice_b) == list<double>{6, 8});
+  a += 1;
+  CHECK_THROWS_WITH_AS((void)values(twice_b), doctest::Contains("moved into a borrowed one"),
+                       value_error);
 }
 
 TEST_CASE("a graph sees results that are assigned between its replays") {

@@ -30,6 +30,15 @@ struct cells {
   bool is_lent = false;
   bool has_array = true;
   int expressions = 0;
+  /// The buffers that a move copied into this one, and whether this one's copy has changed since.
+  list<std::weak_ptr<cells>> copied;
+  bool is_outdated = false;
+
+  void note_write() {
+    for (const auto& old : std::exchange(copied, {})) {
+      if (const auto source = old.lock()) source->is_outdated = true;
+    }
+  }
 };
 
 /// The model of two adjacent elements.
@@ -77,6 +86,7 @@ struct modelled_graph {
 
 void add_to(const pair_of& to, const pair_of& from) {
   const number added[] = {from[0], from[1]};
+  to.whole->note_write();
   to[0] += added[0];
   to[1] += added[1];
 }
@@ -123,6 +133,7 @@ class world {
       let_go(of);
       of.model = std::make_shared<cells>();
     }
+    of.model->note_write();
     of.model->values = values;
   }
 
@@ -153,7 +164,7 @@ class world {
   void copy() {
     variable& to = any(variables_);
     const variable& from = any(variables_);
-    if (from.model == nullptr) return;
+    if (&to == &from || from.model == nullptr) return;
     *to.real = *from.real;
     set(to, list<number>(from.model->values));
   }
@@ -167,6 +178,7 @@ class world {
     if (has_size(to, from.model->values.size()) &&
         (to.model->is_lent || to.model->expressions > 0)) {
       set(to, from.model->values);
+      to.model->copied.push_back(from.model);
       let_go(from);
     } else {
       let_go(to);
@@ -230,7 +242,12 @@ class world {
   void read_sum() {
     const auto& e = any(sums_);
     if (!e) return;
-    REQUIRE(values(e->real) == list<number>{e->left[0] + e->right[0], e->left[1] + e->right[1]});
+    try {
+      const list<number> seen = values(e->real);
+      REQUIRE(seen == list<number>{e->left[0] + e->right[0], e->left[1] + e->right[1]});
+    } catch (const value_error&) {
+      REQUIRE((e->left.whole->is_outdated || e->right.whole->is_outdated));
+    }
   }
 
   void drop_sum() { any(sums_).reset(); }

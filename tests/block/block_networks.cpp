@@ -1,6 +1,7 @@
 // Networks of block tensors, bosonic and fermionic, against the definition.
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "twin.hpp"
@@ -296,6 +297,24 @@ TEST_CASE("lanczos finds the whole multiplets of a tensor from one that is symme
   CHECK(found.converged);
   CHECK(distance(found.values, list<double>{-1, -1}) < 1e-14);
 }
+
+#ifdef __CUDACC__
+TEST_CASE("a capture that fails gives tensors their legs back with their buffers") {
+  auto small = maker(2).tensor({bond({1, 1}), bond({1, 1})}, {"i", "j"}, 1);
+  auto large = maker(3).tensor({bond({4, 4}), bond({4, 4})}, {"k", "l"}, 1);
+  const auto first = small, second = large;
+  const std::function<void()> steps[] = {[&] { small = large; }, [&] { small = std::move(large); },
+                                         [&] { swap(small, large); },
+                                         [&] { std::swap(small, large); }};
+  for (const auto& step : steps) {
+    CHECK_THROWS_AS((void)capture(step), device_error);
+    REQUIRE(small.labels() == first.labels());
+    REQUIRE(large.labels() == second.labels());
+    CHECK(distance(small, first) == 0);
+    CHECK(distance(large, second) == 0);
+  }
+}
+#endif
 
 TEST_CASE("a relabelled temporary is owned by the network that it is bound to") {
   const auto a = maker(2).tensor({bond({2, 2}), bond({2, 2})}, {"i", "j"}, 1);

@@ -150,6 +150,7 @@ TEST_CASE_FIXTURE(clean_runtime, "a capture of the user's own takes kernels and 
     a += 1;
     a = flip(a);
     CHECK_THROWS_AS(bad_take(7), device_error);
+    CHECK_THROWS_AS((a += device_ints{5, 6}), device_error);
     CHECK_THROWS_WITH_AS(a += random_generator(1).integers<int>(0, 9, {2}),
                          doctest::Contains("only weft::capture can record draws"), device_error);
     CHECK_THROWS_AS((void)capture([] {}), device_error);

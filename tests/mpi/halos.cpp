@@ -173,6 +173,9 @@ TEST_CASE("halos that are out of date are not read, unless the code says so") {
       assign(kept, kept + 1);
       u.finish_exchange();
       CHECK_SAYS(value_error, stale, u.shifted({1}));
+      u.exchange();
+      wrap<space>(kept.data(), kept.shape()) *= 2;
+      CHECK_SAYS(value_error, stale, u.shifted({1}));
     });
   }
 }

@@ -75,6 +75,8 @@ TEST_CASE("bound arrays stay live, of any element type and through assignments")
   }
   CHECK_THROWS_WITH_AS((void)net.launch(), gone, value_error);
   CHECK(values(net.bind("x", array_of<int, 1>{1, 2}).launch()) == list<double>{2, 6});
+  net.bind("x", std::add_const_t<array_of<double, 1>>{3, 1});
+  CHECK(values(net.launch()) == list<double>{6, 3});
 }
 
 TEST_CASE("the plan states its order, its flops and the memory of what is alive at once") {

@@ -249,6 +249,7 @@ class array : public detail::sealed::operand_base<array<T, Rank, Space>, detail:
     } catch (const error&) {
       return false;
     }
+    other.record()->bequeath_to(*record());
     other.take_buffer();
     return true;
   }

@@ -117,6 +117,7 @@ struct access {
   template <class E>
   static WEFT_INLINE decltype(auto) form_of(const E& e) {
     if constexpr (is_expression<E>) {
+      check_current(e.kept_.records());
       memory<space_t<E>>::begin_use(e.kept_.records(), use::read, [] { return byte_range{}; });
       return (e.form_);
     } else {
@@ -127,8 +128,18 @@ struct access {
   /// The elements' address, for code that weft cannot watch and that may keep it.
   template <class E>
   static WEFT_INLINE auto* lend_data(const E& e, use how) {
+    const auto& of = how == use::write ? access::layout_of(e) : access::source_layout_of(e);
     if (buffer_record* const record = e.record()) record->lend();
-    return access::in_use(e, how).data;
+    return of.data;
+  }
+
+  /// Lets a capture undo what is about to happen to an array, and to a `member` that describes it.
+  template <class Array, class Member>
+  static void watch(Array& a, Member& member, const Member& without_elements) {
+    if (recording* const active = current_recording()) {
+      a.watch(*active);
+      active->watch(a.owner_, member, without_elements);
+    }
   }
 
   /// For a new view of the elements of an array or a view.
@@ -174,7 +185,7 @@ struct access {
     }
   }
 
- private:
+  /// The layout, once the work that is in the way of this use has been waited for.
   template <class E>
   static WEFT_INLINE const auto& in_use(const E& e, use how) {
     const auto& of = e.checked_layout();
@@ -183,6 +194,17 @@ struct access {
     return of;
   }
 };
+
+/// `e.data()` for the library's own work, which keeps no pointer and so does not lend the buffer.
+template <class E>
+auto* data_of(E& e) {
+  using pointer = decltype(e.data());
+  if constexpr (std::is_const_v<std::remove_pointer_t<pointer>>) {
+    return pointer{access::source_layout_of(e).data};
+  } else {
+    return access::layout_of(e).data;
+  }
+}
 
 template <class X>
 struct operand_traits {

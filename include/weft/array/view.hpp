@@ -153,12 +153,12 @@ class view : public detail::sealed::operand_base<view<T, Rank, Space>, detail::r
     static_assert(detail::names_element<Rank, Indices...>,
                   "weft: at() needs one index for each axis");
     const auto& of = detail::access::place_of(whole);
-    const view<T, 0, Space> one(detail::internal_t{},
-                                detail::edited(of, detail::index_map(of.shape, indices...)), whole);
+    const auto one = detail::edited(of, detail::index_map(of.shape, indices...));
     if constexpr (std::same_as<Space, host>) {
-      return *one.data();
+      detail::access::in_use(whole, std::is_const_v<T> ? detail::use::read : detail::use::write);
+      return static_cast<T&>(*one.data);
     } else {
-      return view<T, 0, Space>(one);
+      return view<T, 0, Space>(detail::internal_t{}, one, whole);
     }
   }
 

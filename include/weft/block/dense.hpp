@@ -50,9 +50,9 @@ template <detail::blocks::operand X>
   const auto& t = blocks::evaluated(x);
   const blocks::structure& table = blocks::access::head(t).table();
   const auto& flat = blocks::access::flat(t);
-  return blocks::moved<space_t<blocks::flat_t<X>>>("to_dense", flat.data(), detail::gpu_of(flat),
-                                                   blocks::placement(table), in_dense(table),
-                                                   table.shape());
+  return blocks::moved<space_t<blocks::flat_t<X>>>("to_dense", detail::data_of(flat),
+                                                   detail::gpu_of(flat), blocks::placement(table),
+                                                   in_dense(table), table.shape());
 }
 
 /// The block tensor with the elements of `dense`. One outside the blocks whose magnitude is over
@@ -80,7 +80,7 @@ template <array_like E>
                                    blocks::placement(table), shape_t<1>{table.size()});
   const std::int64_t outside =
       blocks::count_above<type, space>(all.data, dense.size(), gpu, tolerance) -
-      blocks::count_above<type, space>(flat.data(), flat.size(), gpu, tolerance);
+      blocks::count_above<type, space>(detail::data_of(flat), flat.size(), gpu, tolerance);
   if (outside > 0) {
     detail::fail<value_error>(operation, ": ", outside, outside == 1 ? " element" : " elements",
                               " over the tolerance ", tolerance,

@@ -22,7 +22,7 @@ block_tensor<T, Space> rebuilt(const char* operation, const block_tensor<T, Spac
                                bool conjugates = false) {
   const auto& flat = access::flat(t);
   return {internal_t{}, head,
-          blocks::moved<Space>(operation, flat.data(), gpu_of(flat), std::move(from), to,
+          blocks::moved<Space>(operation, detail::data_of(flat), gpu_of(flat), std::move(from), to,
                                shape_t<1>{head.table().size()}, conjugates)};
 }
 
@@ -60,7 +60,7 @@ block_tensor<T, Space> negated_at(const char* operation, const block_tensor<T, S
   program plan(2);
   plan.move({0, stored}, stored, head.table().size(), false, by);
   const auto factors = weft::to<Space>(signs);
-  const T* const operands[] = {access::flat(t).data(), factors.data()};
+  const T* const operands[] = {detail::data_of(access::flat(t)), factors.data()};
   return {internal_t{}, head,
           ready_program<T, Space>(operation, std::move(plan), gpu)
               .run(operation, operands, gpu, shape_t<1>{head.table().size()})};

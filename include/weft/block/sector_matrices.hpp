@@ -41,7 +41,7 @@ block_tensor<T, Space> from_matrices(const char* operation, const header& head, 
   placement from = in_matrices(stored, set, places);
   if (as == reading::map) apply_contraction_signs(from, split, from.rank());
   return {internal_t{}, head,
-          blocks::moved<Space>(operation, flat.data(), gpu, std::move(from), stored,
+          blocks::moved<Space>(operation, detail::data_of(flat), gpu, std::move(from), stored,
                                shape_t<1>{head.table().size()})};
 }
 
@@ -63,7 +63,7 @@ class sector_matrices {
     }
     set_ = group_matrices(from, rows_.size());
     places_ = set_.packed();
-    flat_ = blocks::moved<Space>(operation, access::flat(t).data(), gpu_, from,
+    flat_ = blocks::moved<Space>(operation, detail::data_of(access::flat(t)), gpu_, from,
                                  in_matrices(from, set_, places_), shape_t<1>{set_.size()});
   }
 

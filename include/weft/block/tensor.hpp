@@ -80,6 +80,7 @@ struct access {
     } else if constexpr (std::is_lvalue_reference_v<X>) {
       return (x.flat_);
     } else {
+      x.watch();
       x.head_ = header::vacant();
       return std::move(x.flat_);
     }
@@ -127,14 +128,14 @@ class block_tensor {
       : head_(detail::blocks::access::head(x)), flat_(detail::blocks::access::flat(x)) {}
 
   block_tensor(const block_tensor&) = default;
-  block_tensor(block_tensor&& other) noexcept
-      : head_(std::exchange(other.head_, header::vacant())), flat_(std::move(other.flat_)) {}
+  block_tensor(block_tensor&& other) noexcept { *this = std::move(other); }
   ~block_tensor() = default;
 
   /// Takes the legs and the labels too. It keeps its buffer if the tensors are alike.
   template <detail::blocks::operand X>
   block_tensor& operator=(const X& x) {
     if (would_mislead(detail::blocks::access::head(x))) return *this = block_tensor(x);
+    watch();
     flat_ = detail::blocks::access::flat(x);
     head_ = detail::blocks::access::head(x);
     return *this;
@@ -143,6 +144,8 @@ class block_tensor {
   block_tensor& operator=(const block_tensor& other) { return operator= <block_tensor>(other); }
 
   block_tensor& operator=(block_tensor&& other) noexcept {
+    watch();
+    other.watch();
     if (would_mislead(other.head_)) flat_ = array<T, 1, Space>();
     flat_ = std::move(other.flat_);
     head_ = std::exchange(other.head_, header::vacant());
@@ -150,6 +153,8 @@ class block_tensor {
   }
 
   friend void swap(block_tensor& a, block_tensor& b) noexcept {
+    a.watch();
+    b.watch();
     std::swap(a.head_, b.head_);
     swap(a.flat_, b.flat_);
   }
@@ -244,6 +249,9 @@ class block_tensor {
   friend struct detail::blocks::access;
 
   const detail::blocks::structure& table() const { return head_.table(); }
+
+  /// A capture that fails gives the tensor its legs back with its buffer.
+  void watch() { detail::access::watch(flat_, head_, header::vacant()); }
 
   /// Whether the buffer fits `next`, but a network or a view of a block would read it by the old
   /// legs. It must then end, so that they throw.

@@ -63,7 +63,7 @@ class samples {
   template <class BinOf>
   array<int64_t, 1, Space> tally(const BinOf& bin_of, int64_t bins) const {
     auto counts = make_zeros<int64_t, Space>(operation_, shape_t<1>{bins}, gpu());
-    if (size() > 0) scatter_backend<Space>::count(size(), bin_of, counts.data(), bins);
+    if (size() > 0) scatter_backend<Space>::count(size(), bin_of, detail::data_of(counts), bins);
     return counts;
   }
 
@@ -163,7 +163,7 @@ auto even_histogram(const samples<T, Space, Rank>& all, int64_t bins, Bound low,
     fail<value_error>("histogram: ", type_name<edge>(), " cannot tell ", bins,
                       " bins apart in the range from ", low, " to ", high);
   }
-  const bin_of_even_width<T, edge> bin_of{{all.data(), edges.data(), bins},
+  const bin_of_even_width<T, edge> bin_of{{all.data(), detail::data_of(edges), bins},
                                           convert<edge>(Bound{1} / width)};
   return detail::histogram_of(all, bin_of, edges, weights...);
 }

@@ -54,12 +54,12 @@ auto find_unique(const char* operation, const Form& form) {
       picked_rows<Space>(operation, sorted.data(), starts.elements, starts.elements.shape));
   if constexpr (Extra == unique_extra::counts) {
     auto counts = make_empty<int64_t, Space>(operation, values.shape(), gpu);
-    each_position<Space>::run(runs.count(),
-                              measure_run{starts.elements.data, runs.count(), size, counts.data()});
+    each_position<Space>::run(runs.count(), measure_run{starts.elements.data, runs.count(), size,
+                                                        detail::data_of(counts)});
     return unique_counts_result<T, Space>{std::move(values), std::move(counts)};
   } else if constexpr (Extra == unique_extra::inverse) {
     auto inverse = make_empty<int64_t, Space>(operation, form.shape, gpu);
-    each_position<Space>::run(size, name_run{runs.bits(), order.data(), inverse.data()});
+    each_position<Space>::run(size, name_run{runs.bits(), order.data(), detail::data_of(inverse)});
     return unique_inverse_result<T, Form::static_rank, Space>{std::move(values),
                                                               std::move(inverse)};
   } else {

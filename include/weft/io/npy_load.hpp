@@ -84,7 +84,7 @@ array<T, Rank> read_array(Source& source, const header& declared) {
     const auto shape = at_rank<Rank>(source.context(), declared.shape);
     npy::check_is_whole(source, declared.shape, decode.stored_size());
     auto result = make_empty<T, host>(source.context(), shape, no_gpu);
-    npy::read_elements(source, declared, decode, result.data());
+    npy::read_elements(source, declared, decode, detail::data_of(result));
     return result;
   });
 }

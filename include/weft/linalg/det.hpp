@@ -39,11 +39,11 @@ auto determinants(const char* operation, const E& a) {
   if constexpr (AsLogarithm) {
     slogdet_result<type, decltype(batch)::static_rank, space> result{
         call.make(batch), call.template make<real_t<type>>(batch)};
-    multiply_into(result.sign.data(), result.logabsdet.data());
+    multiply_into(detail::data_of(result.sign), detail::data_of(result.logabsdet));
     return result;
   } else {
     auto result = call.make(batch);
-    multiply_into(result.data(), nullptr);
+    multiply_into(detail::data_of(result), nullptr);
     return result;
   }
 }

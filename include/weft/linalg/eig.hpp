@@ -44,15 +44,17 @@ auto eig_of(const char* operation, const E& a, bool with_vectors) {
   auto found = make_result();
   if (work.size() == 0) return found;
   const launch_scope<space> scope(gpu);
-  scales.check(eig_routine<space, type>::run(all, found.values.data(), found.vectors.data()));
+  scales.check(eig_routine<space, type>::run(all, detail::data_of(found.values),
+                                             detail::data_of(found.vectors)));
   work = decltype(work)();
   auto placed = make_result();
-  each_position<space>::run(found.values.size(),
-                            place_eigenpair_step<real>{detail::parts_at(found.values.data()),
-                                                       detail::parts_at(found.vectors.data()),
-                                                       detail::parts_at(placed.values.data()),
-                                                       detail::parts_at(placed.vectors.data()), n},
-                            n);
+  each_position<space>::run(
+      found.values.size(),
+      place_eigenpair_step<real>{detail::parts_at(detail::data_of(found.values)),
+                                 detail::parts_at(detail::data_of(found.vectors)),
+                                 detail::parts_at(detail::data_of(placed.values)),
+                                 detail::parts_at(detail::data_of(placed.vectors)), n},
+      n);
   scales.restore(placed.values);
   return placed;
 }

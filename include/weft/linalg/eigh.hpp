@@ -40,7 +40,7 @@ auto eigh_of(const char* operation, const E& a, bool with_vectors) {
     };
     mirror(true);
     const matrix_scales<real, space> scales(operation, a.shape(), all, gpu);
-    scales.check(eigh_routine<space, type>::run(all, values.data(), with_vectors));
+    scales.check(eigh_routine<space, type>::run(all, detail::data_of(values), with_vectors));
     scales.restore(values);
     if (with_vectors) mirror(false);
   }

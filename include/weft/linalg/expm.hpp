@@ -145,7 +145,7 @@ template <array_like E>
   if (result.size() == 0) return result;
   const auto squared =
       detail::exponentials(call, weft::reshape(result, {-1, a.shape(-1), a.shape(-1)}));
-  detail::memory<space>::copy(result.data(), squared.data(),
+  detail::memory<space>::copy(detail::data_of(result), squared.data(),
                               detail::byte_count(detail::access::layout_of(result)), call.gpu());
   return result;
 }

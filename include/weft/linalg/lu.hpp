@@ -69,7 +69,8 @@ template <array_like E>
   const auto& all = packed.factors;
   call.look_at(all, detail::flaw::out_of_range);
   detail::each_position<space>::run(
-      all.count * m, detail::permutation_step<type>{packed.swaps.data(), k, m, result.p.data()}, k);
+      all.count * m,
+      detail::permutation_step<type>{packed.swaps.data(), k, m, detail::data_of(result.p)}, k);
   using unpack = detail::unpack_factor_step<type>;
   detail::each_run<space>(all.count * m, k, unpack{all, detail::transposes_in(result.l), true});
   detail::each_run<space>(all.count * k, n, unpack{all, detail::transposes_in(result.u), false});

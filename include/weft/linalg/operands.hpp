@@ -52,7 +52,8 @@ auto batch_with(const shape_t<Rank>& shape, Extents... extents) {
 /// matrices.
 template <array_like E>
 matrices<value_t<E>> transposes_in(E& a) {
-  return {a.data(), element_count(detail::batch_with(a.shape())), a.shape(-1), a.shape(-2)};
+  return {detail::data_of(a), element_count(detail::batch_with(a.shape())), a.shape(-1),
+          a.shape(-2)};
 }
 
 }  // namespace detail

@@ -40,7 +40,7 @@ template <array_like E>
                                       gpu)};
   if (work.size() == 0) return result;
   const detail::launch_scope<space> scope(gpu);
-  detail::qr_routine<space, type>::run(all, result.q.data(), result.r.data());
+  detail::qr_routine<space, type>::run(all, detail::data_of(result.q), detail::data_of(result.r));
   scales.restore(result.r);
   return result;
 }

@@ -65,13 +65,13 @@ class matrix_scales {
   /// Gives a result that is proportional to its matrix the size that it should have.
   template <class T, int Rank>
   void restore(array<T, Rank, Space>& result) const {
-    rescale(detail::parts_at(result.data()), result.size() * parts_in<T>, 2);
+    rescale(detail::parts_at(detail::data_of(result)), result.size() * parts_in<T>, 2);
   }
 
   /// The same for either of two factors of an inverse. With half each, neither overflows.
   template <class T, int Rank>
   void restore_inverse_factor(array<T, Rank, Space>& factor) const {
-    rescale(detail::parts_at(factor.data()), factor.size() * parts_in<T>, -1);
+    rescale(detail::parts_at(detail::data_of(factor)), factor.size() * parts_in<T>, -1);
   }
 
   /// Throws for the matrix on which a routine gave up.

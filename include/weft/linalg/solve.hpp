@@ -55,7 +55,7 @@ auto solve_with(const char* operation, const A& a, const B& b, const Fill& fill)
                                    common_gpu(operation, detail::gpu_of(a), detail::gpu_of(b)));
   auto x = call.make(shapes.result_shape(a, b));
   const auto sides = detail::make_dense<type, space>(operation, access::form_of(b), call.gpu());
-  fill(call, shapes, sides.data, shapes.solutions_at(x.data()));
+  fill(call, shapes, sides.data, shapes.solutions_at(detail::data_of(x)));
   call.settle(shapes.sides);
   return x;
 }

@@ -41,8 +41,8 @@ auto scaled_svd(const char* operation, const E& a, int operands_gpu, bool with_v
   if (work.size() > 0) {
     const launch_scope<Space> scope(gpu);
     // The routine sees the transpose, whose column-major factors are ours in the other order.
-    scales.check(
-        svd_routine<Space, T>::run(all, result.s.data(), result.vh.data(), result.u.data()));
+    scales.check(svd_routine<Space, T>::run(all, detail::data_of(result.s),
+                                            detail::data_of(result.vh), detail::data_of(result.u)));
   }
   return std::pair(std::move(result), std::move(scales));
 }

@@ -83,7 +83,11 @@ struct memory<device> {
     const auto queue = [&](const void* source) {
       gpu::check(cudaMemcpyAsync(to, source, bytes, cudaMemcpyHostToDevice, on.handle), operation);
     };
-    if (gpu::is_capturing(on.handle)) return queue(from);
+    if (gpu::is_capturing(on.handle)) {
+      fail<device_error>(operation,
+                         ": a replay would read host memory that may be gone; copy it "
+                         "before the capture, or use copy_async");
+    }
     // Earlier work of the stream may be writing to pinned memory.
     if (bytes > most_at_once ||
         gpu::attributes_of(operation, from).type != cudaMemoryTypeUnregistered) {

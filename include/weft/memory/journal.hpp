@@ -12,10 +12,12 @@ namespace weft::detail {
 /// An array is known by the address of its `buffer_owner`.
 class array_journal {
  public:
-  /// Remembers that `owner` began with `original`, unless it is known already. `restore` puts back
-  /// the rest of its array.
-  void watch(buffer_owner& owner, void* original, std::function<void()> restore) {
-    entries_.try_emplace(&owner, entry{original, std::move(restore)});
+  /// Remembers that `owner` began with `original`, and how to `restore` a `member` of its array,
+  /// unless they are known already.
+  void watch(buffer_owner& owner, void* original, const void* member,
+             std::function<void()> restore) {
+    entries_.try_emplace(&owner, entry{original, {}})
+        .first->second.restores.try_emplace(member, std::move(restore));
   }
 
   void forget(buffer_owner& owner) { entries_.erase(&owner); }
@@ -52,7 +54,7 @@ class array_journal {
       void* const held = owner->get();
       if (began.original == nullptr && foreign(held) && !first_owners.contains(held)) continue;
       keep(*owner);
-      began.restore();
+      for (const auto& [member, restore] : began.restores) restore();
     }
     for (const auto& [data, owner] : first_owners) *owner = std::move(loose_[data]);
   }
@@ -60,7 +62,7 @@ class array_journal {
  private:
   struct entry {
     void* original;
-    std::function<void()> restore;
+    std::map<const void*, std::function<void()>> restores;
   };
 
   std::map<buffer_owner*, entry> entries_;

@@ -171,6 +171,17 @@ class kept_buffers<0> {
   static buffer_record** hand_to(buffer_record** to) noexcept { return to; }
 };
 
+/// An expression cannot follow an array that a move assignment has had to copy.
+WEFT_INLINE void check_current(record_list records) {
+  for (const buffer_record* const record : records) {
+    if (record != nullptr && record->is_outdated()) {
+      fail<value_error>(
+          "expression: one of its arrays was moved into a borrowed one, which has "
+          "changed since; make the expression again");
+    }
+  }
+}
+
 /// One more keeper for `record`, which may be null.
 WEFT_INLINE kept_buffers<1> keep_buffer(buffer_record* record) {
   if (record != nullptr) record->keep();

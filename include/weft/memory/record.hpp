@@ -61,6 +61,10 @@ struct alignas(cache_line_bytes) buffer_record {
   std::atomic<bool> is_lent = false;
   /// Null unless the memory is pinned.
   std::unique_ptr<queued_copies> copies;
+  /// The buffer that a move assignment copied this one into, and how that stood then.
+  std::atomic<const buffer_record*> heir = nullptr;
+  std::uint64_t heir_generation = 0;
+  std::uint64_t heir_writes = 0;
   /// The name of the variable that holds it, by which a graph notices a swap.
   std::atomic<std::uint64_t> holder = 0;
   allocation memory;
@@ -79,6 +83,19 @@ struct alignas(cache_line_bytes) buffer_record {
   /// Threads that write at once may count as one, which spares a locked instruction.
   void count_write() {
     writes.store(writes.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
+
+  void bequeath_to(const buffer_record& copy) {
+    heir_generation = copy.generation.load(std::memory_order_relaxed);
+    heir_writes = copy.writes.load(std::memory_order_relaxed);
+    heir.store(&copy, std::memory_order_release);
+  }
+
+  /// Whether its array has moved on to another buffer, and has been written there.
+  bool is_outdated() const {
+    const buffer_record* const copy = heir.load(std::memory_order_acquire);
+    return copy != nullptr && copy->generation.load(std::memory_order_relaxed) == heir_generation &&
+           copy->writes.load(std::memory_order_relaxed) != heir_writes;
   }
 
   void keep() { keepers.fetch_add(1, std::memory_order_relaxed); }
@@ -121,6 +138,7 @@ WEFT_BOOKKEEPING inline void buffer_record::retire() noexcept {
   generation.store(0, std::memory_order_relaxed);
   memory = nullptr;
   copies = nullptr;
+  heir.store(nullptr, std::memory_order_relaxed);
   writer = {};
   readers.clear();
   const std::scoped_lock held(shelf->mutex);

@@ -92,7 +92,7 @@ class recording {
   template <class Layout>
   WEFT_BOOKKEEPING void watch(buffer_owner& owner, Layout& elements, const Layout& none) {
     const bool is_new = is_temporary(owner.get());
-    journal_.watch(owner, is_new ? nullptr : owner.get(),
+    journal_.watch(owner, is_new ? nullptr : owner.get(), &elements,
                    [&elements, before = is_new ? none : elements] { elements = before; });
   }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <weft/mpi/distributed_array.hpp>
+#include <weft/ops/floating.hpp>
 #include <weft/reduce/basic.hpp>
 #include <weft/reduce/moments.hpp>
 

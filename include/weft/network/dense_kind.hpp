@@ -46,7 +46,7 @@ struct kind<array<T, dyn, Space>> {
     static_assert(among<operand_space_t<X>, Space, anywhere>,
                   "weft: this tensor is not in the network's space; move it with to<device>(e) or "
                   "to<host>(e)");
-    if constexpr (is_expression<X>) {
+    if constexpr (is_expression<X> || (is_array<X> && std::is_const_v<X>)) {
       return make_operand(operation, detail::working_copy<T, Space>(operation, x, gpu_of(x)));
     } else {
       const auto of = access::place_of(x);
