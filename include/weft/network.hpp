@@ -1,6 +1,6 @@
 // Tensor networks in both spaces. On the device they need cuBLAS.
 #pragma once
 
-#include <weft/network/einsum.hpp>
-#include <weft/network/network.hpp>
+#include <weft/tensor/network/einsum.hpp>
+#include <weft/tensor/network/network.hpp>
 #include <weft/weft.hpp>

@@ -10,10 +10,9 @@
 #include <weft/index/mask.hpp>
 #include <weft/index/nonzero.hpp>
 #include <weft/index/put.hpp>
+#include <weft/index/repeat.hpp>
 #include <weft/index/unique.hpp>
 #include <weft/io/print.hpp>
-#include <weft/memory/graph.hpp>
-#include <weft/memory/stream.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/compare.hpp>
 #include <weft/ops/compound.hpp>
@@ -31,6 +30,8 @@
 #include <weft/reduce/moments.hpp>
 #include <weft/reduce/scan.hpp>
 #include <weft/reduce/sort.hpp>
+#include <weft/runtime/graph.hpp>
+#include <weft/runtime/stream.hpp>
 #include <weft/views/diff.hpp>
 #include <weft/views/generators.hpp>
 #include <weft/views/join.hpp>
@@ -38,7 +39,6 @@
 #include <weft/views/meshgrid.hpp>
 #include <weft/views/pad.hpp>
 #include <weft/views/rearrange.hpp>
-#include <weft/views/repeat.hpp>
 #include <weft/views/reshape.hpp>
 #include <weft/views/roll.hpp>
 #include <weft/views/searchsorted.hpp>

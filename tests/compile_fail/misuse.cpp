@@ -3,11 +3,11 @@
 #include <utility>
 #include <vector>
 
-#include <weft/block/arithmetic.hpp>
 #include <weft/interop/eigen.hpp>
 #include <weft/interop/iterator.hpp>
 #include <weft/interop/vector.hpp>
 #include <weft/linalg/matmul.hpp>
+#include <weft/tensor/block/arithmetic.hpp>
 #include <weft/weft.hpp>
 
 using namespace weft;

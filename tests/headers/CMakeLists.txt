@@ -70,7 +70,7 @@ function(weft_check_headers kind extension library)
   endforeach()
 endfunction()
 
-set(bases weft/kernels/host/linalg/eigen.hpp weft/eval/write.hpp)
+set(bases weft/kernels/host/linalg/eigen.hpp weft/detail/eval/write.hpp)
 weft_check_headers(plain cpp weft::weft ${bases})
 if(WEFT_WITH_CUDA)
   weft_check_headers(with_cuda cpp weft::cuda ${bases})

@@ -9,9 +9,9 @@
 #include <weft/array/create.hpp>
 #include <weft/array/evaluate.hpp>
 #include <weft/interop/dlpack.hpp>
-#include <weft/memory/stream.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/compound.hpp>
+#include <weft/runtime/stream.hpp>
 #include <weft/views/rearrange.hpp>
 
 namespace exchange {

@@ -5,8 +5,8 @@
 
 #include <doctest/doctest.h>
 
-#include <weft/memory/gpu.hpp>
 #include <weft/mpi/decomposition.hpp>
+#include <weft/runtime/gpu.hpp>
 
 namespace {
 

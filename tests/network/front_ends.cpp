@@ -9,10 +9,10 @@
 
 #include <doctest/doctest.h>
 
-#include <weft/network/net_text.hpp>
-#include <weft/network/numbered.hpp>
-#include <weft/network/order_text.hpp>
-#include <weft/network/subscripts.hpp>
+#include <weft/tensor/network/net_text.hpp>
+#include <weft/tensor/network/numbered.hpp>
+#include <weft/tensor/network/order_text.hpp>
+#include <weft/tensor/network/subscripts.hpp>
 
 namespace front_ends_test {
 namespace {

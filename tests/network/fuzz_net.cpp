@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include <weft/network/net_text.hpp>
-#include <weft/network/order.hpp>
-#include <weft/network/order_text.hpp>
+#include <weft/tensor/network/net_text.hpp>
+#include <weft/tensor/network/order.hpp>
+#include <weft/tensor/network/order_text.hpp>
 
 namespace fuzz_net {
 namespace {

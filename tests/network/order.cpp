@@ -9,7 +9,7 @@
 
 #include <doctest/doctest.h>
 
-#include <weft/network/order.hpp>
+#include <weft/tensor/network/order.hpp>
 
 namespace order_test {
 namespace {

@@ -2,13 +2,13 @@
 #include <map>
 #include <set>
 
-#include <weft/plan/device_folds.hpp>
-#include <weft/plan/device_sheets.hpp>
-#include <weft/plan/device_tiles.hpp>
-#include <weft/plan/host_lookahead.hpp>
-#include <weft/plan/overlap.hpp>
-#include <weft/plan/shared_loads.hpp>
-#include <weft/plan/unfold.hpp>
+#include <weft/detail/plan/device_folds.hpp>
+#include <weft/detail/plan/device_sheets.hpp>
+#include <weft/detail/plan/device_tiles.hpp>
+#include <weft/detail/plan/host_lookahead.hpp>
+#include <weft/detail/plan/overlap.hpp>
+#include <weft/detail/plan/shared_loads.hpp>
+#include <weft/detail/plan/unfold.hpp>
 
 #include "support/scrambler.hpp"
 

@@ -1,5 +1,5 @@
 // The host's vector maths against libm in long double: accuracy, edge values and position.
-#include "weft/simd/vector_math.hpp"
+#include "weft/detail/simd/vector_math.hpp"
 
 #include <doctest/doctest.h>
 

@@ -5,7 +5,7 @@
 #ifdef WEFT_TESTS_NEED_GPU
 #include <iostream>
 
-#include <weft/memory/gpu.hpp>
+#include <weft/runtime/gpu.hpp>
 #endif
 
 int main(int argc, char** argv) {

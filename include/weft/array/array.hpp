@@ -12,7 +12,7 @@
 #include <weft/array/view.hpp>
 #include <weft/core/config.hpp>
 #include <weft/core/promote.hpp>
-#include <weft/memory/buffer.hpp>
+#include <weft/runtime/buffer.hpp>
 
 namespace weft {
 

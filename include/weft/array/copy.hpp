@@ -7,8 +7,8 @@
 
 #include <weft/array/create.hpp>
 #include <weft/array/evaluate.hpp>
-#include <weft/eval/transfer.hpp>
-#include <weft/memory/pinned_memory.hpp>
+#include <weft/detail/eval/transfer.hpp>
+#include <weft/runtime/pinned_memory.hpp>
 
 namespace weft {
 namespace detail {

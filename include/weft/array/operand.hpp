@@ -7,7 +7,7 @@
 #include <utility>
 
 #include <weft/core/shape.hpp>
-#include <weft/eval/read.hpp>
+#include <weft/detail/eval/read.hpp>
 
 namespace weft {
 namespace detail {

@@ -8,7 +8,7 @@
 
 #include <weft/core/convert.hpp>
 #include <weft/core/shape.hpp>
-#include <weft/expr/axis_map.hpp>
+#include <weft/detail/form/axis_map.hpp>
 
 namespace weft {
 namespace detail {

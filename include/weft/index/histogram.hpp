@@ -9,8 +9,8 @@
 #include <utility>
 
 #include <weft/array/create.hpp>
-#include <weft/eval/each_position.hpp>
-#include <weft/eval/scatter.hpp>
+#include <weft/detail/eval/each_position.hpp>
+#include <weft/detail/eval/scatter.hpp>
 #include <weft/kernels/bins.hpp>
 #include <weft/reduce/basic.hpp>
 #include <weft/views/generators.hpp>

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include <weft/array/array.hpp>
-#include <weft/eval/compact.hpp>
+#include <weft/detail/eval/compact.hpp>
 #include <weft/ops/division.hpp>
 #include <weft/ops/select.hpp>
 

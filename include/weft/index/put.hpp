@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include <weft/array/evaluate.hpp>
-#include <weft/eval/scatter.hpp>
+#include <weft/detail/eval/scatter.hpp>
 #include <weft/ops/select.hpp>
 
 namespace weft {

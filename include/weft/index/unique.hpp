@@ -5,8 +5,8 @@
 #include <utility>
 
 #include <weft/array/create.hpp>
-#include <weft/eval/compact.hpp>
-#include <weft/eval/sort.hpp>
+#include <weft/detail/eval/compact.hpp>
+#include <weft/detail/eval/sort.hpp>
 
 namespace weft {
 

@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include <weft/array/wrap.hpp>
-#include <weft/simd/eigen_core.hpp>
+#include <weft/detail/simd/eigen_core.hpp>
 
 namespace weft {
 namespace detail {

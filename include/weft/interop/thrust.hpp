@@ -3,7 +3,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/interop/detail/flat.hpp>
-#include <weft/memory/stream.hpp>
+#include <weft/runtime/stream.hpp>
 
 #if WEFT_HAS_CUDA
 #include <thrust/device_vector.h>

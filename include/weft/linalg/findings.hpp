@@ -4,7 +4,7 @@
 #include <concepts>
 #include <cstdint>
 
-#include <weft/eval/each_position.hpp>
+#include <weft/detail/eval/each_position.hpp>
 #include <weft/kernels/linalg/checks.hpp>
 #include <weft/linalg/operands.hpp>
 

@@ -9,25 +9,13 @@
 #include <concepts>
 #include <cstdint>
 
-#include <weft/eval/dense.hpp>
-#include <weft/eval/each_position.hpp>
-#include <weft/eval/pass.hpp>
+#include <weft/detail/eval/dense.hpp>
+#include <weft/detail/eval/each_position.hpp>
+#include <weft/detail/eval/pass.hpp>
 #include <weft/kernels/linalg/product_job.hpp>
 #include <weft/reduce/folds.hpp>
 
 namespace weft::detail {
-
-template <class T>
-concept single_precision = std::same_as<real_t<T>, float>;
-
-/// Whether a product in single precision is cut into pieces. Storing their results would slow the
-/// product of large matrices, so there the inner axis must be much the longest.
-inline bool is_long_product(int64_t rows, int64_t columns, int64_t depth) {
-  // With a vector, libraries spread each sum over lanes or threads.
-  const int64_t most_terms = std::min(rows, columns) == 1 ? 4096 : 1024;
-  constexpr int64_t terms_a_row = 4;
-  return depth > std::max(most_terms, terms_a_row * std::min(rows, columns));
-}
 
 /// A term of a product.
 struct conjugating_product {

@@ -8,7 +8,7 @@
 
 #include <weft/array/create.hpp>
 #include <weft/array/evaluate.hpp>
-#include <weft/eval/dense.hpp>
+#include <weft/detail/eval/dense.hpp>
 #include <weft/kernels/linalg/matrices.hpp>
 #include <weft/linalg/errors.hpp>
 #include <weft/views/rearrange.hpp>

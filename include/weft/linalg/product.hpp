@@ -5,13 +5,13 @@
 #include <cstdint>
 #include <utility>
 
-#include <weft/eval/dense.hpp>
+#include <weft/detail/eval/dense.hpp>
+#include <weft/detail/plan/overlap.hpp>
+#include <weft/detail/plan/product.hpp>
 #include <weft/kernels/host/linalg/gemm.hpp>
 #include <weft/kernels/host/linalg/integer_product.hpp>
 #include <weft/kernels/linalg/product_job.hpp>
 #include <weft/linalg/long_product.hpp>
-#include <weft/plan/overlap.hpp>
-#include <weft/plan/product.hpp>
 
 #ifdef __CUDACC__
 #include <weft/kernels/cuda/linalg/gemm.cuh>

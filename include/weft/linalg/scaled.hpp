@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <limits>
 
-#include <weft/eval/each_position.hpp>
+#include <weft/detail/eval/each_position.hpp>
 #include <weft/kernels/linalg/spectral_steps.hpp>
 #include <weft/linalg/operands.hpp>
 #include <weft/ops/parts.hpp>

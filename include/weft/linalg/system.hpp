@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include <weft/expr/combine.hpp>
+#include <weft/detail/form/combine.hpp>
 #include <weft/linalg/operands.hpp>
 
 namespace weft::detail {

@@ -1,8 +1,8 @@
 // What MPI and the GPUs must know of each other.
 #pragma once
 
-#include <weft/memory/gpu.hpp>
 #include <weft/mpi/group.hpp>
+#include <weft/runtime/gpu.hpp>
 
 #ifdef OPEN_MPI
 #include <mpi-ext.h>

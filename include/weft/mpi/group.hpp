@@ -11,9 +11,9 @@
 #include <string>
 #include <type_traits>
 
-#include <weft/memory/recording.hpp>
 #include <weft/mpi/messages.hpp>
 #include <weft/mpi/outcome.hpp>
+#include <weft/runtime/recording.hpp>
 
 namespace weft::detail::ranks {
 

@@ -4,11 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <weft/memory/buffer.hpp>
-#include <weft/memory/pinned_memory.hpp>
-#include <weft/memory/stream.hpp>
 #include <weft/mpi/decomposition.hpp>
 #include <weft/mpi/gpus.hpp>
+#include <weft/runtime/buffer.hpp>
+#include <weft/runtime/pinned_memory.hpp>
+#include <weft/runtime/stream.hpp>
 
 namespace weft::detail::ranks {
 

@@ -9,7 +9,7 @@
 
 #include <weft/array/expression.hpp>
 #include <weft/core/complex_contract.hpp>
-#include <weft/expr/combine.hpp>
+#include <weft/detail/form/combine.hpp>
 #include <weft/ops/rules.hpp>
 
 namespace weft {

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <type_traits>
 
-#include <weft/math/complex_functions.hpp>
+#include <weft/detail/math/complex_functions.hpp>
 #include <weft/ops/apply.hpp>
 
 namespace weft {

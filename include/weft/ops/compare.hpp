@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/math/real.hpp>
+#include <weft/detail/math/real.hpp>
 #include <weft/ops/apply.hpp>
 
 namespace weft {

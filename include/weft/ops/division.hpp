@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include <weft/math/complex.hpp>
+#include <weft/detail/math/complex.hpp>
 #include <weft/ops/apply.hpp>
 
 namespace weft {

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <numbers>
 
-#include <weft/math/complex_functions.hpp>
+#include <weft/detail/math/complex_functions.hpp>
+#include <weft/detail/simd/vector_math.hpp>
 #include <weft/ops/apply.hpp>
-#include <weft/simd/vector_math.hpp>
 
 /// The function of that name in the namespace `from`, element by element.
 #define WEFT_LIBM_FUNCTION(from, name, count)                               \

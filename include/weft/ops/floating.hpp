@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/math/real.hpp>
+#include <weft/detail/math/real.hpp>
+#include <weft/detail/simd/vector_math.hpp>
 #include <weft/ops/apply.hpp>
-#include <weft/simd/vector_math.hpp>
 
 /// Rounds floats with `std::scalar`, and leaves integers as they are.
 #define WEFT_ROUNDING_FUNCTION(name, scalar, rule)                                    \

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <type_traits>
 
-#include <weft/math/real.hpp>
+#include <weft/detail/math/real.hpp>
 #include <weft/ops/apply.hpp>
 
 namespace weft {

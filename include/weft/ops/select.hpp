@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <weft/math/real.hpp>
+#include <weft/detail/math/real.hpp>
 #include <weft/ops/apply.hpp>
 
 namespace weft {

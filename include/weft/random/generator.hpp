@@ -8,9 +8,9 @@
 #include <utility>
 
 #include <weft/array/expression.hpp>
-#include <weft/expr/combine.hpp>
+#include <weft/detail/form/combine.hpp>
+#include <weft/detail/sampling/draw.hpp>
 #include <weft/kernels/host/draw.hpp>
-#include <weft/random/draw.hpp>
 #include <weft/random/state.hpp>
 
 namespace weft {

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include <weft/memory/recording.hpp>
-#include <weft/random/draw.hpp>
+#include <weft/detail/sampling/draw.hpp>
+#include <weft/runtime/recording.hpp>
 
 #ifdef __CUDACC__
 #include <weft/kernels/cuda/replayed_draws.cuh>

@@ -5,8 +5,8 @@
 #include <memory>
 #include <utility>
 
-#include <weft/memory/recording.hpp>
 #include <weft/random/replay.hpp>
+#include <weft/runtime/recording.hpp>
 
 namespace weft::detail::sampling {
 

@@ -5,7 +5,7 @@
 #include <concepts>
 #include <cstdint>
 
-#include <weft/expr/sinks.hpp>
+#include <weft/detail/form/sinks.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/ops/select.hpp>
 

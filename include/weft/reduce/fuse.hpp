@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <weft/eval/fuse.hpp>
+#include <weft/detail/eval/fuse.hpp>
 #include <weft/reduce/folds.hpp>
 #include <weft/reduce/request.hpp>
 

@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <weft/eval/dense.hpp>
+#include <weft/detail/eval/dense.hpp>
 #include <weft/ops/parts.hpp>
 #include <weft/reduce/request.hpp>
 #include <weft/reduce/wide_folds.hpp>

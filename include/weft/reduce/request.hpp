@@ -8,8 +8,8 @@
 #include <utility>
 
 #include <weft/array/create.hpp>
-#include <weft/eval/dense.hpp>
-#include <weft/eval/reduce.hpp>
+#include <weft/detail/eval/dense.hpp>
+#include <weft/detail/eval/reduce.hpp>
 #include <weft/reduce/options.hpp>
 
 namespace weft::detail {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weft/array/create.hpp>
-#include <weft/eval/scan.hpp>
+#include <weft/detail/eval/scan.hpp>
 #include <weft/reduce/options.hpp>
 #include <weft/reduce/request.hpp>
 

@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include <weft/array/create.hpp>
-#include <weft/eval/sort.hpp>
+#include <weft/detail/eval/sort.hpp>
 #include <weft/reduce/options.hpp>
 
 namespace weft {

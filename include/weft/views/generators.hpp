@@ -9,8 +9,8 @@
 #include <utility>
 
 #include <weft/array/create.hpp>
-#include <weft/expr/combine.hpp>
-#include <weft/math/complex.hpp>
+#include <weft/detail/form/combine.hpp>
+#include <weft/detail/math/complex.hpp>
 
 namespace weft {
 namespace detail {

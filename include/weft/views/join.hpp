@@ -10,8 +10,8 @@
 #include <utility>
 
 #include <weft/array/create.hpp>
-#include <weft/expr/combine.hpp>
-#include <weft/expr/piece_leaves.hpp>
+#include <weft/detail/form/combine.hpp>
+#include <weft/detail/form/piece_leaves.hpp>
 
 namespace weft {
 namespace detail {

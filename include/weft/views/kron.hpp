@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <utility>
 
-#include <weft/expr/wrap_leaves.hpp>
+#include <weft/detail/form/wrap_leaves.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/views/reshape.hpp>
 

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include <weft/array/expression.hpp>
-#include <weft/expr/piece_leaves.hpp>
+#include <weft/detail/form/piece_leaves.hpp>
 
 namespace weft {
 namespace detail {

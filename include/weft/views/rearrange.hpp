@@ -8,7 +8,7 @@
 
 #include <weft/array/array.hpp>
 #include <weft/core/axis_set.hpp>
-#include <weft/expr/axis_map.hpp>
+#include <weft/detail/form/axis_map.hpp>
 
 namespace weft {
 namespace detail {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <weft/array/array.hpp>
-#include <weft/expr/wrap_leaves.hpp>
+#include <weft/detail/form/wrap_leaves.hpp>
 
 namespace weft {
 namespace detail {

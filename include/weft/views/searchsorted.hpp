@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <weft/expr/lookup_leaves.hpp>
+#include <weft/detail/form/lookup_leaves.hpp>
 #include <weft/ops/compare.hpp>
 #include <weft/views/take.hpp>
 

@@ -7,8 +7,8 @@
 #include <type_traits>
 #include <utility>
 
-#include <weft/expr/lookup_leaves.hpp>
-#include <weft/plan/lines.hpp>
+#include <weft/detail/form/lookup_leaves.hpp>
+#include <weft/detail/plan/lines.hpp>
 #include <weft/views/generators.hpp>
 #include <weft/views/reshape.hpp>
 

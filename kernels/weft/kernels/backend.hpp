@@ -2,7 +2,7 @@
 #pragma once
 
 #include <weft/core/config.hpp>
-#include <weft/expr/leaves.hpp>
+#include <weft/detail/form/leaves.hpp>
 
 namespace weft::detail {
 

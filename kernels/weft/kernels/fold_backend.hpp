@@ -1,7 +1,7 @@
 // What a pass with sinks asks of a space.
 #pragma once
 
-#include <weft/expr/sinks.hpp>
+#include <weft/detail/form/sinks.hpp>
 #include <weft/kernels/backend.hpp>
 
 namespace weft::detail {

@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include <weft/core/convert.hpp>
-#include <weft/math/complex.hpp>
+#include <weft/detail/math/complex.hpp>
 
 namespace weft::detail {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include <weft/plan/lines.hpp>
+#include <weft/detail/plan/lines.hpp>
 
 namespace weft::detail {
 

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include <weft/math/real.hpp>
+#include <weft/detail/math/real.hpp>
 
 namespace weft::detail {
 

@@ -1,4 +1,4 @@
 // A user's program that needs CUDA's runtime alone.
-#include <weft/memory/gpu.hpp>
+#include <weft/runtime/gpu.hpp>
 
 int main() { return weft::device_count() >= 0 ? 0 : 1; }

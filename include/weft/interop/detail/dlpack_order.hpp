@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include <weft/core/config.hpp>
-#include <weft/memory/buffer.hpp>
-#include <weft/memory/capture_gate.hpp>
+#include <weft/runtime/buffer.hpp>
+#include <weft/runtime/capture_gate.hpp>
 
 namespace weft::detail {
 

@@ -5,8 +5,8 @@
 #include <concepts>
 #include <cstdint>
 
-#include <weft/eval/write.hpp>
-#include <weft/expr/nested_leaf.hpp>
+#include <weft/detail/eval/write.hpp>
+#include <weft/detail/form/nested_leaf.hpp>
 
 namespace weft::detail {
 

@@ -12,7 +12,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/kernels/cuda/early_start.cuh>
-#include <weft/memory/current_stream.hpp>
+#include <weft/runtime/current_stream.hpp>
 
 namespace weft::detail::gpu {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include <weft/detail/plan/device_tiles.hpp>
 #include <weft/kernels/cuda/driver.cuh>
-#include <weft/plan/device_tiles.hpp>
 
 namespace weft::detail::gpu {
 

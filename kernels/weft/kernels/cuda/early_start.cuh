@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <weft/memory/recording.hpp>
+#include <weft/runtime/recording.hpp>
 
 namespace weft::detail::gpu {
 

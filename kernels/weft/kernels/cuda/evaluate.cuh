@@ -8,8 +8,8 @@
 #include <utility>
 
 #include <weft/core/convert.hpp>
-#include <weft/expr/leaves.hpp>
-#include <weft/expr/nodes.hpp>
+#include <weft/detail/form/leaves.hpp>
+#include <weft/detail/form/nodes.hpp>
 
 namespace weft::detail::gpu {
 

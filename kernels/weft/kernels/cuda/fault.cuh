@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include <weft/memory/device_memory.hpp>
-#include <weft/memory/fault.hpp>
+#include <weft/runtime/device_memory.hpp>
+#include <weft/runtime/fault.hpp>
 
 namespace weft::detail::gpu {
 

@@ -11,7 +11,7 @@
 #include <weft/kernels/cuda/fold_tiles.cuh>
 #include <weft/kernels/cuda/tiles.cuh>
 #include <weft/kernels/fold_backend.hpp>
-#include <weft/memory/buffer.hpp>
+#include <weft/runtime/buffer.hpp>
 
 namespace weft::detail {
 namespace gpu {

@@ -6,10 +6,10 @@
 #include <cstring>
 #include <type_traits>
 
-#include <weft/expr/sinks.hpp>
+#include <weft/detail/form/sinks.hpp>
+#include <weft/detail/plan/device_folds.hpp>
 #include <weft/kernels/cuda/packs.cuh>
 #include <weft/kernels/fold_backend.hpp>
-#include <weft/plan/device_folds.hpp>
 
 namespace weft::detail::gpu {
 

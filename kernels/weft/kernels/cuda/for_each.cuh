@@ -13,8 +13,8 @@
 #include <cub/device/device_for.cuh>
 #endif
 
+#include <weft/detail/plan/iteration.hpp>
 #include <weft/kernels/cuda/driver.cuh>
-#include <weft/plan/iteration.hpp>
 
 namespace weft::detail::gpu {
 

@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
+#include <weft/detail/plan/device_tiles.hpp>
 #include <weft/kernels/cuda/evaluate.cuh>
-#include <weft/plan/device_tiles.hpp>
 
 namespace weft::detail::gpu {
 

@@ -8,6 +8,9 @@
 #include <utility>
 
 #include <weft/core/config.hpp>
+#include <weft/detail/plan/device_sheets.hpp>
+#include <weft/detail/plan/device_tiles.hpp>
+#include <weft/detail/plan/shared_loads.hpp>
 #include <weft/kernels/backend.hpp>
 #include <weft/kernels/cuda/for_each.cuh>
 #include <weft/kernels/cuda/general.cuh>
@@ -15,10 +18,7 @@
 #include <weft/kernels/cuda/sheets.cuh>
 #include <weft/kernels/cuda/stencils.cuh>
 #include <weft/kernels/cuda/tiles.cuh>
-#include <weft/memory/gpu.hpp>
-#include <weft/plan/device_sheets.hpp>
-#include <weft/plan/device_tiles.hpp>
-#include <weft/plan/shared_loads.hpp>
+#include <weft/runtime/gpu.hpp>
 
 // nvcc only warns when a `WEFT_HD` function calls a host function, and then drops the kernel's
 // work. The call is in a user's functor, so these stay errors for the rest of the file.

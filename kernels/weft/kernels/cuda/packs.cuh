@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <utility>
 
+#include <weft/detail/plan/device_tiles.hpp>
 #include <weft/kernels/cuda/evaluate.cuh>
-#include <weft/plan/device_tiles.hpp>
 
 namespace weft::detail::gpu {
 

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <cstring>
 
-#include <weft/expr/lookup_leaves.hpp>
-#include <weft/expr/piece_leaves.hpp>
+#include <weft/detail/form/lookup_leaves.hpp>
+#include <weft/detail/form/piece_leaves.hpp>
 #include <weft/kernels/cuda/evaluate.cuh>
 #include <weft/kernels/cuda/fault.cuh>
 

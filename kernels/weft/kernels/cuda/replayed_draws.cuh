@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
+#include <weft/detail/sampling/draw.hpp>
 #include <weft/kernels/cuda/for_each.cuh>
-#include <weft/random/draw.hpp>
 
 namespace weft::detail::gpu {
 

@@ -10,11 +10,11 @@
 #include <cstring>
 #include <type_traits>
 
+#include <weft/detail/plan/scan_tiles.hpp>
 #include <weft/kernels/cuda/driver.cuh>
 #include <weft/kernels/cuda/evaluate.cuh>
 #include <weft/kernels/scan_rules.hpp>
-#include <weft/memory/buffer.hpp>
-#include <weft/plan/scan_tiles.hpp>
+#include <weft/runtime/buffer.hpp>
 
 namespace weft::detail::gpu {
 

@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <utility>
 
+#include <weft/detail/plan/device_sheets.hpp>
 #include <weft/kernels/cuda/early_start.cuh>
 #include <weft/kernels/cuda/evaluate.cuh>
-#include <weft/plan/device_sheets.hpp>
 
 namespace weft::detail::gpu {
 

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <utility>
 
+#include <weft/detail/plan/shared_loads.hpp>
 #include <weft/kernels/cuda/evaluate.cuh>
 #include <weft/kernels/cuda/tile_map.cuh>
-#include <weft/plan/shared_loads.hpp>
 
 namespace weft::detail::gpu {
 

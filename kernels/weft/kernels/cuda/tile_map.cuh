@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include <weft/detail/plan/device_tiles.hpp>
 #include <weft/kernels/cuda/read_items.cuh>
-#include <weft/plan/device_tiles.hpp>
 
 namespace weft::detail::gpu {
 

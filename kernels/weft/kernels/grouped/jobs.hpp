@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <vector>
 
+#include <weft/detail/plan/iteration.hpp>
 #include <weft/kernels/backend.hpp>
 #include <weft/kernels/linalg/product_job.hpp>
-#include <weft/plan/iteration.hpp>
 
 namespace weft::detail::grouped {
 

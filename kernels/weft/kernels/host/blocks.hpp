@@ -6,12 +6,12 @@
 #include <cstdint>
 #include <span>
 
+#include <weft/detail/plan/host_blocks.hpp>
+#include <weft/detail/plan/iteration.hpp>
 #include <weft/kernels/host/run.hpp>
 #include <weft/kernels/host/streaming.hpp>
 #include <weft/kernels/host/threads.hpp>
 #include <weft/kernels/host/workspace.hpp>
-#include <weft/plan/host_blocks.hpp>
-#include <weft/plan/iteration.hpp>
 
 namespace weft::detail::cpu {
 

@@ -6,10 +6,10 @@
 #include <cstdint>
 #include <cstring>
 
-#include <weft/kernels/host/loop_hints.hpp>
+#include <weft/detail/sampling/draw.hpp>
+#include <weft/detail/simd/vector_math.hpp>
 #include <weft/kernels/host/run.hpp>
-#include <weft/random/draw.hpp>
-#include <weft/simd/vector_math.hpp>
+#include <weft/kernels/loop_hints.hpp>
 
 namespace weft::detail::cpu {
 

@@ -8,11 +8,11 @@
 #include <cstring>
 #include <span>
 
+#include <weft/detail/plan/host_folds.hpp>
 #include <weft/kernels/host/fold_feeder.hpp>
 #include <weft/kernels/host/panels.hpp>
 #include <weft/kernels/host/threads.hpp>
 #include <weft/kernels/host/workspace.hpp>
-#include <weft/plan/host_folds.hpp>
 
 namespace weft::detail::cpu {
 

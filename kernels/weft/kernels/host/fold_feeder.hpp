@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <utility>
 
+#include <weft/detail/plan/host_folds.hpp>
 #include <weft/kernels/host/panels.hpp>
 #include <weft/kernels/host/workspace.hpp>
-#include <weft/plan/host_folds.hpp>
 
 namespace weft::detail::cpu {
 

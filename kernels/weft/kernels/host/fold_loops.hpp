@@ -7,12 +7,12 @@
 #include <cstring>
 #include <type_traits>
 
-#include <weft/expr/sinks.hpp>
+#include <weft/detail/form/sinks.hpp>
 #include <weft/kernels/fold_backend.hpp>
-#include <weft/kernels/host/loop_hints.hpp>
 #include <weft/kernels/host/prefetch.hpp>
 #include <weft/kernels/host/run.hpp>
 #include <weft/kernels/host/stage.hpp>
+#include <weft/kernels/loop_hints.hpp>
 
 namespace weft::detail::cpu {
 

@@ -7,10 +7,10 @@
 #include <span>
 
 #include <weft/core/config.hpp>
+#include <weft/detail/plan/host_lookahead.hpp>
+#include <weft/detail/plan/overlap.hpp>
 #include <weft/kernels/host/ports.hpp>
 #include <weft/kernels/host/prefetch.hpp>
-#include <weft/plan/host_lookahead.hpp>
-#include <weft/plan/overlap.hpp>
 
 namespace weft::detail::cpu {
 

@@ -7,8 +7,8 @@
 #include <memory_resource>
 #include <span>
 
+#include <weft/detail/plan/host_blocks.hpp>
 #include <weft/kernels/host/fold_loops.hpp>
-#include <weft/plan/host_blocks.hpp>
 
 namespace weft::detail::cpu {
 

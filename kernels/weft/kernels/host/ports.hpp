@@ -9,11 +9,11 @@
 #include <span>
 #include <utility>
 
+#include <weft/detail/plan/iteration.hpp>
 #include <weft/kernels/host/run.hpp>
 #include <weft/kernels/host/seams.hpp>
 #include <weft/kernels/host/stage.hpp>
 #include <weft/kernels/host/streaming.hpp>
-#include <weft/plan/iteration.hpp>
 
 namespace weft::detail::cpu {
 

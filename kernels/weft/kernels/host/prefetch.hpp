@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include <weft/core/config.hpp>
+#include <weft/detail/plan/host_lookahead.hpp>
 #include <weft/kernels/host/streaming.hpp>
-#include <weft/plan/host_lookahead.hpp>
 
 namespace weft::detail::cpu {
 

@@ -14,10 +14,10 @@
 #include <utility>
 
 #include <weft/core/convert.hpp>
-#include <weft/expr/nodes.hpp>
-#include <weft/kernels/host/loop_hints.hpp>
+#include <weft/detail/form/nodes.hpp>
 #include <weft/kernels/host/prefetch.hpp>
 #include <weft/kernels/host/streaming.hpp>
+#include <weft/kernels/loop_hints.hpp>
 
 namespace weft::detail::cpu {
 

@@ -7,10 +7,10 @@
 #include <cstdint>
 #include <vector>
 
-#include <weft/kernels/host/loop_hints.hpp>
+#include <weft/detail/plan/lines.hpp>
 #include <weft/kernels/host/threads.hpp>
+#include <weft/kernels/loop_hints.hpp>
 #include <weft/kernels/scan_rules.hpp>
-#include <weft/plan/lines.hpp>
 
 namespace weft::detail::cpu {
 

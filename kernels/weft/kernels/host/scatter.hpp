@@ -8,12 +8,12 @@
 #include <type_traits>
 #include <vector>
 
+#include <weft/detail/math/complex.hpp>
 #include <weft/kernels/host/crowded_keys.hpp>
-#include <weft/kernels/host/loop_hints.hpp>
 #include <weft/kernels/host/threads.hpp>
+#include <weft/kernels/loop_hints.hpp>
 #include <weft/kernels/scatter_job.hpp>
-#include <weft/math/complex.hpp>
-#include <weft/memory/fault.hpp>
+#include <weft/runtime/fault.hpp>
 
 namespace weft::detail::cpu {
 

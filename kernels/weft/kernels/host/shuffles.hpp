@@ -7,9 +7,9 @@
 #include <cstring>
 
 #include <weft/core/shape.hpp>
-#include <weft/kernels/host/loop_hints.hpp>
 #include <weft/kernels/host/prefetch.hpp>
 #include <weft/kernels/host/streaming.hpp>
+#include <weft/kernels/loop_hints.hpp>
 
 namespace weft::detail::cpu {
 

@@ -8,10 +8,10 @@
 #include <utility>
 #include <vector>
 
-#include <weft/kernels/host/loop_hints.hpp>
 #include <weft/kernels/host/threads.hpp>
+#include <weft/kernels/loop_hints.hpp>
 #include <weft/kernels/sort_job.hpp>
-#include <weft/memory/buffer.hpp>
+#include <weft/runtime/buffer.hpp>
 
 namespace weft::detail::cpu {
 

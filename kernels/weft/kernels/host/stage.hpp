@@ -10,9 +10,9 @@
 #include <cstdlib>
 #include <cstring>
 
-#include <weft/expr/leaves.hpp>
-#include <weft/kernels/host/loop_hints.hpp>
+#include <weft/detail/form/leaves.hpp>
 #include <weft/kernels/host/run.hpp>
+#include <weft/kernels/loop_hints.hpp>
 
 namespace weft::detail::cpu {
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <utility>
 
-#include <weft/expr/lookup_leaves.hpp>
+#include <weft/detail/form/lookup_leaves.hpp>
 #include <weft/kernels/host/stage_pieces.hpp>
 #include <weft/kernels/host/stage_points.hpp>
 #include <weft/kernels/host/threads.hpp>

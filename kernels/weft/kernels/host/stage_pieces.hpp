@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include <weft/expr/piece_leaves.hpp>
+#include <weft/detail/form/piece_leaves.hpp>
 #include <weft/kernels/host/stage_points.hpp>
 
 namespace weft::detail::cpu {

@@ -9,7 +9,7 @@
 #include <cstring>
 
 #include <weft/core/config.hpp>
-#include <weft/kernels/host/loop_hints.hpp>
+#include <weft/kernels/loop_hints.hpp>
 
 #ifdef __SSE2__
 #include <emmintrin.h>

@@ -9,11 +9,11 @@
 #include <type_traits>
 
 #include <weft/core/convert.hpp>
-#include <weft/kernels/host/loop_hints.hpp>
+#include <weft/detail/plan/host_tables.hpp>
 #include <weft/kernels/host/prefetch.hpp>
 #include <weft/kernels/host/shuffles.hpp>
 #include <weft/kernels/host/streaming.hpp>
-#include <weft/plan/host_tables.hpp>
+#include <weft/kernels/loop_hints.hpp>
 
 namespace weft::detail::cpu {
 

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include <weft/core/config.hpp>
+#include <weft/detail/plan/host_tables.hpp>
 #include <weft/kernels/host/blocks.hpp>
 #include <weft/kernels/host/table_moves.hpp>
-#include <weft/plan/host_tables.hpp>
 
 namespace weft::detail::cpu {
 

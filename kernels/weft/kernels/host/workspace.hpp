@@ -7,12 +7,12 @@
 #include <span>
 #include <utility>
 
+#include <weft/detail/plan/host_blocks.hpp>
+#include <weft/detail/plan/iteration.hpp>
 #include <weft/kernels/host/leading_input.hpp>
 #include <weft/kernels/host/ports.hpp>
 #include <weft/kernels/host/run.hpp>
 #include <weft/kernels/host/stage.hpp>
-#include <weft/plan/host_blocks.hpp>
-#include <weft/plan/iteration.hpp>
 
 namespace weft::detail::cpu {
 

@@ -8,8 +8,8 @@
 
 #include <weft/core/convert.hpp>
 #include <weft/core/element.hpp>
-#include <weft/kernels/host/loop_hints.hpp>
-#include <weft/math/complex.hpp>
+#include <weft/detail/math/complex.hpp>
+#include <weft/kernels/loop_hints.hpp>
 
 namespace weft::detail {
 

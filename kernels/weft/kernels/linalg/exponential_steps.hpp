@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <limits>
 
+#include <weft/detail/math/complex_functions.hpp>
 #include <weft/kernels/linalg/checks.hpp>
-#include <weft/math/complex_functions.hpp>
 
 namespace weft::detail {
 

@@ -1,16 +1,18 @@
 // What a matrix product asks of a space, and the arithmetic that its loops share.
 #pragma once
 
+#include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <utility>
 
 #include <weft/core/convert.hpp>
 #include <weft/core/element.hpp>
-#include <weft/kernels/host/loop_hints.hpp>
+#include <weft/detail/math/complex.hpp>
+#include <weft/detail/plan/product.hpp>
 #include <weft/kernels/linalg/elements.hpp>
 #include <weft/kernels/linalg/matrices.hpp>
-#include <weft/math/complex.hpp>
-#include <weft/plan/product.hpp>
+#include <weft/kernels/loop_hints.hpp>
 
 namespace weft::detail {
 
@@ -94,5 +96,21 @@ struct product_job {
 /// For integers and `bool`.
 template <class Space, class T>
 struct integer_product_routine : backend<Space> {};
+
+template <class T>
+concept single_precision = std::same_as<real_t<T>, float>;
+
+/// Whether a product in single precision is cut into pieces. Storing their results would slow the
+/// product of large matrices, so there the inner axis must be much the longest.
+inline bool is_long_product(int64_t rows, int64_t columns, int64_t depth) {
+  // With a vector, libraries spread each sum over lanes or threads.
+  const int64_t most_terms = std::min(rows, columns) == 1 ? 4096 : 1024;
+  constexpr int64_t terms_a_row = 4;
+  return depth > std::max(most_terms, terms_a_row * std::min(rows, columns));
+}
+
+/// Runs a floating product whose matrices suit BLAS, however long its sums.
+template <class T>
+using float_multiplier = void (*)(const char* operation, product_job<T>& job);
 
 }  // namespace weft::detail

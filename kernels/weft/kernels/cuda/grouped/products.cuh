@@ -9,7 +9,6 @@
 #include <weft/kernels/cuda/driver.cuh>
 #include <weft/kernels/cuda/linalg/gemm.cuh>
 #include <weft/kernels/grouped/jobs.hpp>
-#include <weft/linalg/long_product.hpp>
 
 namespace weft::detail {
 namespace gpu::grouped_products {
@@ -186,7 +185,7 @@ __global__ void __launch_bounds__(threads, complex_number<T> ? 1 : 2)
 
 template <class T>
 struct grouped::product_routine<device, T> {
-  static void run(const char* operation, const products_job<T>& job) {
+  static void run(const char* operation, const products_job<T>& job, float_multiplier<T> multiply) {
     constexpr int64_t most_blocks = 1 << 20;
     if (job.size.pieces > 0) {
       gpu::launch_kernel<gpu::grouped_products::kernel<T>>(std::min(job.size.pieces, most_blocks),
@@ -197,7 +196,7 @@ struct grouped::product_routine<device, T> {
       const product& each = job.host_rows[row];
       if (row >= job.size.large && !is_long_product(each.rows, each.columns, each.depth)) continue;
       auto whole = each.as_job(job.out, job.left, job.right, 0, each.rows);
-      detail::multiply_floats<device>(operation, whole);
+      multiply(operation, whole);
     }
   }
 };

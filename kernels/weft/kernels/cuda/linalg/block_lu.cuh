@@ -7,9 +7,9 @@
 
 #include <cuda/std/utility>
 
+#include <weft/detail/plan/device_tiles.hpp>
 #include <weft/kernels/cuda/driver.cuh>
 #include <weft/kernels/linalg/checks.hpp>
-#include <weft/plan/device_tiles.hpp>
 
 namespace weft::detail::gpu {
 

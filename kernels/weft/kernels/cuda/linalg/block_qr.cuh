@@ -9,9 +9,9 @@
 #include <cuda/std/complex>
 #include <cuda/std/limits>
 
+#include <weft/detail/plan/device_tiles.hpp>
 #include <weft/kernels/cuda/driver.cuh>
 #include <weft/kernels/cuda/linalg/solver_calls.cuh>
-#include <weft/plan/device_tiles.hpp>
 
 namespace weft::detail::gpu::block_qr {
 

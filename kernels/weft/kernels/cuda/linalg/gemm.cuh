@@ -9,7 +9,7 @@
 #include <weft/kernels/cuda/linalg/small_products.cuh>
 #include <weft/kernels/cuda/linalg/vendor_types.cuh>
 #include <weft/kernels/linalg/product_job.hpp>
-#include <weft/memory/buffer.hpp>
+#include <weft/runtime/buffer.hpp>
 
 namespace weft::detail {
 namespace gpu {

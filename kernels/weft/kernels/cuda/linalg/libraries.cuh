@@ -11,7 +11,7 @@
 #include <cusolverDn.h>
 
 #include <weft/kernels/cuda/driver.cuh>
-#include <weft/memory/buffer.hpp>
+#include <weft/runtime/buffer.hpp>
 
 namespace weft::detail::gpu {
 

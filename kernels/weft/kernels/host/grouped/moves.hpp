@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include <weft/kernels/grouped/jobs.hpp>
-#include <weft/kernels/host/loop_hints.hpp>
 #include <weft/kernels/host/threads.hpp>
+#include <weft/kernels/loop_hints.hpp>
 
 namespace weft::detail {
 namespace cpu {

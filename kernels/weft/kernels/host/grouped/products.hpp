@@ -8,9 +8,8 @@
 
 #include <weft/kernels/grouped/jobs.hpp>
 #include <weft/kernels/host/linalg/gemm.hpp>
-#include <weft/kernels/host/loop_hints.hpp>
 #include <weft/kernels/host/threads.hpp>
-#include <weft/linalg/long_product.hpp>
+#include <weft/kernels/loop_hints.hpp>
 
 namespace weft::detail {
 namespace cpu {
@@ -48,7 +47,8 @@ WEFT_HOST_LOOP int64_t add_rows(const grouped::products_job<T>& job, const group
 /// The part of a product from one fraction of it to another.
 template <class T>
 void multiply_part(const char* operation, const grouped::products_job<T>& job,
-                   const grouped::product& each, double from, double to) {
+                   float_multiplier<T> multiply, const grouped::product& each, double from,
+                   double to) {
   const bool by_sums = each.is_thin() && each.rows <= each.columns && each.right_column == 1;
   const auto place = [&](double fraction) {
     const int64_t side = by_sums ? each.columns : each.rows;
@@ -63,7 +63,7 @@ void multiply_part(const char* operation, const grouped::products_job<T>& job,
     return;
   }
   auto part = each.as_job(job.out, job.left, job.right, place(from), place(to));
-  detail::multiply_floats<host>(operation, part);
+  multiply(operation, part);
 }
 
 }  // namespace cpu
@@ -71,7 +71,7 @@ void multiply_part(const char* operation, const grouped::products_job<T>& job,
 template <class T>
 struct grouped::product_routine<host, T> {
   /// Each thread takes an equal share of the terms, which may begin and end inside a product.
-  static void run(const char* operation, const products_job<T>& job) {
+  static void run(const char* operation, const products_job<T>& job, float_multiplier<T> multiply) {
     constexpr int64_t terms_an_element = 16;
     const auto weight = [](const product& each) {
       return each.rows * each.columns * (1 + each.depth / terms_an_element);
@@ -84,7 +84,7 @@ struct grouped::product_routine<host, T> {
         const auto fraction = [&](int64_t place) {
           return static_cast<double>(place - start) / static_cast<double>(weight(*each));
         };
-        cpu::multiply_part(operation, job, *each, fraction(first), fraction(last));
+        cpu::multiply_part(operation, job, multiply, *each, fraction(first), fraction(last));
       }
     });
   }

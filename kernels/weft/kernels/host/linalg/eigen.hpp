@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include <weft/simd/eigen_core.hpp>
+#include <weft/detail/simd/eigen_core.hpp>
 
 // Eigen 3.4's LAPACKE would otherwise include C's <complex.h>, whose macro `I` breaks C++.
 #if defined(EIGEN_USE_LAPACKE) && !defined(EIGEN_USE_MKL) && !defined(lapack_complex_float)

@@ -9,9 +9,9 @@
 #include <utility>
 
 #include <weft/kernels/host/linalg/small_products.hpp>
-#include <weft/kernels/host/loop_hints.hpp>
 #include <weft/kernels/host/threads.hpp>
 #include <weft/kernels/linalg/product_job.hpp>
+#include <weft/kernels/loop_hints.hpp>
 
 namespace weft::detail {
 namespace cpu {

@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include <weft/simd/eigen_core.hpp>
+#include <weft/detail/simd/eigen_core.hpp>
 
 namespace weft::detail::cpu {
 

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cstdint>
 
-#include <weft/kernels/host/loop_hints.hpp>
 #include <weft/kernels/host/threads.hpp>
 #include <weft/kernels/linalg/product_job.hpp>
+#include <weft/kernels/loop_hints.hpp>
 
 namespace weft::detail::cpu {
 

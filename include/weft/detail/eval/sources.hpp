@@ -1,0 +1,94 @@
+// What every evaluation asks of its leaves before it launches.
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include <weft/detail/form/leaves.hpp>
+#include <weft/detail/plan/iteration.hpp>
+#include <weft/detail/plan/overlap.hpp>
+#include <weft/kernels/host/stage_lookups.hpp>
+#include <weft/kernels/host/stage_pieces.hpp>
+#include <weft/runtime/device_memory.hpp>
+
+#ifdef __CUDACC__
+#include <weft/kernels/cuda/read_nested.cuh>
+#endif
+
+namespace weft::detail {
+
+/// Calls `visit` on each gathered leaf in `leaf`, those inside another first.
+template <class Leaf, class Visit>
+void each_gathered(Leaf& leaf, const Visit& visit) {
+  if constexpr ((Leaf::needs & needs_index_check) != 0) {
+    Leaf::each_inner(leaf, [&](auto& inner, reach) { detail::each_gathered(inner, visit); });
+    if constexpr (is_gathered_leaf<std::remove_const_t<Leaf>>) visit(leaf);
+  }
+}
+
+/// The leaves as a back end may read them now. Every evaluation passes its leaves through here,
+/// with their GPU current and before it writes anything. The host checks indices at once; a
+/// kernel checks those it reads, and is told where to report.
+template <class Space, std::size_t... Is, class... Leaves>
+WEFT_INLINE decltype(auto) ready_to_read(
+    const slots<std::index_sequence<Is...>, Leaves...>& leaves) {
+  if constexpr ((needs_of<tuple<Leaves...>> & needs_index_check) == 0) {
+    return (leaves);
+#if WEFT_HAS_CUDA
+  } else if constexpr (std::same_as<Space, device>) {
+    tuple<Leaves...> armed = leaves;
+    const auto arm = [](auto& leaf) { leaf.fault = gpu::current_fault(); };
+    (detail::each_gathered(item_at<Is>(armed), arm), ...);
+    return armed;
+#endif
+  } else {
+    const auto check = [](const auto& leaf) { cpu::check_indices(leaf); };
+    (detail::each_gathered(item_at<Is>(leaves), check), ...);
+    return (leaves);
+  }
+}
+
+/// Whether the range of any memory in `leaf`, whose first track takes `offsets`, meets `to`.
+template <class Leaf>
+bool may_read(const region& to, const Leaf& leaf, reach offsets) {
+  bool meets = false;
+  if constexpr (is_memory_leaf<Leaf>) {
+    meets = ranges_meet(to, {leaf.data, sizeof(*leaf.data), offsets});
+  } else if constexpr (reads_memory<Leaf>) {
+    Leaf::each_inner(leaf, [&](const auto& inner, reach inside) {
+      meets = meets || detail::may_read(to, inner, inside);
+    });
+  }
+  return meets;
+}
+
+/// How `leaf`, whose first track is `track`, relates to the destination `to` on `to_track`.
+template <class Leaf>
+aliasing aliasing_of(const iteration& space, int to_track, const region& to, int track,
+                     const Leaf& leaf) {
+  if constexpr (is_memory_leaf<Leaf>) {
+    return aliasing_between(space, to_track, to, track,
+                            region_of(space, track, leaf.data, sizeof(*leaf.data)));
+  } else {
+    return detail::may_read(to, leaf, {}) ? aliasing::clobbering : aliasing::none;
+  }
+}
+
+/// The worst relation of the leaves, whose tracks start at `first`, to the elements of `size` bytes
+/// that `to_track` writes from `out`.
+template <std::size_t... Is, class... Leaves>
+aliasing aliasing_of_all(
+    const iteration& space, int to_track, const void* out, int64_t size,
+    [[maybe_unused]] const slots<std::index_sequence<Is...>, Leaves...>& leaves,
+    [[maybe_unused]] int first = 1) {
+  [[maybe_unused]] const region to = region_of(space, to_track, out, size);
+  return std::max({aliasing::none,
+                   detail::aliasing_of(space, to_track, to, first + start_of<Is, Leaves::tracks...>,
+                                       item_at<Is>(leaves))...});
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,146 @@
+// Writing a normal form to memory: check, plan, launch.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include <weft/core/config.hpp>
+#include <weft/core/layout.hpp>
+#include <weft/detail/eval/sources.hpp>
+#include <weft/detail/form/normal_form.hpp>
+#include <weft/detail/plan/iteration.hpp>
+#include <weft/detail/plan/overlap.hpp>
+#include <weft/detail/plan/unfold.hpp>
+#include <weft/kernels/host/launch.hpp>
+#include <weft/runtime/buffer.hpp>
+
+#ifdef __CUDACC__
+#include <weft/kernels/cuda/launch.cuh>
+#endif
+
+namespace weft::detail {
+
+/// Makes the destination's GPU current while a back end runs. The host's cannot be captured.
+template <class Space>
+struct launch_scope {
+  explicit launch_scope(int /*gpu*/) { refuse_recorded_host_work(); }
+};
+
+#if WEFT_HAS_CUDA
+template <>
+struct launch_scope<device> : device_scope {
+  using device_scope::device_scope;
+};
+#endif
+
+template <int From, int To>
+[[noreturn]] WEFT_INLINE void fail_to_fit(const char* operation, const shape_t<From>& from,
+                                          const shape_t<To>& to) {
+  fail<shape_error>(operation, ": shape ", from, " does not broadcast to the destination's ", to);
+}
+
+template <class T, int Rank>
+[[noreturn]] void fail_repeated_elements(const char* operation, const layout<T, Rank>& out) {
+  fail<shape_error>(operation, ": the destination, of shape ", out.shape, " and strides ",
+                    out.strides, ", holds an element more than once, as a broadcast view does");
+}
+
+/// As in NumPy, the source may have more axes than the destination if they have one element.
+template <int To, int From>
+void check_broadcasts_to(const char* operation, const shape_t<To>& to, const shape_t<From>& from) {
+  for (int axis = 0; axis < from.rank(); ++axis) {
+    const int target = axis + to.rank() - from.rank();
+    if (from[axis] != 1 && (target < 0 || from[axis] != to[target])) {
+      fail_to_fit(operation, from, to);
+    }
+  }
+}
+
+/// Fills `space` with the axes of `out`, to which the source's `shape` and `strides` broadcast.
+template <int Tracks, class T, int To, int From>
+void describe(iteration& space, const layout<T, To>& out, const shape_t<From>& shape,
+              const int64_t (*strides)[room_for(Tracks)]) {
+  for (int axis = out.shape.rank() - 1, from = shape.rank() - 1; axis >= 0; --axis, --from) {
+    if (out.shape[axis] == 1) continue;
+    int64_t* row = space.add_axis(out.shape[axis]);
+    row[0] = out.strides[axis];
+    if (from >= 0 && shape[from] != 1) std::copy_n(strides[from], Tracks, row + 1);
+  }
+  space.simplify();
+}
+
+/// Plans and runs the assignment, unless it needs a temporary.
+template <class Space, class T, int To, class Form>
+WEFT_BOOKKEEPING bool write_directly(const char* operation, const layout<T, To>& out,
+                                     const Form& in) {
+  iteration_for<1 + Form::tracks> whole;
+  describe<Form::tracks>(whole, out, in.shape, in.strides);
+  if (may_overlap_itself(whole)) fail_repeated_elements(operation, out);
+  return detail::with_unfolded<0>(
+      whole, detail::ready_to_read<Space>(in.leaves),
+      [&]<bool Fast>(iteration& space, const auto& leaves, std::bool_constant<Fast>) {
+        if constexpr (!std::same_as<decltype(leaves), const typename Form::leaves_type&>) {
+          space.simplify();
+        }
+        const aliasing worst = detail::aliasing_of_all(space, 0, out.data, sizeof(T), leaves);
+        if (worst == aliasing::clobbering) return false;
+        backend<Space>::template run<Fast>(space, out.data, worst != aliasing::none, in.node,
+                                           leaves);
+        return true;
+      });
+}
+
+/// The shortcut for small arrays, whose time would otherwise go to planning: operands that are
+/// contiguous like the destination, and are it or lie apart from it.
+template <class Space, class T, int To, class Node, std::size_t... Is, class... Leaves, int From>
+WEFT_INLINE bool write_flat(
+    const layout<T, To>& out,
+    const normal_form<Node, slots<std::index_sequence<Is...>, Leaves...>, From>& in) {
+  if constexpr ((is_memory_leaf<Leaves> && ...)) {
+    if (out.shape.rank() != in.shape.rank()) return false;
+    int64_t count = 1;
+    for (int axis = in.shape.rank() - 1; axis >= 0; --axis) {
+      if (out.shape[axis] != in.shape[axis]) return false;
+      if (out.shape[axis] == 1) continue;
+      if (((out.strides[axis] != count) || ... || (in.strides[axis][Is] != count))) return false;
+      count *= out.shape[axis];
+    }
+    [[maybe_unused]] const auto is_safe = [&]<class U>(const U* data) {
+      const int64_t gap = bytes_between(out.data, data);
+      return gap >= count * int64_t{sizeof(T)} || -gap >= count * int64_t{sizeof(U)} ||
+             (gap == 0 && sizeof(U) == sizeof(T));
+    };
+    return (is_safe(item_at<Is>(in.leaves).data) && ...) &&
+           backend<Space>::run_flat(out.data, in.node, in.leaves, count);
+  } else {
+    return false;
+  }
+}
+
+template <class Space, class T, int To, class Form>
+WEFT_BOOKKEEPING void write_planned(const char* operation, const layout<T, To>& out,
+                                    const Form& in) {
+  if (write_directly<Space>(operation, out, in)) return;
+  // Neither half of this can overlap.
+  const auto temporary = allocate<T, Space>(operation, out.shape, out.gpu);
+  write_directly<Space>(operation, temporary.elements, in);
+  write_directly<Space>(operation, out, memory_form(temporary.elements));
+}
+
+/// Broadcasts `in` to `out`, with the result of evaluating it first.
+template <class Space, class T, int To, class Form>
+WEFT_INLINE void write(const char* operation, const layout<T, To>& out, const Form& in) {
+  static_assert(kind_of<typename Form::value_type> <= kind_of<T>,
+                "weft: this assignment goes down a kind (complex, float, integer, bool); say so "
+                "with cast<T>(e)");
+  check_broadcasts_to(operation, out.shape, in.shape);
+  common_gpu(operation, out.gpu, in.gpu);
+  if (element_count(out.shape) == 0) return;
+  const launch_scope<Space> scope(out.gpu);
+  if (!detail::write_flat<Space>(out, in)) detail::write_planned<Space>(operation, out, in);
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,197 @@
+// The elementary functions on packets, and the loop that applies one to a run of memory.
+//
+// Each has `packed`, its fast form. One that is not right everywhere also has `ordinary`, the mask
+// of the lanes where it is, and `scalar`, which serves the rest.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <numbers>
+#include <type_traits>
+
+#include <weft/detail/simd/eigen_math.hpp>
+#include <weft/detail/simd/packet.hpp>
+
+namespace weft::detail::simd {
+
+template <class T>
+constexpr T by_type(double for_float, double for_double) {
+  return static_cast<T>(std::is_same_v<T, float> ? for_float : for_double);
+}
+
+template <class T>
+struct exp_function {
+  static constexpr T normal_limit = by_type<T>(87, 708);
+  static constexpr T zero_limit = by_type<T>(-104, -746);
+
+  static packet<T> ordinary(const packet<T>& x) { return abs(x) <= normal_limit; }
+  static packet<T> packed(const packet<T>& x) { return eigen_exp(x); }
+  // Underflow is common, in Gaussians and masked softmaxes, and libm is slow to report it.
+  static T scalar(T x) { return math::is_less(x, zero_limit) ? 0 : std::exp(x); }
+};
+
+template <class T>
+struct log_function {
+  static packet<T> ordinary(const packet<T>& x) {
+    return (std::numeric_limits<T>::min() <= x) & (x <= std::numeric_limits<T>::max());
+  }
+  static packet<T> packed(const packet<T>& x) { return eigen_log(x); }
+  static T scalar(T x) { return std::log(x); }
+};
+
+/// The angle within about pi/2 of zero whose sine is the sine, or cosine, of x. It is +-(x - k pi),
+/// with k an integer for the sine and half an odd one for the cosine.
+template <class T, bool Cosine>
+struct fold_function {
+  // Up to here `reduce` keeps its relative accuracy even at the numbers nearest to the zeros.
+  static constexpr T limit = has_fma ? by_type<T>(1e5, 1e12) : by_type<T>(1.2e4, 1e7);
+
+  static packet<T> ordinary(const packet<T>& x) { return abs(x) <= limit; }
+  static packet<T> packed(const packet<T>& angle) {
+    constexpr T shift = T{1.5} * integer_shift<T>;  // Serves negative numbers too.
+    constexpr T inv_pi = std::numbers::inv_pi_v<T>;
+    const packet<T> x = Cosine ? abs(angle) : angle;  // Keeps the cosine exactly even.
+    const packet<T> shifted =
+        Cosine ? multiply_add(x, inv_pi, T{0.5}) + shift : multiply_add(x, inv_pi, shift);
+    const packet<T> k = Cosine ? shifted - shift - T{0.5} : shifted - shift;
+    const packet<T> sign_if_odd = shifted << (8 * sizeof(T) - 1);
+    return reduce(x, k) ^ sign_if_odd;
+  }
+  static T scalar(double x) {
+    return static_cast<T>(std::asin(Cosine ? std::cos(x) : std::sin(x)));
+  }
+
+ private:
+  // Takes k pi away in parts. Without FMA the leading ones are short, so their products are exact.
+  // All are rounded down: a part of the other sign would turn -0 into +0.
+  static packet<T> reduce(packet<T> x, const packet<T>& k) {
+    const auto subtract = [&](auto... parts) { ((x = multiply_add(k, -parts, x)), ...); };
+    if constexpr (std::is_same_v<T, float>) {
+      if constexpr (has_fma)
+        subtract(0x1.921fb4p+1f, 0x1.4442dp-23f, 0x1.846988p-47f);
+      else
+        subtract(0x1.92p+1f, 0x1.fb4p-11f, 0x1.444p-23f, 0x1.68c234p-38f);
+    } else {
+      if constexpr (has_fma)
+        subtract(0x1.921fb54442d18p+1, 0x1.1a62633145c06p-53, 0x1.c1cd129024e08p-106);
+      else
+        subtract(0x1.921fb54p+1, 0x1.10b46118p-29, 0x1.313198ap-60, 0x1.701b839a25204p-91);
+    }
+    return x;
+  }
+};
+
+/// The sine of a folded angle.
+template <class T>
+struct folded_sine_function {
+  // Eigen 3.4 has no double sine, and its float sine would reduce the angle again. Past pi/4 this
+  // takes the cosine of the complement, so that it reaches 1 exactly and never exceeds it.
+  static packet<T> packed(const packet<T>& x) {
+    constexpr T half_pi = std::numbers::pi_v<T> / 2;
+    constexpr T half_pi_rest = by_type<T>(-0x1.777a5cp-25, 0x1.1a62633145c07p-54);
+    constexpr auto sine_series = taylor_series(3), cosine_series = taylor_series(2);
+    const packet<T> a = abs(x), upper = half_pi / 2 < a;
+    const packet<T> angle = select(upper, half_pi - a + half_pi_rest, a), square = angle * angle;
+    const packet<T> series =
+        select(upper, polynomial(square, cosine_series), polynomial(square, sine_series));
+    const packet<T> leading = select(upper, T{1}, a);
+    return multiply_add(square * series, leading, leading) | sign_bit(x);
+  }
+
+ private:
+  // Up to pi/4, four terms are within 3e-8, and eight within 3e-18.
+  static constexpr std::size_t terms = std::is_same_v<T, float> ? 4 : 8;
+
+  // ..., 1 / (n + 2)!, -1 / n!
+  static constexpr std::array<T, terms> taylor_series(int n) {
+    std::array<T, terms> series{};
+    auto factorial = static_cast<T>(-n * (n - 1));
+    for (auto term = series.rbegin(); term != series.rend(); ++term, n += 2) {
+      *term = 1 / factorial;
+      factorial *= static_cast<T>(-(n + 1) * (n + 2));
+    }
+    return series;
+  }
+};
+
+/// Built on exp, because Eigen's tanh reaches 1 too early, at a point that differs under nvcc.
+template <class T>
+struct tanh_function {
+  static packet<T> packed(const packet<T>& x) {
+    constexpr T saturated = 20;   // The result rounds to 1 in both types.
+    constexpr T cancels = 0.625;  // Below this, 1 - 2 / (exp(2a) + 1) loses digits.
+    // There Lambert's continued fraction, cut at 15, gives a - a^3 P(a^2) / Q(a^2) to 1e-17.
+    constexpr std::array<T, 4> p{1, 594, 45045, 675675};
+    constexpr std::array<T, 5> q{1, 630, 51975, 945945, 2027025};
+
+    const packet<T> a = min(saturated, abs(x));
+    const packet<T> square = a * a, large = cancels <= a;
+    const packet<T> numerator = select(large, T{2}, a * square * polynomial(square, p));
+    const packet<T> denominator = select(large, eigen_exp(a + a) + T{1}, polynomial(square, q));
+    return (select(large, T{1}, a) - numerator / denominator) | sign_bit(x);
+  }
+};
+
+template <class T>
+struct sqrt_function {
+  static packet<T> packed(const packet<T>& x) { return sqrt(x); }
+};
+
+template <class T, rounding Mode>
+struct round_function {
+  static packet<T> packed(const packet<T>& x) { return round<Mode>(x); }
+};
+
+/// Evaluates one packet that has lanes which are not ordinary. Out of line, to spare the registers
+/// of the main loop.
+template <class Function, class Packet, class T>
+[[gnu::noinline, gnu::flatten]] void apply_with_repair(const T* in, T* out) {
+  const Packet x = Packet::load(in);
+  T arguments[Packet::size], keep[Packet::size];
+  x.store(arguments);
+  (Function::ordinary(x) & T{1}).store(keep);
+  Function::packed(x).store(out);
+  for (int i = 0; i < Packet::size; ++i) {
+    if (keep[i] == 0) out[i] = Function::scalar(arguments[i]);
+  }
+}
+
+template <class Function, class Packet, class T>
+[[gnu::noinline, gnu::flatten]] void apply_to_packets(const T* in, T* out, std::int64_t count) {
+  for (std::int64_t i = 0; i < count; i += Packet::size) {
+    const Packet x = Packet::load(in + i);
+    if constexpr (requires { Function::ordinary(x); }) {
+      if (!all(Function::ordinary(x))) [[unlikely]] {
+        apply_with_repair<Function, Packet>(in + i, out + i);
+        continue;
+      }
+    }
+    Function::packed(x).store(out + i);
+  }
+}
+
+/// The tail is padded and takes the same code, so that a result does not depend on its position.
+template <class Function, class T, class Packet = decltype(Function::packed(T{}))>
+void apply(const T* in, T* out, std::int64_t count) {
+  const std::int64_t tail = count % Packet::size, whole = count - tail;
+  apply_to_packets<Function, Packet>(in, out, whole);
+  if (tail == 0) return;
+  T padded[Packet::size];
+  Packet(T{1}).store(padded);  // Ordinary for every function.
+  std::copy_n(in + whole, tail, padded);
+  apply_to_packets<Function, Packet>(padded, padded, Packet::size);
+  std::copy_n(padded, tail, out + whole);
+}
+
+/// In two passes: as one, the chain of instructions is too long for the processor to overlap.
+template <bool Cosine, class T>
+void apply_sine(const T* in, T* out, std::int64_t count) {
+  apply<fold_function<T, Cosine>>(in, out, count);
+  apply<folded_sine_function<T>>(out, out, count);
+}
+
+}  // namespace weft::detail::simd

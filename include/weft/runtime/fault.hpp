@@ -1,0 +1,118 @@
+// How a kernel tells the host of an index out of range.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <vector>
+
+#include <weft/core/error.hpp>
+#include <weft/runtime/record.hpp>
+
+namespace weft::detail {
+
+/// One thread of a kernel fills it, and the next wait throws it and clears it.
+struct index_fault {
+  static constexpr unsigned clear = 0;
+  static constexpr unsigned being_written = 1;
+  static constexpr unsigned raised = 2;
+
+  unsigned state = clear;
+  /// A string of the host's, which the device never reads.
+  const char* operation = nullptr;
+  std::int64_t index = 0;
+  std::int64_t extent = 0;
+};
+
+[[noreturn]] inline void fail_index(const char* operation, std::int64_t index,
+                                    std::int64_t extent) {
+  fail<index_error>(operation, ": index ", index, " is out of range for extent ", extent);
+}
+
+/// The unit in which host memory is pinned.
+inline constexpr std::size_t page_bytes = 4096;
+
+/// A record on a page of its own. The page is ours and only registered with CUDA, so that the host
+/// can still read it after a reset of the GPU.
+struct alignas(page_bytes) fault_page {
+  index_fault record;
+
+  bool is_raised() {
+    return std::atomic_ref(record.state).load(std::memory_order_acquire) == index_fault::raised;
+  }
+
+  /// Throws what the record holds, in one thread only.
+  void report() {
+    const std::atomic_ref state(record.state);
+    unsigned expected = index_fault::raised;
+    if (!is_raised() || !state.compare_exchange_strong(expected, index_fault::being_written))
+      return;
+    const char* const operation = record.operation;
+    const std::int64_t index = record.index;
+    const std::int64_t extent = record.extent;
+    state.store(index_fault::clear);
+    fail_index(operation, index, extent);
+  }
+};
+
+using fault_pages = std::vector<std::shared_ptr<fault_page>>;
+
+/// A clear page. Pages are used again and never freed, since unpinning one waits for the device.
+inline std::shared_ptr<fault_page> new_fault_page() {
+  struct shelf {
+    std::mutex mutex;
+    std::vector<fault_page*> pages;
+  };
+  static auto* const spare = new shelf;
+  std::unique_lock lock(spare->mutex);
+  if (spare->pages.empty()) spare->pages.push_back(new fault_page);
+  fault_page* const page = spare->pages.back();
+  spare->pages.pop_back();
+  lock.unlock();
+  page->record = {};
+  return {page, [](fault_page* unused) {
+            const std::scoped_lock returning(spare->mutex);
+            spare->pages.push_back(unused);
+          }};
+}
+
+/// An error belongs to the thread that caused it, until that thread ends.
+class living_threads {
+ public:
+  /// Returns this thread's number.
+  static std::uint64_t enrol() {
+    static thread_local const living_threads member;
+    return thread_number();
+  }
+
+  static bool has(std::uint64_t thread) {
+    const std::scoped_lock held(all().mutex);
+    return all().numbers.contains(thread);
+  }
+
+ private:
+  struct roll {
+    std::mutex mutex;
+    std::set<std::uint64_t> numbers;
+  };
+
+  static roll& all() {
+    static auto* const only = new roll;
+    return *only;
+  }
+
+  living_threads() {
+    const std::scoped_lock held(all().mutex);
+    all().numbers.insert(thread_number());
+  }
+
+  ~living_threads() {
+    const std::scoped_lock held(all().mutex);
+    all().numbers.erase(thread_number());
+  }
+};
+
+}  // namespace weft::detail
