@@ -14,18 +14,19 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 WORK = Path("build/lint")
-FLAGS = ["-std=c++20", "-Iinclude", "-Ikernels", "-Itests", "-isystem", "/usr/include/eigen3",
+FLAGS = ["-std=c++20", "-Iinclude", "-Ikernels", "-Itests", "-Ibench",
+         "-isystem", "/usr/include/eigen3",
          "-Wall", "-Wextra", "-DWEFT_EXTERN_LINALG",
          '-DWEFT_TEST_PYTHON=""', '-DWEFT_TESTS_DIR=""', '-DWEFT_BENCH_COMPILER=""']
-NOT_INSTALLED = ("bench/cpu_xtensor.cpp",)
+NOT_INSTALLED = ("bench/peers/cpu_xtensor.cpp",)
 NEED_CUDA = ("tests/memory/", "tests/mixed/", "tests/mpi/stand_in.cpp")
 DEVICE_ONLY = ("tests/linalg/handles.cpp", "tests/linalg/device_methods.cpp")
 NEED_DLPACK = ("tests/interop/dlpack.cpp", "tests/interop/exchange.cpp")
 NEED_LIBZIP = ("tests/io/npz.cpp", "tests/block/block_files.cpp", "tests/package/consumer/npz.cpp")
 # Eigen's algorithms are slow to read, so they are instantiated in one group, for one type.
 LINALG = ("tests/linalg/", "tests/network/", "tests/block/", "tests/mpi/global_reductions.cpp",
-          "bench/cpu_linalg.cpp",
-          "bench/cpu_network.cpp", "examples/dmrg.cpp")
+          "bench/cpu/linalg.cpp",
+          "bench/cpu/network.cpp", "examples/dmrg.cpp")
 ROUTINES = ["#include <weft/linalg/instantiate.hpp>", "WEFT_INSTANTIATE_LINALG(double);"]
 # Defines a device back end for the sources beside it, so it is read before them.
 STAND_IN = "tests/memory/two_gpus.cpp"

@@ -1,5 +1,6 @@
 # The benchmark's programs, which run.py runs. `bench` builds them all, `bench_gpu` the GPU's alone.
 add_custom_target(bench)
+include_directories(.)
 
 set(host_compiler "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 
@@ -28,11 +29,12 @@ endfunction()
 
 # Shared and bound to itself, so that the peers and weft each keep their own build of the Eigen
 # templates that both use.
-add_library(bench_peers SHARED cpu_measure.cpp cpu_loop.cpp cpu_awkward_loops.cpp cpu_eigen.cpp)
+add_library(bench_peers SHARED
+  cpu/measure.cpp peers/cpu_loop.cpp peers/cpu_awkward_loops.cpp peers/cpu_eigen.cpp)
 weft_bench_cpu(bench_peers O3)
 target_compile_definitions(bench_peers PRIVATE WEFT_BENCH_COMPILER="${host_compiler}")
 # GCC 12 warns about its own AVX-512 intrinsics where Eigen's maths calls them.
-set_source_files_properties(cpu_eigen.cpp PROPERTIES
+set_source_files_properties(peers/cpu_eigen.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   target_link_options(bench_peers PRIVATE LINKER:-Bsymbolic-functions)
@@ -41,7 +43,7 @@ endif()
 find_package(xtensor 0.27 CONFIG QUIET)
 find_package(xsimd CONFIG QUIET)
 if(xtensor_FOUND AND xsimd_FOUND)
-  target_sources(bench_peers PRIVATE cpu_xtensor.cpp)
+  target_sources(bench_peers PRIVATE peers/cpu_xtensor.cpp)
   target_link_libraries(bench_peers PRIVATE xtensor xsimd)
   target_compile_definitions(bench_peers PRIVATE WEFT_BENCH_XTENSOR XTENSOR_USE_XSIMD)
   set(xtensor_folders "$<TARGET_PROPERTY:xtensor,INTERFACE_INCLUDE_DIRECTORIES>"
@@ -62,7 +64,7 @@ file(GENERATE OUTPUT toolchain.json CONTENT "{
 
 # A program for each level: in one, the linker would keep a single copy of weft's templates.
 foreach(level O3 O2)
-  add_executable(bench_cpu_${level} cpu.cpp cpu_sums.cpp cpu_awkward.cpp)
+  add_executable(bench_cpu_${level} cpu/main.cpp cpu/sums.cpp cpu/awkward.cpp)
   weft_bench_cpu(bench_cpu_${level} ${level})
   target_link_libraries(bench_cpu_${level} PRIVATE bench_peers)
 endforeach()
@@ -71,8 +73,8 @@ weft_only_check(bench_peers)
 weft_only_check(bench_cpu_O3)
 
 # The program bench_`name`, without OpenMP, for one thread.
-function(weft_bench_serial name library)
-  add_executable(bench_${name} ${name}.cpp)
+function(weft_bench_serial name source library)
+  add_executable(bench_${name} ${source})
   target_link_libraries(bench_${name} PRIVATE ${library} weft_strict)
   target_compile_options(bench_${name} PRIVATE -O3 -march=native)
   target_compile_definitions(bench_${name} PRIVATE NDEBUG WEFT_BENCH_COMPILER="${host_compiler}")
@@ -80,16 +82,16 @@ function(weft_bench_serial name library)
   weft_only_check(bench_${name})
 endfunction()
 
-weft_bench_serial(cpu_linalg weft::weft)
-weft_bench_serial(cpu_network weft::weft)
+weft_bench_serial(cpu_linalg cpu/linalg.cpp weft::weft)
+weft_bench_serial(cpu_network cpu/network.cpp weft::weft)
 if(TARGET weft::mpi)
-  weft_bench_serial(mpi weft::mpi)
+  weft_bench_serial(mpi mpi/main.cpp weft::mpi)
   file(GENERATE OUTPUT mpiexec.txt CONTENT "${WEFT_MPIEXEC}")
 endif()
 
 if(WEFT_WITH_CUDA)
-  set(sources gpu.cu gpu_flat.cu gpu_shaped.cu gpu_awkward.cu gpu_reducing.cu gpu_steps.cu
-              gpu_programs.cu gpu_matmul.cu gpu_linalg.cu gpu_network.cu)
+  set(sources gpu/main.cu gpu/flat.cu gpu/shaped.cu gpu/awkward.cu gpu/reducing.cu gpu/steps.cu
+              gpu/programs.cu gpu/matmul.cu gpu/linalg.cu gpu/network.cu)
   if(WEFT_UNITY AND WEFT_NO_GPU)
     weft_joined(sources gpu.cu ${sources})
   endif()

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Callable, NamedTuple
 
 import targets
-from run_build import run_build
-from run_cpu import run_cpu, run_cpu_linalg, run_cpu_network
-from run_gpu import run_gpu, run_gpu_linalg, run_gpu_network, run_gpu_programs
-from scaling import run_mpi
+from harness.run_build import run_build
+from harness.run_cpu import run_cpu, run_cpu_linalg, run_cpu_network
+from harness.run_gpu import run_gpu, run_gpu_linalg, run_gpu_network, run_gpu_programs
+from harness.run_mpi import run_mpi
 
 
 class Part(NamedTuple):

@@ -2,7 +2,7 @@
 
 function(weft_extract language name result)
   file(GLOB pages CONFIGURE_DEPENDS
-       "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
+       "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*/*.md")
   set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/extract.py")
   set(source "${CMAKE_CURRENT_BINARY_DIR}/${name}")
   add_custom_command(OUTPUT "${source}"

@@ -1,4 +1,4 @@
-"""The mapping that docs/random.md states, written from that page in Python's integers and NumPy.
+"""The mapping that docs/reference/random.md states, written from that page in Python's integers and NumPy.
 
 Each function takes the seed, the counter and an array of indices, and gives an array of that shape.
 """

@@ -1,5 +1,5 @@
-// From random words to values. Users' results rest on this mapping, which docs/random.md states, so
-// no bit of it may change.
+// From random words to values. Users' results rest on this mapping, which docs/reference/random.md
+// states, so no bit of it may change.
 //
 // A distribution turns `words` words into a sample of `parts` numbers of type `part`. Each is an
 // element, or half of a complex one.

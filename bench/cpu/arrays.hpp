@@ -1,0 +1,38 @@
+// The arrays that the CPU rows are made of.
+#pragma once
+
+#include <complex>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include <weft/weft.hpp>
+
+#include "cpu/measure.hpp"
+
+namespace bench {
+
+constexpr int64_t length = 1 << 24, side = 4096;
+
+/// The elements of an array, with a complex number as two reals.
+template <class T, int Rank>
+auto reals(weft::array<T, Rank>& a) {
+  using real = decltype(std::real(T{}));
+  return std::span(reinterpret_cast<real*>(a.data()),
+                   static_cast<std::size_t>(a.size()) * sizeof(T) / sizeof(real));
+}
+
+template <class T, class... Extents>
+auto random(Extents... extents) {
+  auto result = weft::empty<T>({extents...});
+  randomise(reals(result));
+  return result;
+}
+
+/// The rows that reduce.
+std::vector<row> sum_rows();
+
+/// The rows of awkward shapes and stencils.
+std::vector<row> awkward_rows();
+
+}  // namespace bench
