@@ -50,7 +50,7 @@ struct pair_of {
 };
 
 struct variable {
-  std::optional<line> real{std::in_place};
+  std::unique_ptr<line> real = std::make_unique<line>();
   std::shared_ptr<cells> model;
 };
 
@@ -201,7 +201,7 @@ class world {
   void drop() {
     variable& of = any(variables_);
     if (below(2) == 0) return;
-    of.real.emplace();
+    of.real = std::make_unique<line>();
     let_go(of);
   }
 

@@ -213,6 +213,7 @@ TEST_CASE("npz: no flipped bit and no cut gives another value") {
       failure_of([&] { is_right &= values(npz_file(path).load<double>("u")) == expected; });
       failure_of([&] { is_right &= item(npz_file(path).load<double>("t")) == 0.5; });
       failure_of([&] { is_right &= npz_file(path).dtype("t") == "float64"; });
+      failure_of([&] { is_right &= npz_file(path).names() == list<std::string>{"u", "t"}; });
       REQUIRE(is_right);
     }
     for (std::size_t size = 2; size < whole.size(); ++size) {
@@ -246,7 +247,6 @@ TEST_CASE("npz: what is not a sound archive is refused by name") {
   check_refused(directory / "a.npy", "it is a .npy file");
   check_refused(from_numpy("bzip2"), "compression method 12");
   check_refused(from_numpy("twice"), "several members named 'a'");
-  CHECK(item(npz_file(from_numpy("twice")).load<int>("b")) == 7);
 }
 
 #ifndef __CUDACC__

@@ -63,10 +63,16 @@ def npy(shape, data):
 
 def write_faulty(directory):
     def archive_of(name, content, declared=None, method=zipfile.ZIP_DEFLATED):
-        with zipfile.ZipFile(directory / f"{name}.npz", "w", method) as archive:
-            archive.writestr("a.npy", content)
+        path = directory / f"{name}.npz"
+        with zipfile.ZipFile(path, "w", method) as archive:
+            with archive.open("a.npy", "w", force_zip64=True) as member:
+                member.write(content)
+            entry = archive.getinfo("a.npy")
             if declared is not None:
-                archive.getinfo("a.npy").file_size = len(npy((declared,), b"")) + declared
+                entry.file_size = len(npy((declared,), b"")) + declared
+        # The member's own header tells the same lie as the directory.
+        with path.open("r+b") as file:
+            file.write(entry.FileHeader(zip64=True))
 
     archive_of("inflates", npy((8,), bytes(200 * MIB)), 8)
     archive_of("long", npy((8,), bytes(8 * MIB)))

@@ -180,6 +180,19 @@ TEST_CASE("halos that are out of date are not read, unless the code says so") {
   }
 }
 
+TEST_CASE("writing single elements makes the halos out of date, and reading them does not") {
+  on_ranks(3, [](MPI_Comm comm) {
+    spread<double, 1> u(mpi::decomposition(comm, {9}, {.halo = 1, .periodic = true}));
+    u.local()(0) = 1;
+    CHECK_THROWS_AS(u.shifted({1}), value_error);
+    u.exchange();
+    CHECK(item(u.local()(0)) == 1);
+    CHECK(mpi::sum(u.grid(), u.shifted({1})) == 3);
+    u.local()(0) = 2;
+    CHECK_THROWS_AS(u.shifted({1}), value_error);
+  });
+}
+
 TEST_CASE("boundary values may be written after an exchange") {
   on_ranks(3, [](MPI_Comm comm) {
     const mpi::decomposition grid(comm, {9, 2}, {.halo = 1, .parts = {3, 1}});

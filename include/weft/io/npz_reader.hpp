@@ -112,13 +112,12 @@ class archive_reader {
       std::string_view name = stored;
       if (name.ends_with('/')) continue;  // A folder, as archiving tools list it.
       if (name.ends_with(member_suffix)) name.remove_suffix(member_suffix.size());
-      const auto [place, is_new] = indices_.emplace(name, index);
-      if (is_new) {
-        names_.emplace_back(name);
-      } else {
-        place->second = repeated;
+      if (!indices_.emplace(name, index).second) {
+        file_.fail("it has several members named '", name, "'");
       }
+      names_.emplace_back(name);
     }
+    check_directory();
   }
 
   const subject& about() const { return file_; }
@@ -156,9 +155,6 @@ class archive_reader {
   }
 
  private:
-  /// In place of the index of a name that several members have.
-  static constexpr zip_uint64_t repeated = std::numeric_limits<zip_uint64_t>::max();
-
   /// The count in the zip64 records that end an archive of very many members, or else 0.
   std::uint64_t announced_members() {
     constexpr std::size_t ending_bytes = 98, count_place = 32, locator_place = 56;
@@ -190,6 +186,16 @@ class archive_reader {
     }
     file_.fail("it is cut short, or its directory is damaged: ",
                zip_error_strerror(zip_.opening_error()));
+  }
+
+  /// No checksum covers a name, but each member's own header repeats it. libzip compares them only
+  /// on opening, which must wait until the directory is known to be within the limits.
+  void check_directory() {
+    zip_handle strict;
+    if (strict.open(ZIP_RDONLY | ZIP_CHECKCONS, [this](auto... given) { return serve(given...); }))
+      return;
+    file_.fail("it is damaged: its directory does not agree with its members (",
+               zip_error_strerror(strict.opening_error()), ")");
   }
 
   std::uint64_t serve(zip_source_cmd_t command, void* data, std::uint64_t bytes) {
@@ -231,7 +237,6 @@ class archive_reader {
   std::invoke_result_t<Work, member&> with_member(std::string_view name, const Work& work) {
     const auto found = indices_.find(name);
     if (found == indices_.end()) file_.fail("it has no array '", name, "'");
-    if (found->second == repeated) file_.fail("it has several members named '", name, "'");
     const std::lock_guard one_at_a_time(mutex_);
     member source(file_, zip_, found->second, name);
     try {

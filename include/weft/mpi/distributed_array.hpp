@@ -25,6 +25,7 @@ class distributed_array {
   explicit distributed_array(const decomposition<Rank>& grid)
       : distributed_array(detail::internal_t{}, grid, [](const auto& /*local*/) {}) {
     accept_halos();
+    doubts_views_ = true;
   }
 
   /// Collective. The local block is `x`, broadcast; the halos are zeros, and not up to date.
@@ -73,6 +74,7 @@ class distributed_array {
     grid_ = other.grid_;
     serial_ = other.serial_;
     has_same_edges_ = other.has_same_edges_;
+    doubts_views_ = other.doubts_views_;
     current_at_ = is_current ? writes() : never;
     return *this;
   }
@@ -96,17 +98,23 @@ class distributed_array {
   // may reach into the halos.
 
   /// This rank's block.
-  view<T, Rank, Space> local() & { return window({}, whole()); }
+  view<T, Rank, Space> local() & { return local(whole()); }
   view<const T, Rank, Space> local() const& { return window({}, whole()); }
   void local() const&& = delete;  // a view of a temporary would dangle
 
   /// A box of it.
-  view<T, Rank, Space> local(const box<Rank>& part) & { return window({}, part); }
+  view<T, Rank, Space> local(const box<Rank>& part) & {
+    expect_writes();
+    return window({}, part);
+  }
   view<const T, Rank, Space> local(const box<Rank>& part) const& { return window({}, part); }
   void local(const box<Rank>&) const&& = delete;
 
   /// The block with its halos.
-  view<T, Rank, Space> padded() & { return padded_; }
+  view<T, Rank, Space> padded() & {
+    expect_writes();
+    return padded_;
+  }
   view<const T, Rank, Space> padded() const& { return std::as_const(padded_); }
   void padded() const&& = delete;
 
@@ -124,7 +132,10 @@ class distributed_array {
   void shifted(const shape_t<Rank>&, const box<Rank>&) const&& = delete;
 
   /// Says that the halos are what `shifted` should read, until the array is written again.
-  void accept_halos() const { current_at_ = writes(); }
+  void accept_halos() const {
+    current_at_ = writes();
+    doubts_views_ = false;
+  }
 
   /// Collective. See `halo_exchange::start`.
   void start_exchange() const {
@@ -139,6 +150,7 @@ class distributed_array {
     if (halos_.is_under_way()) take_halos(false);
     halos_.finish(detail::internal_t{}, &target);
     if (is_unchanged) accept_halos();
+    doubts_views_ = true;
     has_same_edges_ = [](const distributed_array& u) {
       return u.halos_.would_send_again(detail::internal_t{}, u.padded_);
     };
@@ -182,6 +194,16 @@ class distributed_array {
   void take_halos(bool are_current) const {
     current_at_ = are_current ? writes() : never;
     has_same_edges_ = nullptr;
+    doubts_views_ = false;
+  }
+
+  /// Nothing counts writes to single elements on the host, so after a writable view has been made
+  /// the next `shifted` looks at the edges. The boxes of `exchange(compute)` would each pay for it.
+  void expect_writes() {
+    if (!std::same_as<Space, host> || !doubts_views_ || computing_at_) return;
+    const std::atomic_ref known(current_at_);
+    if (known.load(std::memory_order_relaxed) != never)
+      known.store(never, std::memory_order_relaxed);
   }
 
   /// A write through a view may have left the edges alone, as one of boundary values does. Only a
@@ -265,6 +287,8 @@ class distributed_array {
   /// Null unless the halos came in the last exchange of `halos_`. It is a pointer so that only a
   /// file which exchanges needs nvcc.
   mutable bool (*has_same_edges_)(const distributed_array&) = nullptr;
+  /// Whether weft, and not the user, vouches for the halos.
+  mutable bool doubts_views_ = false;
   /// Inside `exchange(compute)`, the count of writes without those of `compute`.
   mutable std::optional<std::uint64_t> computing_at_;
 };
