@@ -10,6 +10,7 @@
 #include <span>
 
 #include <weft/core/element.hpp>
+#include <weft/core/ieee.hpp>
 #include <weft/linalg/errors.hpp>
 
 namespace weft {
