@@ -59,6 +59,13 @@ concept scalar = element<std::remove_cvref_t<X>>;
 template <class X>
 concept operand = array_like<X> || scalar<X>;
 
+/// A function of its own, so that a file without CUDA's headers is also told if it needs nvcc: GCC
+/// gives up on whatever called an `auto` function that fails.
+template <class Space, class Bytes>
+WEFT_INLINE void begin_use(record_list records, use how, const Bytes& bytes) {
+  memory<Space>::begin_use(records, how, bytes);
+}
+
 /// The bytes in which the elements of `of` lie.
 template <class T, int Rank>
 byte_range bytes_of(const layout<T, Rank>& of) {
@@ -118,7 +125,7 @@ struct access {
   static WEFT_INLINE decltype(auto) form_of(const E& e) {
     if constexpr (is_expression<E>) {
       check_current(e.kept_.records());
-      memory<space_t<E>>::begin_use(e.kept_.records(), use::read, [] { return byte_range{}; });
+      detail::begin_use<space_t<E>>(e.kept_.records(), use::read, [] { return byte_range{}; });
       return (e.form_);
     } else {
       return detail::memory_form(access::source_layout_of(e));
@@ -190,7 +197,7 @@ struct access {
   static WEFT_INLINE const auto& in_use(const E& e, use how) {
     const auto& of = e.checked_layout();
     buffer_record* const records[] = {e.record()};
-    memory<space_t<E>>::begin_use(records, how, [&of] { return detail::bytes_of(of); });
+    detail::begin_use<space_t<E>>(records, how, [&of] { return detail::bytes_of(of); });
     return of;
   }
 };
