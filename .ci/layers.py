@@ -7,10 +7,16 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 # From the bottom up. A folder that is not listed belongs to the nearest one around it that is.
+HOST = ["", "/stage", "/window", "/point", "/transpose", "/row", "/dispatch", "/algorithms",
+        "/linalg", "/grouped"]
+CUDA = ["", "/window", "/point", "/transpose", "/row", "/dispatch", "/algorithms", "/linalg",
+        "/grouped"]
 LAYERS = [
     "core", "runtime", "detail/math", "detail/simd", "detail/sampling", "detail/form",
-    "detail/plan", "kernels", "kernels/linalg", "kernels/grouped", "kernels/host", "kernels/cuda",
-    "detail/eval", "array", "ops", "views", "reduce", "index", "random", "io", "interop", "linalg",
+    "detail/plan", "kernels", "kernels/linalg", "kernels/grouped",
+    *(f"kernels/host{each}" for each in HOST), *(f"kernels/cuda{each}" for each in CUDA),
+    "detail/eval", "array", "ops", "views", "stencil", "reduce", "index", "random", "io", "interop",
+    "linalg",
     "tensor/network", "tensor/block", "mpi",
     ".",  # the headers that gather the others
 ]

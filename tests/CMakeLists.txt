@@ -29,6 +29,9 @@ set(both_spaces
   reduce/accuracy.cpp
   eval/properties.cpp
   eval/stencils.cpp
+  stencil/windows.cpp
+  stencil/large.cpp
+  stencil/results.cpp
   reduce/scan.cpp
   reduce/sort.cpp
   index/scatter.cpp
@@ -110,6 +113,7 @@ set(always_optimised
   reduce/passes.cpp
   eval/properties.cpp
   eval/stencils.cpp
+  stencil/large.cpp
 )
 
 include(programs.cmake)

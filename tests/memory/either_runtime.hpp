@@ -18,16 +18,15 @@ struct weft::detail::backend<weft::device> {
   static bool run_flat(const auto&...) { return false; }
 
   template <bool Fast>
-  static void run(iteration& space, auto* out, bool out_is_read, const auto& node,
-                  const auto& leaves) {
+  static void run(iteration& space, const auto& sinks, const auto& leaves) {
     constexpr int most_tracks = 16;
-    fake::state().note_use(out);
+    fake::state().note_use(item_at<0>(sinks).outs[0].data);
     const auto kept = std::make_shared<iteration_for<most_tracks>>(space.tracks());
     kept->copy_from(space);
     fake::enqueue(gpu::current_stream(), [=] {
       iteration_for<most_tracks> again(kept->tracks());
       again.copy_from(*kept);
-      backend<host>::run<Fast>(again, out, out_is_read, node, leaves);
+      backend<host>::run<Fast>(again, sinks, leaves);
     });
   }
 };

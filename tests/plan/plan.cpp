@@ -2,13 +2,12 @@
 #include <map>
 #include <set>
 
-#include <weft/detail/plan/device_folds.hpp>
-#include <weft/detail/plan/device_sheets.hpp>
-#include <weft/detail/plan/device_tiles.hpp>
-#include <weft/detail/plan/host_lookahead.hpp>
 #include <weft/detail/plan/overlap.hpp>
-#include <weft/detail/plan/shared_loads.hpp>
 #include <weft/detail/plan/unfold.hpp>
+#include <weft/kernels/cuda/point/plan.hpp>
+#include <weft/kernels/cuda/row/plan.hpp>
+#include <weft/kernels/cuda/transpose/plan.hpp>
+#include <weft/kernels/host/point/lookahead.hpp>
 
 #include "support/scrambler.hpp"
 
@@ -130,11 +129,11 @@ TEST_CASE("the host fetches only what it is about to read") {
     iteration_for<1> space;
     add_axes(space, {{columns, 1}, {rows, pitch}, {2, 200 * std::abs(pitch)}});
     const indices order = offsets_of(space, 0);
-    const auto found = std::ranges::find(order, bytes_ahead(space, 0, size, true) / size);
+    const auto found = std::ranges::find(order, cpu::bytes_ahead(space, 0, size, true) / size);
     REQUIRE(found != order.end());
     const std::int64_t later = (found - order.begin()) * size;
-    REQUIRE(later >= std::min(fetch_ahead_bytes, columns * rows * size));
-    REQUIRE(later <= 4 * fetch_ahead_bytes);
+    REQUIRE(later >= std::min(cpu::fetch_ahead_bytes, columns * rows * size));
+    REQUIRE(later <= 4 * cpu::fetch_ahead_bytes);
   }
 }
 
@@ -202,55 +201,6 @@ TEST_CASE("the threads of a block can cover its sheet, both ways if it is turned
   CHECK(turned > 200);
 }
 
-TEST_CASE("loads are shared only where every leaf is the stated shift of another") {
-  constexpr int points = 27;
-  constexpr std::int64_t n = 10;
-  static const double cube[n * n * n] = {};
-  const std::vector<int> bytes(1 + points, sizeof(double));
-  const auto item_axis = [&](const indices& steps, const auto& spoil) {
-    iteration_for<1 + points> space;
-    for (const std::int64_t stride : {std::int64_t{1}, n, n * n}) {
-      std::fill_n(space.add_axis(n - 2), 1 + points, stride);
-    }
-    const void* addresses[points];
-    for (int k = 0; k < points; ++k) {
-      addresses[k] = cube + k / 9 * steps[0] + k / 3 % 3 * steps[1] + k % 3 * steps[2];
-    }
-    spoil(space, addresses);
-    const auto plan = plan_shared_loads(space, bytes.data(), addresses, 2);
-    return plan ? plan->item_axis : 0;
-  };
-  const auto keep = [](iteration&, const void**) {};
-  CHECK(item_axis({n * n, n, 1}, keep) == 1);
-  CHECK(item_axis({1, n, n * n}, keep) == 1);
-  CHECK(item_axis({n, n * n, 1}, keep) == 2);
-  CHECK(item_axis({n * n, 1, n}, keep) == 0);
-  CHECK(item_axis({n * n, n, 1}, [](iteration&, const void** at) { at[26] = cube; }) == 0);
-  CHECK(item_axis({n * n, n, 1}, [](iteration& space, const void**) { space.strides(2)[9] = 0; }) ==
-        0);
-}
-
-TEST_CASE("loads are not shared where the last repeat's offset would not fit") {
-  constexpr int points = 18;
-  const std::vector<int> bytes(1 + points, 1);
-  const auto shares = [&](std::int64_t rows, std::int64_t stride) {
-    iteration_for<1 + points> space;
-    std::fill_n(space.add_axis(8), 1 + points, 1);
-    std::fill_n(space.add_axis(rows), 1 + points, stride);
-    REQUIRE(fits_launch(space));
-    const void* addresses[points];
-    for (int k = 0; k < points; ++k) {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): nothing is read.
-      addresses[k] = reinterpret_cast<const void*>(launch_limit + k / 3 % 3 * stride + k % 3);
-    }
-    return plan_shared_loads(space, bytes.data(), addresses, 4).has_value();
-  };
-  for (const std::int64_t stride : {1 << 20, -(1 << 20)}) {
-    CHECK(shares(2046, stride));
-    CHECK_FALSE(shares(2047, stride));
-  }
-}
-
 TEST_CASE("a stencil with one offset goes through its planes, further while threads are plenty") {
   constexpr int points = 18;
   const std::vector<int> bytes(1 + points, sizeof(float));
@@ -259,7 +209,7 @@ TEST_CASE("a stencil with one offset goes through its planes, further while thre
     std::fill_n(space.add_axis(columns), 1 + points, 1);
     std::fill_n(space.add_axis(rows), 1 + points, columns + 2);
     std::fill_n(space.add_axis(planes), 1 + points, (columns + 2) * (rows + 2));
-    const tile_plan plan = plan_one_offset(space, bytes.data(), 4);
+    const tile_plan plan = plan_one_offset(space, bytes.data());
     return indices{plan.threads[0], plan.item_axis, plan.items};
   };
   CHECK(width_axis_items(30, 30, 30) == indices{30, 2, 1});
@@ -285,7 +235,7 @@ TEST_CASE("the blocks of a reduction cover every result and pack, in short sums"
       strides[1] = std::exchange(count, count * extent);
     }
     order_for_reading(space, bytes);
-    const fold_grain grain{1 << seed % 5, 1 + static_cast<int>(seed % 2), true, seed % 3 == 0};
+    const fold_grain grain{1 << seed % 5, 1 + static_cast<int>(seed % 2), seed % 3 == 0};
     const fold_plan plan = plan_folds(space, bytes, grain, false);
     REQUIRE(plan.adjacent * plan.members * plan.groups <= block_threads);
     REQUIRE(plan.tiles() * plan.adjacent * plan.groups >= results);

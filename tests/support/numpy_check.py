@@ -8,6 +8,25 @@ import warnings
 import numpy as np
 
 
+def windows(a, radii, rules):
+    """The neighbourhood of each point, on further axes. Each axis has a low and a high rule: a mode
+    of numpy.pad, "valid", or a constant."""
+    shape = [max(n - r * ends.count("valid"), 0) for n, r, ends in zip(a.shape, radii, rules)]
+    box = [2 * r + 1 for r in radii]
+    if 0 in shape:
+        return np.zeros(shape + box, a.dtype)
+    for axis, (radius, ends) in enumerate(zip(radii, rules)):
+        widths = [(radius, radius) if each == axis else (0, 0) for each in range(a.ndim)]
+        parts = [a]
+        for side, rule in enumerate(ends):
+            if rule != "valid":
+                how = {"mode": rule} if isinstance(rule, str) else {"constant_values": rule}
+                rim = np.arange(radius) + side * (radius + a.shape[axis])
+                parts.insert(2 * side, np.pad(a, widths, **how).take(rim, axis))
+        a = np.concatenate(parts, axis)
+    return np.lib.stride_tricks.sliding_window_view(a, box)
+
+
 def problem(got, expected, ulps):
     if got.dtype != expected.dtype or got.shape != expected.shape:
         return f"{got.dtype}{got.shape}, expected {expected.dtype}{expected.shape}"
@@ -23,7 +42,7 @@ def problem(got, expected, ulps):
 
 def main():
     warnings.simplefilter("ignore")
-    names = {"np": np}
+    names = {"np": np, "windows": windows}
     expectations = failures = 0
     with open(sys.argv[1], "rb") as file:
         while header := file.readline().decode():

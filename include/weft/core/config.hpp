@@ -7,6 +7,13 @@
 #define WEFT_HD
 #endif
 
+// Before a `WEFT_HD` template that also serves `std::complex`, which only the host then calls.
+#ifdef __NVCC__
+#define WEFT_ANY_SPACE _Pragma("nv_exec_check_disable")
+#else
+#define WEFT_ANY_SPACE
+#endif
+
 #define WEFT_INLINE __attribute__((always_inline)) inline
 
 // For code that runs once a call and not once an element. Every file that uses weft compiles it,

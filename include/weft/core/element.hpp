@@ -70,14 +70,19 @@ concept integer = among<T, signed char, unsigned char, short, unsigned short, in
 template <class T>
 concept element = std::same_as<T, bool> || integer<T> || floating<T> || complex_number<T>;
 
+/// Types that hold elements specialise this.
+template <class T>
+struct on_device {
+  using type = typename complex_traits<T>::on_device;
+};
+
 }  // namespace detail
 
 /// `T` as device code sees it: `cuda::std::complex` for a complex type, otherwise `T`.
 template <class T>
-using to_cuda_t =
-    std::conditional_t<std::is_const_v<T>,
-                       const typename detail::complex_traits<std::remove_const_t<T>>::on_device,
-                       typename detail::complex_traits<std::remove_const_t<T>>::on_device>;
+using to_cuda_t = std::conditional_t<std::is_const_v<T>,
+                                     const typename detail::on_device<std::remove_const_t<T>>::type,
+                                     typename detail::on_device<std::remove_const_t<T>>::type>;
 
 namespace detail {
 

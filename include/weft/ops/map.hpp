@@ -1,11 +1,14 @@
-// A user's own functor as an elementwise operation.
+// A user's own point function as an operation.
 #pragma once
 
 #include <concepts>
+#include <cstddef>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
 #include <weft/ops/apply.hpp>
+#include <weft/ops/store.hpp>
 
 namespace weft {
 namespace detail {
@@ -33,44 +36,98 @@ struct handed<device, T> {
   using type = to_cuda_t<T>;
 };
 
+/// A functor's result as the host spells it, or `void` for one that weft cannot store.
+template <class Result>
+struct on_host : std::type_identity<void> {};
+template <element T>
+struct on_host<T> : std::conditional<complex_number<T>, std::complex<real_t<T>>, T> {};
+template <class T, int N>
+struct on_host<bundle<T, N>> : std::type_identity<bundle<typename on_host<T>::type, N>> {};
+template <class... Ts>
+  requires((element<Ts> || is_bundle<Ts>) && ...)
+struct on_host<outputs<Ts...>> : std::type_identity<outputs<typename on_host<Ts>::type...>> {};
+
+/// The element type of an operand's value.
+template <class T>
+struct element_in : member_type<T> {};
+template <class Value, int... Radii>
+struct element_in<window_view<Value, Radii...>> : member_type<Value> {};
+
 template <class Space, class Function, class... Ts>
 constexpr auto mapped_value() {
   if constexpr (hides_return_type<Function>) {
     // A guess, which the kernel checks.
-    return type_promote_t<Ts...>{};
+    return std::type_identity<type_promote_t<typename element_in<Ts>::type...>>{};
   } else {
     static_assert(
         std::is_invocable_v<callee_t<Space, Function>, typename handed<Space, Ts>::type...>,
-        "weft: map's functor must be callable, as a const object, with one element of "
-        "each operand; on the device a complex one is a cuda::std::complex");
-    using result = std::remove_cvref_t<
-        std::invoke_result_t<callee_t<Space, Function>, typename handed<Space, Ts>::type...>>;
-    static_assert(element<result>, "weft: map's functor must return one of the element types");
-    if constexpr (complex_number<result>) {
-      return std::complex<real_t<result>>{};
-    } else {
-      return result{};
-    }
+        "weft: map's functor must be callable, as a const object, with one element, bundle or "
+        "window_view for each operand; on the device a complex one is a cuda::std::complex");
+    using result = typename on_host<std::remove_cvref_t<std::invoke_result_t<
+        callee_t<Space, Function>, typename handed<Space, Ts>::type...>>>::type;
+    static_assert(!std::is_void_v<result>,
+                  "weft: map's functor must return one of the element types, a bundle, or outputs "
+                  "of those");
+    return std::type_identity<result>{};
   }
 }
 
-}  // namespace detail
-
-/// `function(x...)` for each element of the broadcast operands, which keep their own types.
-/// It may be called in any order and from several threads.
-template <class Function, class... Xs>
-  requires detail::operands<sizeof...(Xs), Xs...>
-auto map(Function function, Xs&&... xs) {
-  using space = detail::common_space_t<detail::operand_space_t<Xs>...>;
-  using result = decltype(detail::mapped_value<space, Function, detail::operand_value_t<Xs>...>());
+/// `Space` is that of the destinations, if they are known.
+template <class Space, class Function, class... Xs>
+WEFT_INLINE auto mapped(Function& function, Xs&&... xs) {
+  using space = common_space_t<Space, operand_space_t<Xs>...>;
+  using result =
+      typename decltype(detail::mapped_value<space, Function, operand_value_t<Xs>...>())::type;
   return detail::make_expression(
       [&] {
-        return detail::call_form<result, detail::operand_value_t<Xs>...>(
-            "map", detail::user_function<Function>{std::move(function)},
-            std::index_sequence_for<Xs...>{},
-            detail::operand_form<detail::operand_value_t<Xs>>("map", xs)...);
+        return detail::call_form<result, operand_value_t<Xs>...>(
+            "map", user_function<Function>{std::move(function)}, std::index_sequence_for<Xs...>{},
+            detail::operand_form<operand_value_t<Xs>>("map", xs)...);
       },
       std::forward<Xs>(xs)...);
+}
+
+/// `arguments` are the operands `Is`, and then the destinations.
+template <class Function, class Arguments, std::size_t... Is>
+void map_into(Function& function, Arguments arguments, std::index_sequence<Is...>) {
+  const auto& targets = detail::targets_in(std::get<sizeof...(Is)>(arguments));
+  using space = typename target_space<std::remove_cvref_t<decltype(item_at<0>(targets))>>::type;
+  const auto stored = detail::make_store(
+      targets,
+      detail::mapped<space>(function, detail::unwrapped(std::get<Is>(std::move(arguments)))...));
+  detail::fuse_items<typename decltype(stored)::space>("map", stored.item());
+}
+
+template <class... Xs>
+concept operands_and_into =
+    sizeof...(Xs) > 1 && (int{point_operand<Xs>} + ...) + 1 == sizeof...(Xs) &&
+    names_targets<std::remove_cvref_t<std::tuple_element_t<sizeof...(Xs) - 1, std::tuple<Xs...>>>>;
+
+}  // namespace detail
+
+/// `function(x...)` at each point of the broadcast operands, which keep their own types. It may be
+/// called in any order and from several threads. With one element for a result this is an
+/// expression like any other. With a bundle or `outputs` it is for `store`, or another `map`.
+template <class Function, detail::point_operand... Xs>
+  requires(!detail::scalar<Xs> || ...)
+auto map(Function function, Xs&&... xs) {
+  const auto make = [&] {
+    return detail::mapped<detail::anywhere>(function, detail::unwrapped(std::forward<Xs>(xs))...);
+  };
+  if constexpr (detail::element<value_t<decltype(make())>>) {
+    return make();
+  } else {
+    return detail::compound_operand{make()};
+  }
+}
+
+/// `map(function, x..., into(a, b, ...))` runs at once, in one pass, and writes each result into
+/// its destination. The function sees the old values, whatever is overwritten.
+template <class Function, class... Xs>
+  requires detail::operands_and_into<Xs...>
+void map(Function function, Xs&&... xs) {
+  detail::map_into(function, std::forward_as_tuple(std::forward<Xs>(xs)...),
+                   std::make_index_sequence<sizeof...(Xs) - 1>{});
 }
 
 }  // namespace weft

@@ -10,7 +10,7 @@
 #include <weft/array/expression.hpp>
 #include <weft/detail/form/combine.hpp>
 #include <weft/detail/sampling/draw.hpp>
-#include <weft/kernels/host/draw.hpp>
+#include <weft/kernels/host/algorithms/draw.hpp>
 #include <weft/random/state.hpp>
 
 namespace weft {

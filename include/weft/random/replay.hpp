@@ -14,7 +14,7 @@
 #include <weft/runtime/recording.hpp>
 
 #ifdef __CUDACC__
-#include <weft/kernels/cuda/replayed_draws.cuh>
+#include <weft/kernels/cuda/algorithms/replayed_draws.cuh>
 #endif
 
 namespace weft::detail::sampling {

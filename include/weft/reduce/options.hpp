@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/array/evaluate.hpp>
+#include <weft/ops/into.hpp>
 
 namespace weft {
 namespace detail {
@@ -15,16 +15,6 @@ struct keepdims_t {};
 struct ddof_t {
   double value;
 };
-
-template <class View>
-struct into_t {
-  View out;
-};
-
-template <class Option>
-inline constexpr bool is_into = false;
-template <class View>
-inline constexpr bool is_into<into_t<View>> = true;
 
 /// NumPy's type of a sum or a product of `T`.
 template <element T>
@@ -46,14 +36,5 @@ inline constexpr detail::keepdims_t keepdims{};
 
 /// Has `var` or `stddev` divide by the number of elements less `value`.
 [[nodiscard]] constexpr detail::ddof_t ddof(double value) { return {value}; }
-
-/// Has the result written to a named array or a view of its shape. The call returns a view of it.
-template <detail::writable Destination>
-[[nodiscard]] auto into(Destination&& out) {
-  static_assert(detail::viewable<Destination>, "weft: into() needs a named array or a view");
-  using target = view<value_t<Destination>, static_rank_v<Destination>, space_t<Destination>>;
-  return detail::into_t<target>{
-      target(detail::internal_t{}, detail::layout_to_write(detail::access::place_of(out)), out)};
-}
 
 }  // namespace weft

@@ -14,6 +14,9 @@
 
 namespace weft::detail {
 
+/// What an index lies beyond: the extent of an axis, or the radius of a window.
+enum class limit { extent, radius };
+
 /// One thread of a kernel fills it, and the next wait throws it and clears it.
 struct index_fault {
   static constexpr unsigned clear = 0;
@@ -25,10 +28,16 @@ struct index_fault {
   const char* operation = nullptr;
   std::int64_t index = 0;
   std::int64_t extent = 0;
+  limit beyond = limit::extent;
 };
 
-[[noreturn]] inline void fail_index(const char* operation, std::int64_t index,
-                                    std::int64_t extent) {
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail_index(const char* operation,
+                                                              std::int64_t index,
+                                                              std::int64_t extent,
+                                                              limit beyond = limit::extent) {
+  if (beyond == limit::radius) {
+    fail<index_error>(operation, ": offset ", index, " is beyond the radius ", extent);
+  }
   fail<index_error>(operation, ": index ", index, " is out of range for extent ", extent);
 }
 
@@ -53,8 +62,9 @@ struct alignas(page_bytes) fault_page {
     const char* const operation = record.operation;
     const std::int64_t index = record.index;
     const std::int64_t extent = record.extent;
+    const limit beyond = record.beyond;
     state.store(index_fault::clear);
-    fail_index(operation, index, extent);
+    fail_index(operation, index, extent, beyond);
   }
 };
 

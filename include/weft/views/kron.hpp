@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <utility>
 
-#include <weft/detail/form/wrap_leaves.hpp>
+#include <weft/detail/form/window_leaf.hpp>
 #include <weft/ops/arithmetic.hpp>
 #include <weft/views/reshape.hpp>
 
@@ -36,7 +36,10 @@ auto kron_factor(E&& e, const shape_t<Rank>& shape, const shape_t<Block>& block)
         element_count(shape) == 0 ? 0 : strides[shape.rank() - back] * extent_from_end(block, back);
   }
   return detail::make_expression(
-      [&] { return remapped_form(access::lazy_form_of(e), divisors, shape); }, std::forward<E>(e));
+      [&] {
+        return remapped_form(detail::rearrangeable(access::lazy_form_of(e)), divisors, shape);
+      },
+      std::forward<E>(e));
 }
 
 }  // namespace detail

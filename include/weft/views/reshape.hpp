@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <weft/array/array.hpp>
-#include <weft/detail/form/wrap_leaves.hpp>
+#include <weft/detail/form/window_leaf.hpp>
 
 namespace weft {
 namespace detail {
@@ -51,7 +51,7 @@ template <array_like E, detail::shape_like Shape = shape_t<0>>
   } else {
     return detail::make_expression(
         [&] {
-          return detail::remapped_form(detail::access::lazy_form_of(e),
+          return detail::remapped_form(detail::rearrangeable(detail::access::lazy_form_of(e)),
                                        detail::row_major_strides(e.shape()), extents);
         },
         std::forward<E>(e));

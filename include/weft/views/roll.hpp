@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <utility>
 
-#include <weft/detail/form/wrap_leaves.hpp>
+#include <weft/detail/form/window_leaf.hpp>
 #include <weft/views/reshape.hpp>
 
 namespace weft {
@@ -19,7 +19,10 @@ template <array_like E, detail::integer Shift, detail::integer Axis>
   std::int64_t by = extent > 0 ? detail::any_integer(shift).value % extent : 0;
   if (by < 0) by += extent;
   return detail::make_expression(
-      [&] { return detail::rolled_form(detail::access::lazy_form_of(e), along, by); },
+      [&] {
+        return detail::rolled_form(detail::rearrangeable(detail::access::lazy_form_of(e)), along,
+                                   by);
+      },
       std::forward<E>(e));
 }
 

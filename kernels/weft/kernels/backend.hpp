@@ -1,15 +1,19 @@
 // What evaluation asks of a space.
 #pragma once
 
+#include <algorithm>
+#include <iterator>
+
 #include <weft/core/config.hpp>
-#include <weft/detail/form/leaves.hpp>
+#include <weft/detail/form/sinks.hpp>
 
 namespace weft::detail {
 
 /// A back end has two static functions, called after every check and with the right GPU current:
 ///
-/// - `run<Fast>(space, out, out_is_read, node, leaves)` writes a simplified iteration. Without
-///   `Fast` the case is rare, and one general kernel is all that should be compiled for it.
+/// - `run<Fast>(space, sinks, leaves)` carries out stores over a simplified iteration, each index
+///   being read by all before any writes it. Without `Fast` the case is rare, and one general
+///   kernel is all that should be compiled for it.
 /// - `run_flat(out, node, leaves, count)` is a shortcut past the planner, for operands that are
 ///   all contiguous memory. It may decline by returning false.
 ///
@@ -26,13 +30,31 @@ struct track_table {
   int of[room_for(Tracks)];
 };
 
-/// The planner's `track_bytes` for a destination of `T` and these leaves.
-template <class T, class... Leaves>
-inline constexpr auto bytes_of_tracks = [] {
-  track_table<(1 + ... + Leaves::tracks)> table{{int{sizeof(T)}}};
-  [[maybe_unused]] int last = 0;
-  // A leaf's last track is its offset, unless it is remapped, and then no tiling helps.
-  ((table.of[last += Leaves::tracks] = bytes_read<Leaves>), ...);
+/// The planner's `track_bytes` for a pass. The results of folds do not count.
+template <class Sinks, class Leaves>
+inline constexpr auto bytes_of_pass = nullptr;
+
+template <class SinkIndices, class... Sinks, class LeafIndices, class... Leaves>
+inline constexpr auto bytes_of_pass<slots<SinkIndices, Sinks...>, slots<LeafIndices, Leaves...>> =
+    [] {
+      track_table<((1 + ... + Leaves::tracks) + ... + Sinks::tracks)> table{};
+      int last = 0;
+      // A leaf's last track is its offset, unless it is remapped, and then no tiling helps.
+      ((table.of[last += Leaves::tracks] = bytes_read<Leaves>), ...);
+      const auto append = [&](int tracks, const int* bytes) {
+        for (int k = 0; k < tracks; ++k) table.of[++last] = bytes[k];
+      };
+      (append(Sinks::tracks, Sinks::bytes_written), ...);
+      return table;
+    }();
+
+/// The same for a pass without folds, whose first destination has track 0.
+template <class Sinks, class Leaves>
+inline constexpr auto bytes_of_stores = [] {
+  auto table = bytes_of_pass<Sinks, Leaves>;
+  constexpr int first = 1 + track_count<Leaves>;
+  table.of[0] = table.of[first];
+  std::copy(std::begin(table.of) + first + 1, std::end(table.of), table.of + first);
   return table;
 }();
 

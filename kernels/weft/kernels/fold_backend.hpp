@@ -1,4 +1,4 @@
-// What a pass with sinks asks of a space.
+// What a pass with folds asks of a space.
 #pragma once
 
 #include <weft/detail/form/sinks.hpp>
@@ -20,23 +20,5 @@ struct fold_backend {
   static_assert(never<Space>,
                 "weft: evaluating a device expression needs nvcc; move this code to a .cu file");
 };
-
-/// The planner's `track_bytes` for a pass. The results of folds do not count.
-template <class Sinks, class Leaves>
-inline constexpr auto bytes_of_pass = nullptr;
-
-template <class SinkIndices, class... Sinks, class LeafIndices, class... Leaves>
-inline constexpr auto bytes_of_pass<slots<SinkIndices, Sinks...>, slots<LeafIndices, Leaves...>> =
-    [] {
-      constexpr int sources = (1 + ... + Leaves::tracks);
-      track_table<(sources + ... + Sinks::tracks)> table{};
-      int track = 1;
-      for (; track < sources; ++track) table.of[track] = bytes_of_tracks<bool, Leaves...>.of[track];
-      const auto append = [&](int tracks, int bytes) {
-        for (; tracks > 0; --tracks) table.of[track++] = bytes;
-      };
-      (append(Sinks::tracks, Sinks::bytes_written), ...);
-      return table;
-    }();
 
 }  // namespace weft::detail

@@ -16,6 +16,15 @@
 
 #define WEFT_UNROLL(count) WEFT_GCC_PRAGMA(unroll count)
 
+// Before a loop in which no round reads what another writes.
+#if defined(__clang__) && !defined(__NVCC__)
+#define WEFT_INDEPENDENT WEFT_PRAGMA(clang loop vectorize(assume_safety))
+#elif defined(__clang__)
+#define WEFT_INDEPENDENT
+#else
+#define WEFT_INDEPENDENT WEFT_GCC_PRAGMA(ivdep)
+#endif
+
 #ifdef __clang__
 #define WEFT_HOST_LOOP __attribute__((flatten, noinline))
 #else

@@ -3,10 +3,10 @@
 
 #include <weft/detail/eval/write.hpp>
 #include <weft/detail/plan/reading_order.hpp>
-#include <weft/kernels/host/fold_launch.hpp>
+#include <weft/kernels/host/dispatch/folds.hpp>
 
 #ifdef __CUDACC__
-#include <weft/kernels/cuda/fold_launch.cuh>
+#include <weft/kernels/cuda/dispatch/folds.cuh>
 #endif
 
 namespace weft::detail {

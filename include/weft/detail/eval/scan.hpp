@@ -3,10 +3,10 @@
 
 #include <weft/detail/eval/dense.hpp>
 #include <weft/detail/plan/lines.hpp>
-#include <weft/kernels/host/scan.hpp>
+#include <weft/kernels/host/algorithms/scan.hpp>
 
 #ifdef __CUDACC__
-#include <weft/kernels/cuda/scan.cuh>
+#include <weft/kernels/cuda/algorithms/scan.cuh>
 #endif
 
 namespace weft::detail {

@@ -7,10 +7,10 @@
 #include <weft/detail/eval/dense.hpp>
 #include <weft/detail/eval/pass.hpp>
 #include <weft/detail/form/combine.hpp>
-#include <weft/kernels/host/scatter.hpp>
+#include <weft/kernels/host/algorithms/scatter.hpp>
 
 #ifdef __CUDACC__
-#include <weft/kernels/cuda/scatter.cuh>
+#include <weft/kernels/cuda/algorithms/scatter.cuh>
 #endif
 
 namespace weft::detail {

@@ -6,10 +6,10 @@
 
 #include <weft/detail/eval/dense.hpp>
 #include <weft/detail/plan/lines.hpp>
-#include <weft/kernels/host/sort.hpp>
+#include <weft/kernels/host/algorithms/sort.hpp>
 
 #ifdef __CUDACC__
-#include <weft/kernels/cuda/sort.cuh>
+#include <weft/kernels/cuda/algorithms/sort.cuh>
 #endif
 
 namespace weft::detail {

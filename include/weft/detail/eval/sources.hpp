@@ -11,22 +11,24 @@
 #include <weft/detail/form/leaves.hpp>
 #include <weft/detail/plan/iteration.hpp>
 #include <weft/detail/plan/overlap.hpp>
-#include <weft/kernels/host/stage_lookups.hpp>
-#include <weft/kernels/host/stage_pieces.hpp>
+#include <weft/kernels/host/stage/lookups.hpp>
+#include <weft/kernels/host/stage/pieces.hpp>
+#include <weft/kernels/host/window/nested.hpp>
 #include <weft/runtime/device_memory.hpp>
 
 #ifdef __CUDACC__
 #include <weft/kernels/cuda/read_nested.cuh>
+#include <weft/kernels/cuda/window/read.cuh>
 #endif
 
 namespace weft::detail {
 
-/// Calls `visit` on each gathered leaf in `leaf`, those inside another first.
+/// Calls `visit` on each leaf in `leaf` that checks indices or offsets, those inside another first.
 template <class Leaf, class Visit>
-void each_gathered(Leaf& leaf, const Visit& visit) {
+void each_checking(Leaf& leaf, const Visit& visit) {
   if constexpr ((Leaf::needs & needs_index_check) != 0) {
-    Leaf::each_inner(leaf, [&](auto& inner, reach) { detail::each_gathered(inner, visit); });
-    if constexpr (is_gathered_leaf<std::remove_const_t<Leaf>>) visit(leaf);
+    Leaf::each_inner(leaf, [&](auto& inner, reach) { detail::each_checking(inner, visit); });
+    if constexpr (requires { leaf.fault; }) visit(leaf);
   }
 }
 
@@ -42,12 +44,14 @@ WEFT_INLINE decltype(auto) ready_to_read(
   } else if constexpr (std::same_as<Space, device>) {
     tuple<Leaves...> armed = leaves;
     const auto arm = [](auto& leaf) { leaf.fault = gpu::current_fault(); };
-    (detail::each_gathered(item_at<Is>(armed), arm), ...);
+    (detail::each_checking(item_at<Is>(armed), arm), ...);
     return armed;
 #endif
   } else {
-    const auto check = [](const auto& leaf) { cpu::check_indices(leaf); };
-    (detail::each_gathered(item_at<Is>(leaves), check), ...);
+    const auto check = []<class Leaf>([[maybe_unused]] const Leaf& leaf) {
+      if constexpr (is_gathered_leaf<Leaf>) cpu::check_indices(leaf);
+    };
+    (detail::each_checking(item_at<Is>(leaves), check), ...);
     return (leaves);
   }
 }

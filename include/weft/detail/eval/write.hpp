@@ -14,11 +14,11 @@
 #include <weft/detail/plan/iteration.hpp>
 #include <weft/detail/plan/overlap.hpp>
 #include <weft/detail/plan/unfold.hpp>
-#include <weft/kernels/host/launch.hpp>
+#include <weft/kernels/host/dispatch/stores.hpp>
 #include <weft/runtime/buffer.hpp>
 
 #ifdef __CUDACC__
-#include <weft/kernels/cuda/launch.cuh>
+#include <weft/kernels/cuda/dispatch/stores.cuh>
 #endif
 
 namespace weft::detail {
@@ -87,8 +87,9 @@ WEFT_BOOKKEEPING bool write_directly(const char* operation, const layout<T, To>&
         }
         const aliasing worst = detail::aliasing_of_all(space, 0, out.data, sizeof(T), leaves);
         if (worst == aliasing::clobbering) return false;
-        backend<Space>::template run<Fast>(space, out.data, worst != aliasing::none, in.node,
-                                           leaves);
+        using sink = store_sink<typename Form::node_type, T>;
+        backend<Space>::template run<Fast>(
+            space, tuple<sink>{{{in.node, {{out.data, worst != aliasing::none, false}}}}}, leaves);
         return true;
       });
 }

@@ -13,20 +13,22 @@
 
 namespace weft::detail {
 
-/// A functor of leaves. It is only ever inside another leaf, which advances in its place.
+/// A functor of leaves. In a form it is inside another leaf, which advances in its place. Only a
+/// back end advances this one, when its `offsets` are no longer needed.
 template <class Node, class Leaves>
 struct computed_leaf;
 
 template <class Node, std::size_t... Is, class... Leaves>
 struct computed_leaf<Node, slots<std::index_sequence<Is...>, Leaves...>> {
   using value_type = typename Node::value_type;
-  static constexpr int tracks = (... + Leaves::tracks);
-  static constexpr unsigned needs = (... | Leaves::needs);
+  static constexpr int tracks = (0 + ... + Leaves::tracks);
+  static constexpr unsigned needs = (0U | ... | Leaves::needs);
 
   Node node;
   tuple<Leaves...> leaves;
-  reach offsets[sizeof...(Leaves)];
+  reach offsets[room_for(sizeof...(Leaves))];
 
+  void advance(const int64_t* by) { advance_all(leaves, by); }
   static void each_inner(auto& self, const auto& visit) {
     (visit(item_at<Is>(self.leaves), self.offsets[Is]), ...);
   }

@@ -1,9 +1,12 @@
-// Sinks: where the values of a pass go. A reduction has one, and `fuse` one for each of its items.
+// Sinks: where the values of a pass go. An assignment, a `map` or a reduction has one, and `fuse`
+// one for each of its items. Each sink's functor takes the next leaves.
 //
 // The tracks of a pass are: the offset of the folds' results, which is constant along each reduced
-// axis; those of the leaves; then those of the sinks. Each sink's functor takes the next leaves.
+// axis; those of the leaves; then those of the sinks. In a pass without folds, the track of the
+// first destination moves to the front.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include <weft/core/element.hpp>
@@ -12,20 +15,26 @@
 
 namespace weft::detail {
 
-/// Writes every value. Its track is the offset from `out`.
-template <class T, class Node>
-struct store_sink {
-  static constexpr bool folds = false;
-  static constexpr int inputs = Node::inputs;
-  static constexpr int tracks = 1;
-  static constexpr int bytes_written = sizeof(T);
-
-  Node node;
-  T* out;
+/// Where a store's elements go.
+struct destination {
+  void* data;
   /// A leaf reads these elements, or their cache lines.
   bool is_read;
   /// A later store reads these very elements.
   bool is_read_later;
+};
+
+/// Writes each element of every value to its own array, of `Ts`. Its tracks are their offsets.
+template <class Node, class... Ts>
+struct store_sink {
+  static constexpr bool folds = false;
+  static constexpr int inputs = Node::inputs;
+  static constexpr int tracks = sizeof...(Ts);
+  static constexpr int bytes_written[] = {int{sizeof(Ts)}...};
+  static constexpr int widest_written = std::max({int{sizeof(Ts)}...});
+
+  Node node;
+  destination outs[sizeof...(Ts)];
 };
 
 /// Combines the values along the reduced axes. A `Fold` has a `value_type` that it takes, a `state`
@@ -37,7 +46,8 @@ struct fold_sink {
   static constexpr bool folds = true;
   static constexpr int inputs = Node::inputs;
   static constexpr int tracks = Fold::positional ? 1 : 0;
-  static constexpr int bytes_written = 0;
+  static constexpr int bytes_written[] = {0};
+  static constexpr int widest_written = 0;
 
   Node node;
   Fold fold;
@@ -54,5 +64,11 @@ struct located {
 /// The first track of sink `I`.
 template <std::size_t I, class Leaves, class... Sinks>
 inline constexpr int sink_track = 1 + track_count<Leaves> + start_of<I, Sinks::tracks...>;
+
+/// The track of destination `k`, counted through all the sinks of a pass without folds.
+template <class Leaves>
+WEFT_HD constexpr int destination_track(int k) {
+  return k == 0 ? 0 : track_count<Leaves> + k;
+}
 
 }  // namespace weft::detail

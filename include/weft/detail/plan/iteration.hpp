@@ -147,6 +147,16 @@ class iteration {
     tracks_ += count - 1;
   }
 
+  /// Drops track 0, and moves `track` to its place.
+  void move_track_first(int track) {
+    for (int row = 0; row <= rank_; ++row) {
+      int64_t* entries = table_ + int64_t{row} * pitch_;
+      entries[0] = entries[track];
+      std::copy(entries + track + 1, entries + tracks_, entries + track);
+    }
+    --tracks_;
+  }
+
  protected:
   /// `table` has `rows` rows of `pitch` entries, and `pitch` bounds the number of tracks.
   iteration(int64_t* table, int pitch, int tracks)

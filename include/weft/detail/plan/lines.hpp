@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include <weft/core/shape.hpp>
-#include <weft/detail/plan/device_tiles.hpp>
 #include <weft/detail/plan/iteration.hpp>
+#include <weft/detail/plan/narrow.hpp>
 
 namespace weft::detail {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include <weft/detail/plan/device_tiles.hpp>
+#include <weft/detail/plan/iteration.hpp>
 #include <weft/kernels/cuda/driver.cuh>
 
 namespace weft::detail::gpu {
@@ -20,11 +20,10 @@ __global__ void each_position_kernel(int64_t count, const __grid_constant__ Step
 
 template <class Step>
 void each_position(int64_t count, const Step& step) {
-  // Enough to fill any GPU several times over. Starting a block for so little work costs more.
-  constexpr int64_t most_blocks = 1 << 14;
   if (count == 0) return;
-  launch_kernel<each_position_kernel<Step>>(std::min(divide_up(count, block_threads), most_blocks),
-                                            block_threads, count, step);
+  launch_kernel<each_position_kernel<Step>>(
+      std::min(divide_up(count, block_threads), tuning::most_position_blocks), block_threads, count,
+      step);
 }
 
 }  // namespace weft::detail::gpu

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <weft/kernels/cuda/tuning.cuh>
 #include <weft/runtime/recording.hpp>
 
 namespace weft::detail::gpu {
@@ -17,10 +18,9 @@ inline constexpr int first_early_starter = 90;
 /// Whether a kernel begins with `await_earlier_kernels`, at least where `starts_early` holds.
 enum class launch_time { in_turn, early };
 
-/// Whether a kernel that can wait is started early. Beside a large one the start is nothing.
+/// Whether a kernel that can wait is started early.
 inline bool starts_early(std::int64_t blocks) {
-  constexpr std::int64_t most_blocks = 1024;
-  return blocks <= most_blocks && current_recording() != nullptr;
+  return blocks <= tuning::most_early_blocks && current_recording() != nullptr;
 }
 
 /// Lets the next kernel start, and waits until the earlier ones have finished. In a kernel that was
@@ -48,9 +48,9 @@ template <class Traversal>
 struct awaiting {
   Traversal traversal;
   bool is_early;
-  __device__ __forceinline__ void operator()(std::uint32_t thread) const {
+
+  __device__ __forceinline__ void await() const {
     if (is_early) await_earlier_kernels<sizeof(*this)>(this);
-    traversal(thread);
   }
 };
 

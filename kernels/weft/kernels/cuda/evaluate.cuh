@@ -78,16 +78,23 @@ struct reader<counter_leaf> {
   }
 };
 
+/// What reading a leaf gives: an element, or for a window its place.
+template <class Leaf>
+struct read_type {
+  using type = to_cuda_t<typename Leaf::value_type>;
+};
+template <class Leaf>
+using read_t = typename read_type<Leaf>::type;
+
 /// The leaf's value where its tracks are `at`.
 template <bool Ahead = false, class Leaf, class Index>
-__device__ __forceinline__ to_cuda_t<typename Leaf::value_type> read(const Leaf& leaf,
-                                                                     const Index* at) {
+__device__ __forceinline__ read_t<Leaf> read(const Leaf& leaf, const Index* at) {
   return reader<Leaf>::template at<Ahead>(leaf, at);
 }
 
 /// The values of all the leaves. `at` starts at the first leaf's track.
 template <bool Ahead = false, std::size_t... Is, class... Leaves, class Index>
-__device__ __forceinline__ tuple<to_cuda_t<typename Leaves::value_type>...> read_all(
+__device__ __forceinline__ tuple<read_t<Leaves>...> read_all(
     [[maybe_unused]] const slots<std::index_sequence<Is...>, Leaves...>& leaves,
     [[maybe_unused]] const Index* at) {
   return {{gpu::read<Ahead>(item_at<Is>(leaves), at + start_of<Is, Leaves::tracks...>)}...};
@@ -142,28 +149,6 @@ struct walker<call_node<T, Op, Arguments...>, First> {
     } else {
       return convert<to_cuda_t<T>>(op(arguments...));
     }
-  }
-};
-
-/// What every traversal carries: where to write, and what to compute from.
-template <class T, class Node, class Leaves>
-struct assignment {
-  using result_type = to_cuda_t<T>;
-  /// The destination's track and the leaves'.
-  static constexpr int tracks = 1 + track_count<Leaves>;
-
-  result_type* out;
-  Node node;
-  Leaves leaves;
-
-  template <class Values>
-  __device__ __forceinline__ result_type compute(const Values& values) const {
-    return convert<result_type>(walker<Node, 0>::at(node, values));
-  }
-
-  template <class Index>
-  __device__ __forceinline__ void write_one(const Index* at) const {
-    out[at[0]] = compute(gpu::read_all(leaves, at + 1));
   }
 };
 

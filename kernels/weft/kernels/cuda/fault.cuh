@@ -10,7 +10,7 @@ namespace weft::detail::gpu {
 
 /// Fills `fault`, which is from `current_fault()`, unless an earlier error is waiting there.
 __device__ inline void raise(index_fault* fault, const char* operation, std::int64_t index,
-                             std::int64_t extent) {
+                             std::int64_t extent, limit beyond = limit::extent) {
   volatile index_fault* const record = fault;
   // The record is across the bus, where atomics are slow: one thread of a warp tries, at most.
   if (record->state != index_fault::clear) return;
@@ -23,6 +23,7 @@ __device__ inline void raise(index_fault* fault, const char* operation, std::int
   record->operation = operation;
   record->index = index;
   record->extent = extent;
+  record->beyond = beyond;
   __threadfence_system();
   record->state = index_fault::raised;
 }

@@ -5,10 +5,12 @@
 #include <cstdint>
 
 #include <weft/core/config.hpp>
-#include <weft/detail/plan/host_lookahead.hpp>
 #include <weft/kernels/host/streaming.hpp>
 
 namespace weft::detail::cpu {
+
+/// A page, at the end of which the processor's own prefetching stops.
+inline constexpr std::int64_t fetch_ahead_bytes = 4096;
 
 /// Fetches the line `bytes` after `from`, which need not be in its array.
 WEFT_INLINE void fetch_past(const std::byte* from, std::int64_t bytes) {

@@ -96,14 +96,20 @@ struct alignas(64) chunk_buffer {
 
 /// `at` is the node's value at `i`. `prepare` computes the vector maths below the node, and leaves
 /// each result in the place of that operation's first input. `First` is the node's first input.
+/// The inputs are cursors, or else an object that gives each one's value, and is not prepared.
 template <class Node, int First>
 struct walker;
 
 template <class T, int First>
 struct walker<input_node<T>, First> {
   static constexpr int buffers = 0;
-  static WEFT_INLINE plain_t<T> at(input_node<T>, const cursor* runs, std::int64_t i) {
-    return load<T>(runs[First].data, i);
+  template <class Runs>
+  static WEFT_INLINE plain_t<T> at(input_node<T>, Runs runs, std::int64_t i) {
+    if constexpr (std::is_pointer_v<Runs>) {
+      return load<T>(runs[First].data, i);
+    } else {
+      return runs.template at<First>(i);
+    }
   }
 };
 
@@ -118,7 +124,8 @@ struct walker<state_node<T>, First> : walker<input_node<T>, First> {};
 template <class T, int First>
 struct walker<constant_node<T>, First> {
   static constexpr int buffers = 0;
-  static WEFT_INLINE plain_t<T> at(const constant_node<T>& node, const cursor*, std::int64_t) {
+  template <class Runs>
+  static WEFT_INLINE plain_t<T> at(const constant_node<T>& node, Runs, std::int64_t) {
     return node.value;
   }
 };
@@ -227,8 +234,9 @@ struct call_walker<call_node<T, Op, Arguments...>, First, std::index_sequence<Is
   static constexpr bool vectored = has_vector_form<Op, T> && node_type::inputs > 0;
   static constexpr int buffers = (int{vectored} + ... + below<Is, Arguments>::buffers);
 
-  static WEFT_INLINE plain_t<T> at(const node_type& node, const cursor* runs, std::int64_t i) {
-    if constexpr (vectored) {
+  template <class Runs>
+  static WEFT_INLINE plain_t<T> at(const node_type& node, Runs runs, std::int64_t i) {
+    if constexpr (vectored && std::is_pointer_v<Runs>) {
       return load<T>(runs[First].data, i);
     } else if constexpr (is_user_function<Op>) {
       return to_plain<T>(node.op.function(from_plain<typename Arguments::value_type>(
@@ -274,6 +282,13 @@ inline constexpr int repeats_needed =
         : line_bytes /
               std::min(sizeof(T), walker<Node, 0>::buffers > 0 ? sizeof(float) : sizeof(T));
 
+/// How a loop holds its functor. A copy keeps the scalars in registers: no store can change it.
+inline constexpr std::size_t largest_copy = 512;
+template <class Node>
+using loop_copy_t =
+    std::conditional_t<std::is_trivially_copyable_v<Node> && sizeof(Node) <= largest_copy, Node,
+                       const Node&>;
+
 /// The signature of `evaluate_rows`, which lets one traversal serve every expression.
 using rows_function = void(const void* node, const input_rows* inputs, const output_rows& out);
 
@@ -281,10 +296,7 @@ using rows_function = void(const void* node, const input_rows* inputs, const out
 template <class T, class Node, std::size_t... Is>
 WEFT_HOST_LOOP void evaluate_rows(const void* functor, [[maybe_unused]] const input_rows* inputs,
                                   const output_rows& out) {
-  // A copy keeps the scalars in registers: stores to `out` cannot change it.
-  constexpr std::size_t largest_copy = 512;
-  constexpr bool copies = std::is_trivially_copyable_v<Node> && sizeof(Node) <= largest_copy;
-  std::conditional_t<copies, const Node, const Node&> node = *static_cast<const Node*>(functor);
+  const loop_copy_t<Node> node = *static_cast<const Node*>(functor);
   constexpr int buffers = walker<Node, 0>::buffers;
   constexpr std::int64_t chunk = chunk_for(buffers);
   [[maybe_unused]] chunk_buffer<chunk> scratch[room_for(buffers)];

@@ -7,8 +7,9 @@
 
 #include <cuda/std/utility>
 
-#include <weft/detail/plan/device_tiles.hpp>
+#include <weft/detail/plan/narrow.hpp>
 #include <weft/kernels/cuda/driver.cuh>
+#include <weft/kernels/cuda/tuning.cuh>
 #include <weft/kernels/linalg/checks.hpp>
 
 namespace weft::detail::gpu {

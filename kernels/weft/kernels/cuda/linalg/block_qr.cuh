@@ -9,9 +9,10 @@
 #include <cuda/std/complex>
 #include <cuda/std/limits>
 
-#include <weft/detail/plan/device_tiles.hpp>
+#include <weft/detail/plan/narrow.hpp>
 #include <weft/kernels/cuda/driver.cuh>
 #include <weft/kernels/cuda/linalg/solver_calls.cuh>
+#include <weft/kernels/cuda/tuning.cuh>
 
 namespace weft::detail::gpu::block_qr {
 

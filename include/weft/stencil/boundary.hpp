@@ -1,0 +1,89 @@
+// Boundary rules: what a window sees beyond the ends of an axis.
+#pragma once
+
+#include <cstdint>
+
+#include <weft/core/bundle.hpp>
+#include <weft/detail/form/piece_leaves.hpp>
+
+namespace weft {
+namespace detail {
+
+enum class end_kind { wrap, edge, reflect, symmetric, constant, valid };
+
+/// The fill of a rule that has none.
+struct no_fill {};
+
+/// The index that stands for one outside an axis of `extent` elements, at any distance.
+inline int64_t index_beyond(end_kind rule, int64_t index, int64_t extent) {
+  if (rule == end_kind::wrap) return phase_of(index, extent);
+  if (rule == end_kind::symmetric) {
+    const int64_t phase = phase_of(index, 2 * extent);
+    return phase < extent ? phase : 2 * extent - 1 - phase;
+  }
+  return padded_axis{0, 0, 0, extent}.folded(
+      index, rule == end_kind::reflect ? pad_mode::reflect : pad_mode::edge);
+}
+
+}  // namespace detail
+
+namespace boundary {
+
+/// The rule for one end, or both. A `rule<T>` holds `constant(T)` or any rule without a value, so
+/// it can be chosen at run time.
+template <class Fill = detail::no_fill>
+struct rule {
+  detail::end_kind kind;
+  Fill fill;
+
+  constexpr rule(detail::end_kind which, Fill value) : kind(which), fill(value) {}
+  template <std::same_as<detail::no_fill> None>
+  constexpr rule(rule<None> other) : kind(other.kind), fill{} {}
+};
+
+/// `2 3 | 1 2 3 | 1 2`
+inline constexpr rule<> wrap{detail::end_kind::wrap, {}};
+/// `1 1 | 1 2 3 | 3 3`
+inline constexpr rule<> edge{detail::end_kind::edge, {}};
+/// `3 2 | 1 2 3 | 2 1`
+inline constexpr rule<> reflect{detail::end_kind::reflect, {}};
+/// `2 1 | 1 2 3 | 3 2`
+inline constexpr rule<> symmetric{detail::end_kind::symmetric, {}};
+/// Nothing lies beyond: the result leaves out the points that are within the radius of this end.
+inline constexpr rule<> valid{detail::end_kind::valid, {}};
+
+/// `c c | 1 2 3 | c c`. For a window of bundles `c` is a bundle, or one value for every member.
+template <class Fill>
+  requires detail::element<Fill> || detail::is_bundle<Fill>
+[[nodiscard]] constexpr rule<Fill> constant(Fill c) {
+  return {detail::end_kind::constant, c};
+}
+
+/// A rule for each end of an axis: `sides(low, high)`.
+template <class Low, class High>
+struct sides {
+  rule<Low> low;
+  rule<High> high;
+
+  constexpr sides(rule<Low> at_low, rule<High> at_high) : low(at_low), high(at_high) {}
+};
+
+}  // namespace boundary
+
+namespace detail {
+
+template <class Fill>
+constexpr boundary::sides<Fill, Fill> both_ends(const boundary::rule<Fill>& rule) {
+  return {rule, rule};
+}
+
+template <class Low, class High>
+constexpr boundary::sides<Low, High> both_ends(const boundary::sides<Low, High>& rules) {
+  return rules;
+}
+
+template <class Rule>
+concept axis_rule = requires(const Rule& rule) { detail::both_ends(rule); };
+
+}  // namespace detail
+}  // namespace weft

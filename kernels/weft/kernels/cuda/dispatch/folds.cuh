@@ -1,0 +1,165 @@
+// The device back end of a pass with folds: one launch, and another for what blocks leave
+// unfinished.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include <weft/kernels/cuda/driver.cuh>
+#include <weft/kernels/cuda/point/tiles.cuh>
+#include <weft/kernels/cuda/row/fold.cuh>
+#include <weft/kernels/cuda/row/fold_tiles.cuh>
+#include <weft/kernels/fold_backend.hpp>
+#include <weft/runtime/buffer.hpp>
+
+namespace weft::detail {
+namespace gpu {
+
+template <class Pass>
+void run_pass(const iteration& whole, const Pass& work, bool is_empty = false);
+
+/// Combines `slots` states for each result of `space`, and sends that where `feeder` would.
+template <class T, class Fold, class Node, int First>
+void combine_partials(const iteration& space, const feeder<fold_sink<T, Fold, Node>, First>& feeder,
+                      const typename Fold::state* partials, int64_t slots) {
+  using stored =
+      std::conditional_t<Fold::positional, typename Fold::state, typename Fold::value_type>;
+  using sink = fold_sink<T, Fold, input_node<stored>>;
+  pass<tuple<sink>, tuple<memory_leaf<stored>>> work(
+      {{{{}, feeder.sink.fold, feeder.sink.out}}}, {{{reinterpret_cast<const stored*>(partials)}}});
+  item_at<0>(work.feeders).partials = feeder.partials;
+  iteration_for<decltype(work)::tracks> second;
+  second.starts()[0] = space.starts()[0];
+  int64_t results = 1;
+  for (int axis = 0; axis < space.rank(); ++axis) {
+    if (is_reduced(space, axis)) continue;
+    int64_t* strides = second.add_axis(space.extent(axis));
+    strides[0] = space.strides(axis)[0];
+    strides[1] = results;
+    results *= space.extent(axis);
+  }
+  second.add_axis(slots)[1] = results;
+  second.merge_axes();
+  gpu::run_pass(second, work);
+}
+
+/// Calls `fill(space, work)` with each fold sent to scratch memory, in which it must leave `slots`
+/// states for each result, a whole set of results apart. Then combines those.
+template <class Pass, class Fill>
+void through_partials(const iteration& space, Pass work, int64_t slots, const Fill& fill) {
+  constexpr std::size_t alignment = 256;
+  iteration_for<Pass::tracks> dense;
+  dense.copy_from(space);
+  dense.starts()[0] = 0;
+  int64_t results = 1;
+  for (int axis = 0; axis < space.rank(); ++axis) {
+    if (is_reduced(space, axis)) continue;
+    dense.strides(axis)[0] = results;
+    results *= space.extent(axis);
+  }
+  const auto room = [&]<class Feeder>(const Feeder&) {
+    const auto bytes = static_cast<std::size_t>(slots * results) * sizeof(typename Feeder::state);
+    return (bytes + alignment - 1) / alignment * alignment;
+  };
+  std::size_t bytes = 0;
+  work.for_each_fold([&](const auto& feeder) { bytes += room(feeder); });
+  const auto scratch = allocate<std::uint8_t, device>("reduce", shape_t<1>{bytes}, no_gpu);
+  const auto for_each_part = [&](Pass& of, const auto& visit) {
+    std::uint8_t* next = scratch.elements.data;
+    of.for_each_fold([&]<class Feeder>(Feeder& feeder) {
+      visit(feeder, reinterpret_cast<typename Feeder::state*>(next));
+      next += room(feeder);
+    });
+  };
+  Pass diverted = work;
+  for_each_part(diverted, [](auto& feeder, auto* part) { feeder.partials = part; });
+  fill(dense, diverted);
+  for_each_part(work, [&](const auto& feeder, const auto* part) {
+    gpu::combine_partials(space, feeder, part, slots);
+  });
+}
+
+/// Halves what is too large for a launch. Halves of a reduced axis are combined afterwards.
+template <class Pass>
+void run_in_halves(iteration& space, const Pass& work, bool is_empty) {
+  const int axis = longest_axis(space);
+  if (!is_reduced(space, axis)) {
+    for_each_half(space, axis, [&](int) { gpu::run_pass(space, work, is_empty); });
+    return;
+  }
+  gpu::through_partials(space, work, 2, [&](iteration& dense, const Pass& diverted) {
+    for_each_half(dense, axis, [&](int half) {
+      dense.starts()[0] = half * kept_count(dense);
+      gpu::run_pass(dense, diverted);
+    });
+  });
+}
+
+/// Launches a pass in tiles, if that suits it.
+template <class Pass>
+bool try_tiled_pass(const iteration& whole, const Pass& work, track_bytes bytes) {
+  if (!suits_tiled_pass(whole)) return false;
+  iteration_for<Pass::tracks> space;
+  space.copy_from(whole);
+  const tile_plan plan = [&] {
+    if constexpr (Pass::is_windowed) {
+      return detail::plan_columns(space, bytes, work.leaves);
+    } else {
+      return plan_tiles(space, bytes, Pass::items);
+    }
+  }();
+  if (plan.thread_count > launch_limit) return false;
+  const int64_t rounds = rounds_of_tiles(plan);
+  const int64_t blocks = divide_up(plan.thread_count, rounds * block_threads);
+  const auto launch = [&](const iteration& planned, Pass moved) {
+    moved.advance(planned.starts());
+    launch_tiles<tiled_pass<Pass>::blocks>(
+        blocks, tiled_pass<Pass>{moved, {planned, plan}, static_cast<std::uint32_t>(rounds)});
+  };
+  if (blocks > 1) {
+    gpu::through_partials(space, work, blocks, launch);
+  } else {
+    launch(space, work);
+  }
+  return true;
+}
+
+template <class Pass>
+void run_pass(const iteration& whole, const Pass& work, bool is_empty) {
+  iteration_for<Pass::tracks> space;
+  space.copy_from(whole);
+  if (!fits_launch(space)) return gpu::run_in_halves(space, work, is_empty);
+  const track_bytes bytes = bytes_of_pass<typename Pass::sinks_type, typename Pass::leaves_type>.of;
+  if constexpr (Pass::may_be_tiled) {
+    if (!is_empty && gpu::try_tiled_pass(space, work, bytes)) return;
+  }
+  const fold_plan plan = plan_folds(space, bytes, Pass::grain, is_empty);
+  const auto launch = [&](const iteration& planned, Pass moved) {
+    moved.advance(planned.starts());
+    const void* addresses[Pass::tracks] = {};
+    moved.list_addresses(addresses);
+    const bool in_packs =
+        Pass::is_linear && folds_in_packs(planned, plan, bytes, addresses, Pass::lanes);
+    launch_kernel<fold_kernel<Pass>, launch_time::early>(
+        plan.tiles() * plan.splits, block_threads,
+        fold_traversal<Pass>(moved, planned, plan, in_packs));
+  };
+  if (plan.splits > 1) {
+    gpu::through_partials(space, work, plan.splits, launch);
+  } else {
+    launch(space, work);
+  }
+}
+
+}  // namespace gpu
+
+template <>
+struct fold_backend<device> {
+  template <class Sinks, class Leaves>
+  static void run(iteration& space, const Sinks& sinks, const Leaves& leaves, bool is_empty) {
+    gpu::run_pass(space, gpu::pass<Sinks, Leaves>(sinks, leaves), is_empty);
+  }
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,311 @@
+// The traversal of a pass with sinks: reductions along any axes, and fused stores beside them.
+//
+// A thread takes the same elements whether or not they can be loaded as aligned packs, so
+// alignment cannot change a sum.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include <weft/kernels/cuda/early_start.cuh>
+#include <weft/kernels/cuda/point/columns.hpp>
+#include <weft/kernels/cuda/row/fold_sinks.cuh>
+#include <weft/kernels/cuda/window/read.cuh>
+
+namespace weft::detail::gpu {
+
+/// The sinks and the leaves of a pass, and what follows from their types.
+template <class Sinks, class Leaves>
+struct pass;
+
+template <std::size_t... Ss, class... Sinks, std::size_t... Is, class... Leaves>
+struct pass<slots<std::index_sequence<Ss...>, Sinks...>,
+            slots<std::index_sequence<Is...>, Leaves...>> {
+  using sinks_type = tuple<Sinks...>;
+  using leaves_type = tuple<Leaves...>;
+  template <std::size_t S, class Sink>
+  using feeder_of = feeder<Sink, start_of<S, Sinks::inputs...>>;
+  using states = tuple<typename feeder_of<Ss, Sinks>::state...>;
+  using values = tuple<read_t<Leaves>...>;
+
+  static constexpr int tracks = ((1 + track_count<leaves_type>)+... + Sinks::tracks);
+  static constexpr bool is_linear = (linear_leaf<Leaves> && ...);
+  static constexpr bool stores = (!Sinks::folds || ...);
+  static constexpr int widest = std::max({0, bytes_read<Leaves>..., Sinks::widest_written...});
+  /// Without memory to move, more lanes would only lengthen the kernel.
+  static constexpr int wanted_lanes = widest > 0
+                                          ? std::max(tuning::points::bytes_a_thread / widest, 1)
+                                          : 2;
+  /// A point with windows has loads enough of its own.
+  static constexpr bool is_windowed = has_windows<leaves_type>;
+  static constexpr int lanes = is_windowed ? 1 : wanted_lanes;
+  /// A second pack keeps enough bytes in flight where the operands are few.
+  static constexpr int packs =
+      !stores && !is_windowed && sizeof...(Leaves) <= 4 && lanes <= 4 ? 2 : 1;
+  /// Whether a kernel in tiles is compiled for it too, and the items of a thread there.
+  static constexpr bool may_be_tiled = (is_windowed || (sizeof...(Leaves) > 4 && lanes <= 4)) &&
+                                       (needs_of<leaves_type> & needs_table) == 0;
+  static constexpr int items = is_windowed ? column_items<leaves_type> : lanes;
+  static constexpr int short_results = packs > 1 && sizeof...(Leaves) <= 2 ? 4 : packs;
+  static constexpr fold_grain grain{lanes, packs, stores, short_results};
+
+  pass(const sinks_type& sinks, const leaves_type& sources)
+      : feeders{{{item_at<Ss>(sinks)}}...}, leaves(sources) {}
+
+  /// Moves to the start of each track.
+  void advance(const int64_t* starts) {
+    advance_all(leaves, starts + 1);
+    (item_at<Ss>(feeders).advance(starts[0], starts + sink_track<Ss, leaves_type, Sinks...>), ...);
+  }
+
+  /// Calls `visit(feeder)` on each sink that folds.
+  template <class Visit>
+  void for_each_fold(const Visit& visit) {
+    const auto if_folds = [&](auto& feeder) {
+      if constexpr (decltype(feeder.sink)::folds) visit(feeder);
+    };
+    (if_folds(item_at<Ss>(feeders)), ...);
+  }
+
+  /// Sets the entry of each track that is an offset into memory.
+  void list_addresses(const void** addresses) const {
+    ((addresses[1 + Is] = gpu::address_of(item_at<Is>(leaves))), ...);
+    (item_at<Ss>(feeders).list_addresses(addresses + sink_track<Ss, leaves_type, Sinks...>), ...);
+  }
+
+  __device__ __forceinline__ states identity() const {
+    return {{item_at<Ss>(feeders).identity()}...};
+  }
+
+  __device__ __forceinline__ states combine(const states& a, const states& b) const {
+    return {{item_at<Ss>(feeders).combine(item_at<Ss>(a), item_at<Ss>(b))}...};
+  }
+
+  __device__ __forceinline__ void read_packed([[maybe_unused]] const int* at,
+                                              [[maybe_unused]] const int* step, values* to) const {
+    if constexpr (is_linear) {
+      [[maybe_unused]] const tuple<pack<to_cuda_t<typename Leaves::value_type>, lanes>...> inputs{
+          {gpu::read_pack<lanes>(item_at<Is>(leaves), at[1 + Is], step[1 + Is])}...};
+#pragma unroll
+      for (int lane = 0; lane < lanes; ++lane) to[lane] = {{item_at<Is>(inputs).lanes[lane]}...};
+    }
+  }
+
+  /// A lane past the end of the row repeats the first one's loads, which needs no branch.
+  __device__ __forceinline__ void read_singly(const int* at, const int* step, pack_place place,
+                                              values* to) const {
+#pragma unroll
+    for (int lane = 0; lane < lanes; ++lane) {
+      const int moves = place.has(lane) ? lane : 0;
+      int here[tracks];
+#pragma unroll
+      for (int track = 0; track < tracks; ++track) here[track] = at[track] + moves * step[track];
+      to[lane] = gpu::read_all(leaves, here + 1);
+    }
+  }
+
+  template <class Values, std::size_t Lanes>
+  __device__ __forceinline__ states take(const Values (&from)[Lanes], const int* at,
+                                         const int* step, pack_place place) const {
+    return {{item_at<Ss>(feeders).take(from, at + sink_track<Ss, leaves_type, Sinks...>,
+                                       step + sink_track<Ss, leaves_type, Sinks...>, place)}...};
+  }
+
+  __device__ __forceinline__ void finish(const states& own, membership place, bool writes,
+                                         int64_t offset) const {
+    (item_at<Ss>(feeders).template finish<(start_of<Ss, int{Sinks::folds}...> > 0)>(
+         item_at<Ss>(own), place, writes, offset),
+     ...);
+  }
+
+  tuple<feeder_of<Ss, Sinks>...> feeders;
+  leaves_type leaves;
+};
+
+/// Follows a `fold_plan`. The states of split `s` go `s * results` places further on.
+template <class Pass>
+struct fold_traversal {
+  static constexpr int tracks = Pass::tracks;
+  using states = typename Pass::states;
+
+  fold_traversal(const Pass& planned, const iteration& space, const fold_plan& plan, bool in_packs)
+      : work(planned),
+        adjacent(plan.adjacent),
+        members(plan.members),
+        tiles(plan.tiles()),
+        packs_a_row(plan.packs_a_row),
+        groups(static_cast<std::uint32_t>(plan.groups)),
+        results(static_cast<std::uint32_t>(plan.results)),
+        packs(static_cast<std::uint32_t>(plan.packs)),
+        packs_a_split(static_cast<std::uint32_t>(plan.packs_a_split)),
+        columns(static_cast<int>(plan.columns)),
+        spread(static_cast<int>(plan.spread)),
+        reduced_rank(plan.reduced_rank),
+        rank(space.rank()),
+        is_packed(in_packs),
+        is_short(plan.results_a_thread > 1),
+        is_early(starts_early(plan.tiles() * plan.splits)) {
+    for (int axis = 0; axis < rank; ++axis) {
+      axes[axis].extent = fast_divisor(space.extent(axis));
+      for (int track = 0; track < tracks; ++track) {
+        axes[axis].strides[track] = static_cast<int>(space.strides(axis)[track]);
+      }
+    }
+    for (int track = 0; track < tracks; ++track) {
+      across[track] = reduced_rank > 0 ? axes[0].strides[track] : 0;
+      step[track] = across[track] * spread;
+    }
+  }
+
+  __device__ __forceinline__ void run() const {
+    if constexpr (Pass::short_results > 1) {
+      if (is_short) return run_short();
+    }
+    std::uint32_t group = threadIdx.x;
+    const std::uint32_t beside = adjacent.take_digit(group);
+    const std::uint32_t member = members.take_digit(group);
+    std::uint32_t split = blockIdx.x;
+    const std::uint32_t result =
+        (tiles.take_digit(split) * groups + group) * adjacent.divisor() + beside;
+    const bool is_active = group < groups && result < results;
+
+    int base[tracks] = {};
+    move(base, is_active ? result : 0, reduced_rank, rank);
+    std::uint32_t pack = split * packs_a_split;
+    const std::uint32_t end =
+        !is_active ? 0 : (packs - pack < packs_a_split ? packs : pack + packs_a_split);
+    pack += member;
+    states total = work.identity();
+#pragma unroll 1
+    while (pack < end) {
+      states recent = work.identity();
+#pragma unroll 1
+      for (int round = 0; round < sequential_rounds && pack < end; ++round) {
+        recent = work.combine(recent, take_round(base, pack, end));
+        pack += Pass::packs * members.divisor();
+      }
+      total = work.combine(total, recent);
+    }
+    work.finish(total, {member, members.divisor(), adjacent.divisor()}, is_active && member == 0,
+                base[0] + int64_t{split} * results);
+  }
+
+  /// Takes several results of one pack each, and loads them all before it uses any.
+  __device__ __forceinline__ void run_short() const {
+    constexpr std::uint32_t items = Pass::short_results;
+    const std::uint32_t first = blockIdx.x * items * block_threads + threadIdx.x;
+    const pack_place place{columns, 1, false};
+    int at[items][tracks] = {};
+    typename Pass::values values[items][Pass::lanes];
+#pragma unroll
+    for (std::uint32_t item = 0; item < items; ++item) {
+      move(at[item], min(first + item * block_threads, results - 1), reduced_rank, rank);
+    }
+#pragma unroll
+    for (std::uint32_t item = 0; item < items; ++item) {
+      work.read_singly(at[item], step, place, values[item]);
+    }
+#pragma unroll
+    for (std::uint32_t item = 0; item < items; ++item) {
+      const states total =
+          work.combine(work.identity(), work.take(values[item], at[item], step, place));
+      work.finish(total, {0, 1, block_threads}, first + item * block_threads < results,
+                  at[item][0]);
+    }
+  }
+
+  /// Adds the offsets of `index`, which counts through the axes from `first` up to `last`.
+  __device__ __forceinline__ void move(int* at, std::uint32_t index, int first, int last) const {
+#pragma unroll 1
+    for (int axis = first; axis < last; ++axis) {
+      const auto digit = static_cast<int>(axes[axis].extent.take_digit(index));
+#pragma unroll
+      for (int track = 0; track < tracks; ++track) at[track] += digit * axes[axis].strides[track];
+    }
+  }
+
+  /// Loads all the packs of a round before it uses any.
+  __device__ __forceinline__ states take_round(const int* base, std::uint32_t first,
+                                               std::uint32_t end) const {
+    int at[Pass::packs][tracks];
+    int left[Pass::packs];
+    bool whole = Pass::is_linear && is_packed;
+#pragma unroll
+    for (int item = 0; item < Pass::packs; ++item) {
+      // A pack past the end repeats the first one's loads.
+      const std::uint32_t wanted = first + static_cast<std::uint32_t>(item) * members.divisor();
+      std::uint32_t index = wanted < end ? wanted : first;
+#pragma unroll
+      for (int track = 0; track < tracks; ++track) at[item][track] = base[track];
+      if (reduced_rank > 1) {
+        std::uint32_t row = index;
+        index = packs_a_row.take_digit(row);
+        move(at[item], row, 1, reduced_rank);
+      }
+      const std::uint32_t gap = index & static_cast<std::uint32_t>(spread - 1);
+      const auto column = static_cast<int>((index - gap) * Pass::lanes + gap);
+      left[item] = wanted < end ? columns - column : 0;
+      whole = whole && columns - column >= Pass::lanes;
+#pragma unroll
+      for (int track = 0; track < tracks; ++track) {
+        at[item][track] += (column < columns ? column : 0) * across[track];
+      }
+    }
+    typename Pass::values values[Pass::packs][Pass::lanes];
+    if (whole) {
+#pragma unroll
+      for (int item = 0; item < Pass::packs; ++item) work.read_packed(at[item], step, values[item]);
+    } else {
+#pragma unroll
+      for (int item = 0; item < Pass::packs; ++item) {
+        work.read_singly(at[item], step, {left[item], spread, false}, values[item]);
+      }
+    }
+    states sum = work.take(values[0], at[0], step, {left[0], spread, whole});
+#pragma unroll
+    for (int item = 1; item < Pass::packs; ++item) {
+      sum = work.combine(sum, work.take(values[item], at[item], step, {left[item], spread, whole}));
+    }
+    return sum;
+  }
+
+  struct axis_steps {
+    fast_divisor extent;
+    int strides[tracks];
+  };
+
+  Pass work;
+  fast_divisor adjacent;
+  fast_divisor members;
+  fast_divisor tiles;
+  fast_divisor packs_a_row;
+  std::uint32_t groups;
+  std::uint32_t results;
+  std::uint32_t packs;
+  std::uint32_t packs_a_split;
+  int columns;
+  int spread;
+  int reduced_rank;
+  int rank;
+  bool is_packed;
+  bool is_short;
+  bool is_early;
+  /// From one column to the next, and from one lane to the next.
+  int across[tracks];
+  int step[tracks];
+  axis_steps axes[max_rank] = {};
+};
+
+/// CUB has no form for this: it reduces one range, or spends a block on each of several.
+template <class Pass>
+__global__ void __launch_bounds__(block_threads)
+    fold_kernel(const __grid_constant__ fold_traversal<Pass> traversal) {
+  using traversal_type = fold_traversal<Pass>;
+  constexpr std::size_t unused_axes = sizeof(traversal.axes) - 2 * sizeof(traversal.axes[0]);
+  if (traversal.is_early) await_earlier_kernels<sizeof(traversal_type) - unused_axes>(&traversal);
+  traversal.run();
+}
+
+}  // namespace weft::detail::gpu

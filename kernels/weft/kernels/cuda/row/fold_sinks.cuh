@@ -1,0 +1,237 @@
+// What a thread does with its values for each kind of sink, and how a block combines its states.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include <weft/detail/form/sinks.hpp>
+#include <weft/kernels/cuda/point/packs.cuh>
+#include <weft/kernels/cuda/row/plan.hpp>
+#include <weft/kernels/fold_backend.hpp>
+
+namespace weft::detail::gpu {
+
+inline constexpr unsigned whole_warp = ~0U;
+
+/// A pack in a row: lane `i` is `i * spread` columns on, and counts if that is under `left`.
+struct pack_place {
+  int left;
+  int spread;
+  /// The pack is whole and aligned.
+  bool is_packed;
+  __device__ __forceinline__ bool has(int lane) const { return lane * spread < left; }
+};
+
+/// A thread's place among those that share its result.
+struct membership {
+  std::uint32_t member;
+  std::uint32_t members;
+  /// The threads from one member to the next.
+  std::uint32_t distance;
+};
+
+template <class Fold, class State>
+__device__ __forceinline__ State combine(const Fold& fold, State a, State b) {
+  if constexpr (is_user_function<decltype(fold.op)>) {
+    static_assert(
+        !std::is_pointer_v<decltype(fold.op.function)>,
+        "weft: a GPU cannot call a host's function pointer; pass reduce a functor or a lambda");
+    using handed = to_cuda_t<typename Fold::value_type>;
+    return convert<State>(fold.op.function(convert<handed>(a), convert<handed>(b)));
+  } else {
+    return fold.op(a, b);
+  }
+}
+
+template <class State>
+__device__ __forceinline__ State shuffle_down(State state, std::uint32_t distance) {
+  std::uint32_t words[(sizeof(State) + 3) / 4] = {};
+  memcpy(words, &state, sizeof(State));
+#pragma unroll
+  for (std::uint32_t& word : words) word = __shfl_down_sync(whole_warp, word, distance);
+  memcpy(&state, words, sizeof(State));
+  return state;
+}
+
+/// A state for each thread of the block. All the folds of a pass with that state take turns in it.
+template <class State>
+__device__ __forceinline__ State* shared_states() {
+  __shared__ State states[block_threads];
+  return states;
+}
+
+/// Combines the members' states as a tree, for member 0. The whole block must call it.
+template <bool FollowsFold, class Fold, class State>
+__device__ __forceinline__ State combine_members(const Fold& fold, State state, membership place) {
+  constexpr auto warp = static_cast<std::uint32_t>(warp_size);
+  bool leads = true;
+  if (place.distance == 1) {
+    // A result may overwrite what the other members have read.
+    __syncwarp();
+#pragma unroll 1
+    for (std::uint32_t half = (place.members < warp ? place.members : warp) / 2; half > 0;
+         half /= 2) {
+      state = gpu::combine(fold, state, gpu::shuffle_down(state, half));
+    }
+    leads = place.member % warp == 0;
+    place = {place.member / warp, place.members / warp, warp};
+  }
+  State* const states = gpu::shared_states<State>();
+  // Other threads may still be reading the states of the fold before.
+  if (FollowsFold && place.members > 1) __syncthreads();
+#pragma unroll 1
+  while (place.members > 1) {
+    const std::uint32_t half = (place.members + 1) / 2;
+    if (leads && place.member >= half && place.member < place.members) states[threadIdx.x] = state;
+    __syncthreads();
+    // Threads that fill up the last group have no partner.
+    const std::uint32_t partner = threadIdx.x + half * place.distance;
+    if (leads && place.member + half < place.members && partner < block_threads) {
+      state = gpu::combine(fold, state, states[partner]);
+    }
+    place.members = half;
+  }
+  return state;
+}
+
+/// A sink in a kernel. `First` is its first leaf.
+template <class Sink, int First>
+struct feeder;
+
+template <class Node, class... Ts, int First>
+struct feeder<store_sink<Node, Ts...>, First> {
+  struct state {};
+
+  store_sink<Node, Ts...> sink;
+
+  void advance(int64_t /*results*/, const int64_t* own) {
+    for (int k = 0; k < sink.tracks; ++k) {
+      sink.outs[k].data =
+          static_cast<std::byte*>(sink.outs[k].data) + own[k] * sink.bytes_written[k];
+    }
+  }
+
+  void list_addresses(const void** own) const {
+    for (const destination& out : sink.outs) *own++ = out.data;
+  }
+
+  __device__ __forceinline__ state identity() const { return {}; }
+  __device__ __forceinline__ state combine(state, state) const { return {}; }
+
+  /// Takes one pack. `at` and `step` start at the sink's own track.
+  template <class Values, std::size_t Lanes>
+  __device__ __forceinline__ state take(const Values (&values)[Lanes], const int* at,
+                                        const int* step, pack_place place) const {
+    to_cuda_t<typename Node::value_type> results[Lanes];
+#pragma unroll
+    for (int lane = 0; lane < int{Lanes}; ++lane) {
+      results[lane] = walker<Node, First>::at(sink.node, values[lane]);
+    }
+    write_all(results, at, step, place, std::index_sequence_for<Ts...>{});
+    return {};
+  }
+
+  template <bool FollowsFold>
+  __device__ __forceinline__ void finish(state, membership, bool, int64_t) const {}
+
+ private:
+  template <class Results, std::size_t... Ks>
+  __device__ __forceinline__ void write_all(const Results& results, const int* at, const int* step,
+                                            pack_place place, std::index_sequence<Ks...>) const {
+    (write<to_cuda_t<Ts>, Ks>(results, at[Ks], step[Ks], place), ...);
+  }
+
+  template <class T, std::size_t K, class Result, std::size_t Lanes>
+  __device__ __forceinline__ void write(const Result (&results)[Lanes], int at, int step,
+                                        pack_place place) const {
+    pack<T, Lanes> elements;
+#pragma unroll
+    for (int lane = 0; lane < int{Lanes}; ++lane) {
+      elements.lanes[lane] = convert<T>(detail::component<K>(results[lane]));
+    }
+    T* const out = static_cast<T*>(sink.outs[K].data) + at;
+    if (place.is_packed && place.has(0)) {
+      *reinterpret_cast<pack<T, Lanes>*>(out) = elements;
+    } else {
+#pragma unroll
+      for (int lane = 0; lane < int{Lanes}; ++lane) {
+        if (place.has(lane)) out[lane * step] = elements.lanes[lane];
+      }
+    }
+  }
+};
+
+template <class T, class Fold, class Node, int First>
+struct feeder<fold_sink<T, Fold, Node>, First> {
+  using state = typename Fold::state;
+
+  fold_sink<T, Fold, Node> sink;
+  /// Unless null, states go here unfinished, in place of results.
+  state* partials = nullptr;
+  int64_t first_position = 0;
+
+  void advance(int64_t results, [[maybe_unused]] const int64_t* own) {
+    if (partials != nullptr) {
+      partials += results;
+    } else {
+      sink.out += results;
+    }
+    if constexpr (Fold::positional) first_position += own[0];
+  }
+
+  void list_addresses(const void** /*own*/) const {}
+
+  __device__ __forceinline__ state identity() const { return sink.fold.identity; }
+  __device__ __forceinline__ state combine(state a, state b) const {
+    return gpu::combine(sink.fold, a, b);
+  }
+
+  template <class Values, std::size_t Lanes>
+  __device__ __forceinline__ state take(const Values (&values)[Lanes],
+                                        [[maybe_unused]] const int* at,
+                                        [[maybe_unused]] const int* step, pack_place place) const {
+    state states[Lanes];
+#pragma unroll
+    for (int lane = 0; lane < int{Lanes}; ++lane) {
+      const auto value = walker<Node, First>::at(sink.node, values[lane]);
+      if constexpr (Fold::positional && !std::is_same_v<decltype(value), const state>) {
+        states[lane] = {value, first_position + at[0] + int64_t{lane} * step[0]};
+      } else {
+        states[lane] = convert<state>(value);
+      }
+      if (!place.has(lane)) states[lane] = identity();
+    }
+    return tree<0, Lanes>(states);
+  }
+
+  template <bool FollowsFold>
+  __device__ __forceinline__ void finish(state own, membership place, bool writes,
+                                         int64_t offset) const {
+    const state total = gpu::combine_members<FollowsFold>(sink.fold, own, place);
+    if (!writes) return;
+    if (partials != nullptr) {
+      partials[offset] = total;
+    } else {
+      to_cuda_t<T>* const out = reinterpret_cast<to_cuda_t<T>*>(sink.out) + offset;
+      *out = convert<to_cuda_t<T>>(sink.fold.finish(total));
+      if constexpr (leaves_rest<Fold>) {
+        if (sink.fold.rest_offset == 0) return;
+        out[sink.fold.rest_offset] = convert<to_cuda_t<T>>(sink.fold.rest(total));
+      }
+    }
+  }
+
+ private:
+  template <std::size_t From, std::size_t Count>
+  __device__ __forceinline__ state tree(const state* states) const {
+    if constexpr (Count == 1) {
+      return states[From];
+    } else {
+      return combine(tree<From, Count / 2>(states), tree<From + Count / 2, Count / 2>(states));
+    }
+  }
+};
+
+}  // namespace weft::detail::gpu

@@ -1,0 +1,109 @@
+// The tuned constants of the GPU's traversals. It is plain C++, since the plans are tested on the
+// host.
+#pragma once
+
+#include <cstdint>
+
+namespace weft::detail {
+
+/// Measured on an H100.
+struct hopper_tuning {
+  static constexpr int block_threads = 256;
+
+  /// In a graph a kernel of up to this many blocks starts early. Beside more, a start is nothing.
+  static constexpr std::int64_t most_early_blocks = 1024;
+
+  /// Enough blocks to fill any GPU several times over, for steps too short to repay a block each.
+  static constexpr std::int64_t most_position_blocks = 1 << 14;
+
+  struct points {
+    /// What one thread loads from each operand: both less and more are slower.
+    static constexpr int bytes_a_thread = 16;
+    /// The packs of that size that it takes in turn.
+    static constexpr int packs_a_thread = 2;
+    /// From this many contiguous elements on, `cub::DeviceTransform` takes over. It keeps the tile
+    /// size of its first call, so that must not be a small one, and it takes longer to launch.
+    static constexpr std::int64_t fewest_for_cub = 1 << 22;
+    /// The single elements that a thread of a tile loads before it stores any.
+    static constexpr int most_items = 4;
+    /// A leaf that works out its address is short of instructions, which more items share, while
+    /// their values take no more than this.
+    static constexpr int item_bytes = 224;
+    /// So few elements can all have a thread at once, and then only the time of a thread counts.
+    static constexpr std::int64_t one_wave = 1 << 17;
+    /// With more tracks a kernel has no path for single items, which would cost it registers.
+    static constexpr int most_single_tracks = 20;
+    /// The threads along a row of a tile whose other threads take the rows next to it.
+    static constexpr std::int64_t row_threads = 64;
+    /// The threads along each side of a tile that transposes: 16 x 64 floats, or 32 x 32 doubles.
+    static constexpr std::int64_t crossing_threads = 16;
+    /// A tile shape is used if it leaves at most one lane in this many idle.
+    static constexpr std::int64_t lanes_an_idle_one = 16;
+    /// From this many operands on, an offset for each would fill the registers.
+    static constexpr int fewest_for_one_offset = 18;
+    /// Finding a thread's place then costs as much as an item, so it takes up to this many, while
+    /// the threads are still `plenty`.
+    static constexpr int most_one_offset_items = 16;
+    static constexpr std::int64_t plenty = 1 << 20;
+  };
+
+  struct windows {
+    /// A thread takes a column of points that holds this many bytes of all the windows' operands.
+    static constexpr int column_bytes = 32;
+    static constexpr int most_items = 8;
+    /// The threads along a row, where a block also has rows side by side.
+    static constexpr std::int64_t row_threads = 32;
+  };
+
+  struct sheets {
+    /// Fewer elements make too few full sheets to occupy a GPU, and fit in its cache.
+    static constexpr std::int64_t fewest_elements = 1 << 19;
+    static constexpr std::int64_t fewest_blocks = 256;
+    /// An operand needs no turning if it is read in runs this long, or this often over.
+    static constexpr std::int64_t long_run_bytes = 1024;
+    static constexpr std::int64_t most_repeats = 8;
+    /// A thread's bytes of the widest operand, which make a sheet of 16 KiB, and of all of them,
+    /// which fill 48 registers.
+    static constexpr int widest_bytes = 64;
+    static constexpr int all_bytes = 192;
+    static constexpr int most_items = 16;
+    /// Larger tables of offsets would take room from the first-level cache.
+    static constexpr int table_bytes = 10 << 10;
+  };
+
+  struct folds {
+    /// Threads that keep the memory busy. More would pay too often for combining a block's states.
+    static constexpr std::int64_t reading_threads = 1 << 21;
+    static constexpr std::int64_t storing_threads = 1 << 22;
+    /// A second launch takes as long as this many rounds.
+    static constexpr std::int64_t unsplit_rounds = 4;
+    /// Spread lanes keep a warp's accesses adjacent at any alignment, but idle at the end of a row,
+    /// which must therefore have this many packs.
+    static constexpr std::int64_t spread_row = 256;
+    /// From here on there are threads enough, and one short result each keeps too few bytes in
+    /// flight.
+    static constexpr std::int64_t results_to_spare = 1 << 18;
+    /// A block adds up several tiles in turn, while each round has this many threads.
+    static constexpr std::int64_t threads_a_round = 1 << 20;
+    static constexpr std::int64_t most_rounds = 8;
+  };
+
+  struct algorithms {
+    /// The keys that one block sorts in shared memory, and the threads that merge them.
+    static constexpr int sort_tile = 4096;
+    static constexpr int merge_threads = 512;
+    /// A histogram of up to this many bins is counted in shared memory.
+    static constexpr int shared_bins = 8192;
+    /// A thread's bytes in a scan: tiles of 32 KiB, beside which the wait for others is short.
+    static constexpr int scan_bytes = 128;
+  };
+};
+
+/// No other architecture has been measured, so all take these. Nothing here may depend on the card
+/// at run time, where it sets the order of a sum.
+using tuning = hopper_tuning;
+
+inline constexpr std::int64_t warp_size = 32;
+inline constexpr int block_threads = tuning::block_threads;
+
+}  // namespace weft::detail

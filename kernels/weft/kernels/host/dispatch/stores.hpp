@@ -1,0 +1,62 @@
+// The host back end: hands an expression's loop and leaves to the traversal.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include <weft/kernels/backend.hpp>
+#include <weft/kernels/host/dispatch/sinks.hpp>
+#include <weft/kernels/host/point/blocks.hpp>
+#include <weft/kernels/host/transpose/tables.hpp>
+
+namespace weft::detail {
+
+template <>
+struct backend<host> {
+  template <class T, class Node, std::size_t... Is, class... Leaves>
+  static WEFT_INLINE bool run_flat(T* out, const Node& node,
+                                   const slots<std::index_sequence<Is...>, Leaves...>& leaves,
+                                   int64_t count) {
+    if (count >= 2 * cpu::elements_a_thread) return false;
+    const cpu::input_rows inputs[] = {cpu::rows_at(item_at<Is>(leaves).data, 1, 0)..., {}};
+    cpu::evaluate_rows<T, Node, Is...>(&node, inputs, {out, 0, 1, count, false});
+    return true;
+  }
+
+  template <bool Fast, std::size_t... Ss, class... Sinks, std::size_t... Is, class... Leaves>
+  static void run(iteration& space, const slots<std::index_sequence<Ss...>, Sinks...>& sinks,
+                  const slots<std::index_sequence<Is...>, Leaves...>& leaves) {
+    using all = tuple<Leaves...>;
+    const tuple<cpu::sink_loops<Sinks, start_of<Ss, Sinks::inputs...>, all>...> loops{
+        {{item_at<Ss>(sinks), leaves}}...};
+    cpu::store_ports<sizeof...(Sinks), (0 + ... + Sinks::tracks)> ports;
+    (item_at<Ss>(loops).add_to(
+         ports, cpu::leaf_track<start_of<Ss, Sinks::inputs...>, all>,
+         [](int k) { return destination_track<all>(start_of<Ss, Sinks::tracks...> + k); }),
+     ...);
+    const auto inputs = cpu::ports_of<true>(leaves);
+    const cpu::program work{inputs, ports.list(), ports.repeats};
+    const track_bytes bytes = bytes_of_stores<tuple<Sinks...>, all>.of;
+    if constexpr (sizeof...(Sinks) == 1 && (is_memory_leaf<Leaves> && ...)) {
+      if (run_tables(space, bytes, work, item_at<0>(sinks), item_at<Is>(leaves)...)) return;
+    }
+    cpu::block_traversal(space, bytes, work).run();
+  }
+
+ private:
+  /// Takes one store of elements from memory, if its inner axes are short.
+  template <class Node, class T, class... More, class... Leaves>
+  static bool run_tables(iteration& space, track_bytes bytes, const cpu::program& work,
+                         const store_sink<Node, T, More...>& sink, const Leaves&... leaves) {
+    const auto plan = element<typename Node::value_type> ? plan_tables(space, bytes) : std::nullopt;
+    if (!plan) return false;
+    const cpu::memory_port ports[] = {cpu::port_at<false>(static_cast<T*>(sink.outs[0].data)),
+                                      cpu::port_at<true>(leaves.data)...};
+    cpu::table_traversal(space, bytes, *plan, ports, work).run();
+    return true;
+  }
+};
+
+}  // namespace weft::detail

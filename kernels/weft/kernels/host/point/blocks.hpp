@@ -1,0 +1,72 @@
+// The host's traversal: stage a block of each operand, run the functor over it, write it out.
+// Types are erased here, so that an expression compiles its loop and nothing more.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include <weft/detail/plan/iteration.hpp>
+#include <weft/kernels/host/point/plan.hpp>
+#include <weft/kernels/host/point/stores.hpp>
+#include <weft/kernels/host/run.hpp>
+#include <weft/kernels/host/threads.hpp>
+
+namespace weft::detail::cpu {
+
+/// A pass without folds.
+struct program {
+  std::span<const input_port> inputs;
+  store_list stores;
+  int repeats;
+};
+
+class block_traversal {
+ public:
+  block_traversal(iteration& space, track_bytes bytes, const program& work)
+      : space_(space),
+        work_(work),
+        plan_(plan_blocks(
+            space, bytes, [this](bool as_one_run) { return staged_bytes(as_one_run); },
+            space.rank() > 0 && lies_in_rows(space, 0, false) &&
+                has_thin_tiles(space, work.inputs, work.repeats) &&
+                (work.stores.loops.size() == 1 ||
+                 std::ranges::any_of(work.inputs, &input_port::before_seam)))) {}
+
+  void run() const {
+    const int64_t count = space_.count();
+    const int64_t planes = count / (space_.extent(0) * space_.extent(1));
+    share(blocks_along(space_, plan_, 0) * blocks_along(space_, plan_, 1) * planes, count,
+          [this](int64_t first, int64_t last) { run_blocks(first, last); });
+  }
+
+ private:
+  int64_t staged_bytes(bool as_one_run) const {
+    return work_.stores.staged_bytes(space_, as_one_run, work_.stores.loops.size() > 1) +
+           tile_bytes(space_, work_.inputs, as_one_run);
+  }
+
+  void run_blocks(int64_t first, int64_t last) const {
+    workspace w(space_, plan_, work_.inputs, work_.repeats);
+    store_writer writer(w, space_, plan_.as_one_run, work_.stores);
+    const int rank = space_.rank();
+    int64_t index[max_rank] = {};
+    int64_t limit[max_rank] = {};
+    for (int64_t axis = 0, rest = first; axis < rank; rest /= limit[axis++]) {
+      limit[axis] = blocks_along(space_, plan_, static_cast<int>(axis));
+      index[axis] = rest % limit[axis];
+    }
+    for (int64_t number = first; number < last; ++number) {
+      w.load(index, line_bytes / work_.stores.outputs[0].size, [&] { writer.write(); });
+      for (int axis = 0; axis < rank && ++index[axis] == limit[axis]; ++axis) index[axis] = 0;
+    }
+    writer.finish();
+  }
+
+  const iteration& space_;
+  const program& work_;
+  block_plan plan_;
+};
+
+}  // namespace weft::detail::cpu

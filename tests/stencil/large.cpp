@@ -1,0 +1,102 @@
+// Windows on grids large enough for threads, and for a GPU's columns, against padded slices.
+#include "support/numpy.hpp"
+#include "support/scrambler.hpp"
+
+namespace large_windows_tests {
+
+using namespace testing;
+using namespace weft;
+
+/// Reads along every axis and across two, with a weight of its own for each.
+struct lopsided {
+  template <class T>
+  WEFT_HD T operator()(window_view<T, 2> w, T k) const {
+    return w(-2) + 2 * w(1) - k * w(0);
+  }
+  template <class T>
+  WEFT_HD T operator()(window_view<T, 2, 1> w, T k) const {
+    return w(-2, 0) + 2 * w(1, -1) + 3 * w(2, 1) - k * w(0, 0);
+  }
+  template <class T>
+  WEFT_HD T operator()(window_view<T, 1, 1, 1> w, T k) const {
+    return w(-1, 0, 0) + 2 * w(1, -1, 0) + 3 * w(0, 1, -1) + 4 * w(1, 0, 1) - k * w(0, 0, 0);
+  }
+  template <class T>
+  WEFT_HD T operator()(window_view<T, 1, 0, 1, 1> w, T k) const {
+    return w(-1, 0, 0, 1) + 2 * w(1, 0, -1, 0) - k * w(0, 0, 0, 0);
+  }
+};
+
+/// `code` is `lopsided` on NumPy's windows `w`.
+template <class T, int... Radii>
+void compare(numpy_check& numpy, const indices& shape, const std::string& code) {
+  constexpr int rank = sizeof...(Radii);
+  const array_of<T, rank> a = cast<T>(seeded<int>(shape, 1));
+  numpy.let("a", a);
+  using rule = boundary::rule<int>;
+  for (const auto& [rules, python] :
+       {std::pair{boundary::sides<int, int>(rule(boundary::wrap), rule(boundary::wrap)),
+                  "['wrap','wrap']"},
+        {{boundary::constant(5), rule(boundary::reflect)}, "[5,'reflect']"},
+        {{rule(boundary::valid), rule(boundary::valid)}, "['valid','valid']"}}) {
+    const auto w = window<Radii...>(a, rules);
+    const array_of<T, rank> k =
+        cast<T>(seeded<int>(indices(w.shape().begin(), w.shape().end()), 2));
+    const array_of<T, rank> expected = map(lopsided{}, w, k);
+    numpy.let("k", k);
+    numpy.expect("(lambda w: " + code + ")(windows(a," + python_tuple(std::array{Radii...}) + ",[" +
+                     python + "]*" + std::to_string(rank) + "))",
+                 expected);
+    // In place, beside a reduction that reads the old values.
+    array_of<T, rank> out = k;
+    auto total = zeros<double, space>({});
+    fuse(store(out, map(lopsided{}, w, out)), store_sum(total, map(lopsided{}, w, out)));
+    REQUIRE(values(out) == values(expected));
+    const list<T> all = values(expected);
+    REQUIRE(item(total) == std::accumulate(all.begin(), all.end(), 0.0));
+  }
+}
+
+TEST_CASE_TEMPLATE("large windows agree with NumPy, alone and in a fused pass", T, float, double) {
+  numpy_check numpy;
+  compare<T, 2>(numpy, {200'003}, "w[...,0] + 2*w[...,3] - k*w[...,2]");
+  for (const indices& shape : {indices{331, 512}, {3001, 47}}) {
+    compare<T, 2, 1>(numpy, shape, "w[...,0,1] + 2*w[...,3,0] + 3*w[...,4,2] - k*w[...,2,1]");
+  }
+  if constexpr (std::same_as<T, float>) {
+    compare<T, 1, 0, 1, 1>(numpy, {21, 5, 19, 128},
+                           "w[...,0,0,1,2] + 2*w[...,2,0,0,1] - k*w[...,1,0,1,1]");
+  }
+  for (const indices& shape : {indices{29, 45, 128}, {37, 61, 75}}) {
+    compare<T, 1, 1, 1>(
+        numpy, shape,
+        "w[...,0,1,1] + 2*w[...,2,0,1] + 3*w[...,1,2,0] + 4*w[...,2,1,2] - k*w[...,1,1,1]");
+  }
+  CHECK(numpy.agrees());
+}
+
+#ifdef __CUDACC__
+struct corners {
+  WEFT_HD std::uint8_t operator()(window_view<std::uint8_t, 1, 1> w) const {
+    return static_cast<std::uint8_t>(w(-1, -1) + 2 * w(1, 1));
+  }
+};
+
+TEST_CASE("a window covers more than 2^32 elements" * doctest::test_suite("huge")) {
+  constexpr std::int64_t rows = 66'001;
+  constexpr std::int64_t columns = 65'537;
+  const auto i = arange<std::int64_t>(rows)(_, newaxis);
+  const auto j = arange<std::int64_t>(columns);
+  const auto at = [&](int di, int dj) {
+    return floor_mod(i + di, rows) * 7 + floor_mod(j + dj, columns) % 251;
+  };
+  auto a = empty<std::uint8_t, device>({rows, columns});
+  a = cast<std::uint8_t>(at(0, 0));
+  const auto e = map(corners{}, window<1>(a, boundary::wrap));
+  const auto out = eval(e);
+  CHECK(item(count_nonzero(out != cast<std::uint8_t>(at(-1, -1) + 2 * at(1, 1)))) == 0);
+  CHECK(item(sum(e)) == item(sum(out)));
+}
+#endif
+
+}  // namespace large_windows_tests
