@@ -1,5 +1,5 @@
 # Each example is one source, compiled by nvcc where there is CUDA.
-set(examples heat gray_scott cg cavity ising trg dmrg)
+set(examples heat gray_scott cg cavity cylinder euler ising trg dmrg)
 set(use_linalg trg dmrg)
 if(TARGET weft::mpi)
   list(APPEND examples heat_mpi)
@@ -77,7 +77,17 @@ function(weft_example_tests space device)
   add_test(NAME ${space}.cavity
     COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/check_cavity.py"
             $<TARGET_FILE:cavity> ${device})
+  # Without its cylinder, the program compares itself with Poiseuille's parabola.
+  add_test(NAME ${space}.cylinder_poiseuille
+    COMMAND cylinder --device ${device} --size 10 --diameter 0 --speed 0.01 --viscosity 0.14
+            --steps 300 --output ${device}_poiseuille.png)
+  add_test(NAME ${space}.cylinder
+    COMMAND cylinder --device ${device} --size 20 --steps 40 --output ${device}_cylinder.png)
+  add_test(NAME ${space}.euler
+    COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/check_euler.py"
+            $<TARGET_FILE:euler> ${device})
   set_tests_properties(${space}.heat ${space}.heat_files ${space}.gray_scott ${space}.cavity
+    ${space}.cylinder_poiseuille ${space}.cylinder ${space}.euler
     PROPERTIES LABELS ${space} SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "no usable GPU")
 
   if(TARGET heat_mpi)

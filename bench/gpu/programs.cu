@@ -59,7 +59,7 @@ void time_steps(std::string_view name, int size, Model model, Result result) {
 template <int Size>
 void gray_scott(std::string_view name) {
   using model = example::gray_scott<device>;
-  time_steps(name, Size, model(Size), [](const model& m) { return m.v(); });
+  time_steps(name, Size, model(Size), &model::v);
 }
 
 template <int Size>

@@ -1,7 +1,6 @@
 // Gray-Scott reaction and diffusion on a periodic grid: the scheme, and the state it starts from.
 #pragma once
 
-#include <complex>
 #include <numbers>
 #include <random>
 
@@ -15,41 +14,40 @@ struct gray_scott_cell {
   static constexpr float diffusion_v = 0.1F;
   static constexpr float feed = 0.037F;
 
-  /// Takes u and v as one pair, and the sum of the four neighbours' pairs. Only the host passes
-  /// `std::complex`, which nvcc cannot know.
-#ifdef __CUDACC__
-#pragma nv_exec_check_disable
-#endif
-  template <class Pair>
-  WEFT_HD Pair operator()(Pair here, Pair around, float kill) const {
-    const float u = here.real();
-    const float v = here.imag();
-    const float reaction = u * v * v;
-    return {u + diffusion_u * (around.real() - 4 * u) - reaction + feed * (1 - u),
-            v + diffusion_v * (around.imag() - 4 * v) + reaction - (feed + kill) * v};
+  using neighbourhood = weft::window_view<float, 1, 1>;
+
+  static WEFT_HD float laplacian(neighbourhood w) {
+    return w(-1, 0) + w(1, 0) + w(0, -1) + w(0, 1) - 4 * w(0, 0);
+  }
+
+  WEFT_HD auto operator()(neighbourhood u, neighbourhood v, float kill) const {
+    const float reaction = u(0, 0) * v(0, 0) * v(0, 0);
+    return weft::outputs{u(0, 0) + diffusion_u * laplacian(u) - reaction + feed * (1 - u(0, 0)),
+                         v(0, 0) + diffusion_v * laplacian(v) + reaction - (feed + kill) * v(0, 0)};
   }
 };
 
-/// u and v are the parts of one complex field, so that one index and one load serve both.
+/// u starts at 1, and v at 0 but for a few drops.
 template <class Space>
 class gray_scott {
  public:
-  explicit gray_scott(int size)
-      : kill_(weft::to<Space>(kill_rates(size))), pairs_(weft::to<Space>(drops(size))) {}
+  using field = weft::array<float, 2, Space>;
 
-  /// One pass: the rolls are lazy.
+  explicit gray_scott(int size)
+      : kill_(weft::to<Space>(kill_rates(size))), v_(weft::to<Space>(drops(size))) {}
+
+  /// One pass reads both fields and writes both.
   void step() {
-    const auto& z = pairs_;
-    const auto around = roll(z, 1, 0) + roll(z, -1, 0) + roll(z, 1, 1) + roll(z, -1, 1);
-    next_ = map(gray_scott_cell{}, z, around, kill_);
-    swap(pairs_, next_);
+    using weft::boundary::wrap;
+    map(gray_scott_cell{}, weft::window<1>(u_, wrap), weft::window<1>(v_, wrap), kill_,
+        into(next_u_, next_v_));
+    swap(u_, next_u_);
+    swap(v_, next_v_);
   }
 
-  auto v() const { return imag(pairs_); }
+  const field& v() const { return v_; }
 
  private:
-  using pair = std::complex<float>;
-
   // Holes form where v is killed slowly, then mazes, then spots where it is killed fast.
   static constexpr double kill_in_centre = 0.0575;
   static constexpr double kill_in_corners = 0.0648;
@@ -60,24 +58,26 @@ class gray_scott {
     return kill_in_centre + (kill_in_corners - kill_in_centre) * distance;
   }
 
-  /// u is 1, with square drops of v at random places, the same in every run.
-  static weft::array<pair, 2> drops(int size) {
+  /// Square drops at random places, the same in every run.
+  static weft::array<float, 2> drops(int size) {
     constexpr int width = 6;
     constexpr int cells_per_drop = 1500;
     std::mt19937 random(1);
     const auto place = [&] { return random() % static_cast<unsigned>(size - width); };
-    auto pairs = weft::ones<pair>({size, size});
+    auto v = weft::zeros<float>({size, size});
     for (int drop = 0; drop <= size * size / cells_per_drop; ++drop) {
       const auto row = place();
       const auto column = place();
-      pairs(weft::slice(row, row + width), weft::slice(column, column + width)) = pair(1, 0.5);
+      v(weft::slice(row, row + width), weft::slice(column, column + width)) = 0.5F;
     }
-    return pairs;
+    return v;
   }
 
-  weft::array<float, 2, Space> kill_;
-  weft::array<pair, 2, Space> pairs_;
-  weft::array<pair, 2, Space> next_ = weft::empty_like(pairs_);
+  field kill_;
+  field v_;
+  field u_ = weft::ones_like(v_);
+  field next_u_ = weft::empty_like(v_);
+  field next_v_ = weft::empty_like(v_);
 };
 
 }  // namespace example

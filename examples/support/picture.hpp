@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <iterator>
 #include <span>
+#include <stdexcept>
 #include <string>
 
 #include <weft/weft.hpp>
@@ -34,9 +35,12 @@ inline std::string colour_map() {
   return palette;
 }
 
-/// Writes a PNG of a finite, non-empty field, coloured from its lowest value to its highest.
+/// Writes a PNG of a non-empty field, coloured from its lowest value to its highest.
 inline void save_picture(const std::string& path, const weft::array<float, 2>& field) {
   const std::span values(field.data(), static_cast<std::size_t>(field.size()));
+  if (!std::ranges::all_of(values, [](float x) { return std::isfinite(x); })) {
+    throw std::runtime_error("the field is not finite");
+  }
   const auto [low, high] = std::ranges::minmax(values);
   std::string pixels;
   for (const float value : values) {

@@ -7,6 +7,10 @@
 
 #include <unistd.h>
 
+#include <weft/weft.hpp>
+
+#include "replay.hpp"
+
 namespace example {
 
 /// Runs `step` `steps` times. A terminal sees one line that updates, and a log a line each tenth.
@@ -28,6 +32,17 @@ void run_with_progress(int steps, std::int64_t cells, const Step& step, const Wa
                 updates / elapsed.count() / 1e6, terminal && done < steps ? '\r' : '\n');
     std::fflush(stdout);
   }
+}
+
+/// Calls `model.step()` `steps` times, mostly by replaying a graph, and shows the progress. `cells`
+/// is a two-dimensional field that the steps write.
+template <class Model, class Field>
+void run_steps(Model& model, int steps, const Field& cells) {
+  const weft::graph replay = capture_steps(model);
+  const auto wait = [&] { static_cast<void>(weft::item(cells(0, 0))); };
+  run_with_progress(
+      steps / steps_a_replay, steps_a_replay * cells.size(), [&] { replay.launch(); }, wait);
+  for (int i = 0; i < steps % steps_a_replay; ++i) model.step();
 }
 
 }  // namespace example
