@@ -74,5 +74,27 @@ void misuse([[maybe_unused]] array<double, 2>& a, [[maybe_unused]] array<int, 1>
   (void)elements(d).begin();
 #elif defined(MAP_RESULT)          // functor must return one of the element types
   (void)map([](int i) { return std::pair(i, i); }, n);
+#elif defined(WINDOW_OFFSETS)      // weft: a window takes one integer offset for each of its axes
+  a = map([](auto w) { return w(1); }, window<1>(a, boundary::wrap));
+#elif defined(WINDOW_RADII)        // weft: a window takes one radius, or one for each axis
+  (void)window<1, 1, 1>(a, boundary::wrap);
+#elif defined(WINDOW_RULES)        // weft: a window takes one rule such as boundary::wrap
+  (void)window<1>(n, boundary::wrap, boundary::edge);
+#elif defined(WINDOW_TOO_WIDE)     // radius is from 0 to 128
+  (void)window<max_radius + 1>(n, boundary::wrap);
+#elif defined(WINDOW_OF_DYN)       // weft: a window needs an operand of static rank
+  (void)window<1>(array<double>(a), boundary::wrap);
+#elif defined(FILL_DOWN_A_KIND)    // constant is of a higher kind
+  (void)window<1>(n, boundary::constant(0.5));
+#elif defined(TOO_FEW_TARGETS)     // needs one destination for each result of the function
+  map([](int i) { return outputs{i, i}; }, n, into(n));
+#elif defined(BUNDLE_INTO_ARRAY)   // weft: a bundle of N values goes into bundled<N>
+  map([](int i) { return bundle{i, i}; }, n, into(n));
+#elif defined(VALUE_INTO_BUNDLED)  // and one value into an array
+  map([](int i) { return i; }, n, into(bundled<2>(a)));
+#elif defined(RESULT_DOWN_A_KIND)  // weft: this store goes down a kind
+  map([](int i) { return outputs{i, 0.5}; }, n, into(a(0), n));
+#elif defined(READ_ONLY_BUNDLED)   // weft: this view is read-only
+  (void)into(bundled<2>(std::as_const(a)));
 #endif
 }

@@ -66,6 +66,25 @@ void check_lambdas() {
                    array<std::complex<float>, 1>{{0, 1}})) == list<std::complex<float>>{-1});
 }
 
+void check_point_lambdas() {
+  const array_of<float, 2> a{{1, 2, 4}, {8, 16, 32}};
+  const auto slope = [] WEFT_HD(window_view<float, 1, 1> w) { return w(0, 1) - w(-1, 0); };
+  const list<float> slopes{2, 4, 1, 15, 30, 4};
+  CHECK(values(map(slope, window<1>(a, boundary::constant(0), boundary::wrap))) == slopes);
+  CHECK(values(map(slope, window<1>(to<host>(a), boundary::constant(0), boundary::wrap))) ==
+        slopes);
+#ifdef __NVCC__
+  auto sums = zeros<float, device>({2, 3});
+  auto rises = zeros<bool, device>({2, 3});
+  const auto compare = [] __device__(window_view<float, 0, 1> w, int k) -> outputs<float, bool> {
+    return {w(0, -1) + w(0, 1) + static_cast<float>(k), w(0, 1) > w(0, 0)};
+  };
+  map(compare, window<0, 1>(a, boundary::edge), 100, into(sums, rises));
+  CHECK(values(sums) == list<float>{103, 105, 106, 124, 140, 148});
+  CHECK(values(rises) == list<bool>{true, true, false, true, true, false});
+#endif
+}
+
 // It is destroyed after main, when the runtime may be gone.
 array_of<int> global;
 
@@ -155,6 +174,8 @@ TEST_CASE("a view is passed by value into a user's kernel") {
 }
 
 TEST_CASE("map takes device lambdas") { check_lambdas(); }
+
+TEST_CASE("lambdas take windows and give several results") { check_point_lambdas(); }
 
 TEST_CASE("cuda::std::complex is accepted wherever std::complex is") {
   using cuda_complex = cuda::std::complex<float>;
