@@ -82,6 +82,9 @@ constexpr boundary::sides<Low, High> both_ends(const boundary::sides<Low, High>&
   return rules;
 }
 
+template <class Sides>
+inline constexpr bool may_fill = !std::same_as<Sides, boundary::sides<no_fill, no_fill>>;
+
 template <class Rule>
 concept axis_rule = requires(const Rule& rule) { detail::both_ends(rule); };
 

@@ -40,8 +40,11 @@ int set_end(Leaf& leaf, int axis, int side, const boundary::rule<Fill>& rule) {
   }
   const int64_t extent = leaf.extents[axis];
   for (int past = 0; past < Leaf::radius(axis) && extent > 0; ++past) {
-    leaf.beyond[Leaf::entry_of(axis, side) + past] =
-        index_beyond(rule.kind, side == 0 ? -1 - past : extent + past, extent);
+    const int64_t index = side == 0 ? -1 - past : extent + past;
+    for (int track = 0; track < Leaf::tracks - Leaf::rank; ++track) {
+      leaf.detours[Leaf::entry_of(axis, side) + past][track] =
+          (index_beyond(rule.kind, index, extent) - index) * leaf.strides[axis][track];
+    }
   }
   return rule.kind == end_kind::valid ? Leaf::radius(axis) : 0;
 }
@@ -50,7 +53,8 @@ int set_end(Leaf& leaf, int axis, int side, const boundary::rule<Fill>& rule) {
 template <class Value, int... Radii, class Form, class... Rules>
 auto window_form(const Form& form, int bundled_axis, const Rules&... rules) {
   const auto source = detail::steer<typename Form::value_type>(form, bundled_axis);
-  using leaf_type = window_leaf<decltype(source.leaf), Value, Radii...>;
+  using leaf_type = window_leaf<decltype(source.leaf), Value,
+                                (may_fill<decltype(detail::both_ends(rules))> || ...), Radii...>;
   constexpr int rank = leaf_type::rank;
   normal_form<input_node<typename leaf_type::view_type>, tuple<leaf_type>, rank> result(
       {}, {{leaf_type{source, {}, {}, {}, {}, {}, nullptr}}}, {}, form.gpu);
@@ -60,12 +64,12 @@ auto window_form(const Form& form, int bundled_axis, const Rules&... rules) {
   const auto add_axis = [&](const auto& ends) {
     const int from = axis + int{bundled_axis != no_axis && axis >= bundled_axis};
     leaf.extents[axis] = form.shape[from];
-    const int low = detail::set_end(leaf, axis, 0, ends.low);
-    const int high = detail::set_end(leaf, axis, 1, ends.high);
-    result.shape[axis] = std::max<int64_t>(form.shape[from] - low - high, 0);
     result.strides[axis][axis] = 1;
     follow_axis(result, axis, rank, form, from);
     std::copy_n(result.strides[axis] + rank, Form::tracks, leaf.strides[axis]);
+    const int low = detail::set_end(leaf, axis, 0, ends.low);
+    const int high = detail::set_end(leaf, axis, 1, ends.high);
+    result.shape[axis] = std::max<int64_t>(form.shape[from] - low - high, 0);
     for (int track = 0; track < leaf_type::tracks; ++track) {
       skipped[track] += low * result.strides[axis][track];
     }

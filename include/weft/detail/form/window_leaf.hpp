@@ -14,9 +14,10 @@ namespace weft::detail {
 /// The neighbourhoods of `Source`. The first tracks are the point's index on each axis of the
 /// source, and the source's own tracks at the point follow.
 ///
-/// Boundary rules are data here: a table of the indices that stand for those beyond the ends, and
-/// for each end a value that may take their place.
-template <class Source, class Value, int... Radii>
+/// Boundary rules are data here. Each index beyond an end has a detour: what to add to the source's
+/// tracks to reach the element that stands for it. With `MayFill` an end may have a value to use
+/// instead.
+template <class Source, class Value, bool MayFill, int... Radii>
 struct window_leaf {
   /// What it reads. The functor's input is a `view_type`.
   using value_type = typename Source::value_type;
@@ -38,22 +39,25 @@ struct window_leaf {
   int64_t strides[room_for(rank)][room_for(Source::tracks)];
   /// The low and the high end of each axis.
   end ends[room_for(rank)][2];
-  int64_t beyond[room_for(2 * (... + Radii))];
+  int64_t detours[room_for(2 * (... + Radii))][room_for(Source::tracks)];
   /// Set for each launch on a GPU.
   index_fault* fault;
 
-  static WEFT_HD WEFT_INLINE constexpr int radius(int axis) {
+  /// The sum of the radii before `axis`. With a loop nvcc would not always fold it to a constant.
+  static WEFT_HD WEFT_INLINE constexpr int radii_before(int axis) {
     int at = 0;
-    int found = 0;
-    ((found = at++ == axis ? Radii : found), ...);
-    return found;
+    int sum = 0;
+    ((sum += at++ < axis ? Radii : 0), ...);
+    return sum;
   }
 
-  /// The entry of `beyond` for the nearest index past end `side`. The farther ones follow.
+  static WEFT_HD WEFT_INLINE constexpr int radius(int axis) {
+    return radii_before(axis + 1) - radii_before(axis);
+  }
+
+  /// The entry of `detours` for the nearest index past end `side`. The farther ones follow.
   static WEFT_HD WEFT_INLINE constexpr int entry_of(int axis, int side) {
-    int entry = side * radius(axis);
-    for (int before = 0; before < axis; ++before) entry += 2 * radius(before);
-    return entry;
+    return 2 * radii_before(axis) + side * radius(axis);
   }
 
   void advance(const int64_t* by) {
@@ -67,8 +71,8 @@ struct window_leaf {
 
 template <class Leaf>
 inline constexpr bool is_window_leaf = false;
-template <class Source, class Value, int... Radii>
-inline constexpr bool is_window_leaf<window_leaf<Source, Value, Radii...>> = true;
+template <class Source, class Value, bool MayFill, int... Radii>
+inline constexpr bool is_window_leaf<window_leaf<Source, Value, MayFill, Radii...>> = true;
 
 template <class Leaves>
 inline constexpr bool has_windows = false;

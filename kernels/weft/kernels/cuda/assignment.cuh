@@ -57,8 +57,8 @@ struct listing {
 };
 
 template <class Node, class... Ts, std::size_t... Ks>
-tuple<Ts*...> outs_of(const store_sink<Node, Ts...>& sink, std::index_sequence<Ks...>) {
-  return {{static_cast<Ts*>(sink.outs[Ks].data)}...};
+auto outs_of(const store_sink<Node, Ts...>& sink, std::index_sequence<Ks...>) {
+  return tuple<Ts*...>{{static_cast<Ts*>(sink.outs[Ks].data)}...};
 }
 
 template <std::size_t... Ks, class... Ts, class Node, class Leaves>

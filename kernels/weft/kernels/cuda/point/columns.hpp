@@ -16,8 +16,8 @@ namespace weft::detail {
 /// The bytes of a window's operand at one point.
 template <class Leaf>
 inline constexpr int windowed_bytes = 0;
-template <class Source, class Value, int... Radii>
-inline constexpr int windowed_bytes<window_leaf<Source, Value, Radii...>> = sizeof(Value);
+template <class Source, class Value, bool MayFill, int... Radii>
+inline constexpr int windowed_bytes<window_leaf<Source, Value, MayFill, Radii...>> = sizeof(Value);
 
 /// The points of a thread's column.
 template <class Leaves>
@@ -42,8 +42,8 @@ bool follows_column([[maybe_unused]] const Leaf& leaf, [[maybe_unused]] const in
 
 template <class Leaf>
 inline constexpr int window_rank = 0;
-template <class Source, class Value, int... Radii>
-inline constexpr int window_rank<window_leaf<Source, Value, Radii...>> = sizeof...(Radii);
+template <class Source, class Value, bool MayFill, int... Radii>
+inline constexpr int window_rank<window_leaf<Source, Value, MayFill, Radii...>> = sizeof...(Radii);
 
 /// Reorders `space`, pads it to `fast_rank` axes, and tiles it: in columns where every window
 /// follows one axis, and otherwise with one point for each thread.

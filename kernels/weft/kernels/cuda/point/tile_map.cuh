@@ -113,29 +113,29 @@ struct tile_map {
     // A warp that parted here would go both ways in turn.
     const unsigned warp = __activemask();
     if (__all_sync(warp, is_whole && gpu::all_interior<Items>(leaves, at.first + 1, steps + 1))) {
-      return read_column<Items, true>(at, leaves, take);
+      return read_column<Items, known::interior>(at, leaves, take);
     }
     if constexpr (Items > 1) {
-      if (is_whole) return read_column<Items, false>(at, leaves, take);
+      if (is_whole) return read_column<Items, known::column>(at, leaves, take);
     }
 #pragma unroll 1
-    for (int item = 1;; ++item, at.left -= item_step) {
+    for (int more = Items == 1 ? 0 : items - 1;; --more, at.left -= item_step) {
       const decltype(gpu::read_all(leaves, at.first)) one[1] = {
           gpu::read_all(leaves, at.first + 1)};
       take(one, at);
-      if (Items == 1 || item == items || at.left <= item_step) return;
+      if (more == 0 || at.left <= item_step) return;
 #pragma unroll
       for (int track = 0; track < Tracks; ++track) at.first[track] += steps[track];
     }
   }
 
-  template <int Items, bool Inside, class Leaves, class Take>
+  template <int Items, known Known, class Leaves, class Take>
   __device__ __forceinline__ void read_column(const place& at, const Leaves& leaves,
                                               const Take& take) const {
-    decltype(gpu::read_all_in_column<Inside>(leaves, at.first, steps, 0)) all[room_for(Items)];
+    decltype(gpu::read_all_in_column<Known>(leaves, at.first, steps, 0)) all[room_for(Items)];
 #pragma unroll
     for (int item = 0; item < Items; ++item) {
-      all[item] = gpu::read_all_in_column<Inside>(leaves, at.first + 1, steps + 1, item);
+      all[item] = gpu::read_all_in_column<Known>(leaves, at.first + 1, steps + 1, item);
     }
     take(all, at);
   }

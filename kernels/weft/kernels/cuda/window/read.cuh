@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <utility>
 
 #include <weft/detail/form/window_leaf.hpp>
@@ -13,28 +14,60 @@
 
 namespace weft::detail::gpu {
 
-template <class Leaf, bool Inside>
+/// What is known of a point when its kernel is compiled. In a `column`, a source that is memory is
+/// contiguous along the last axis. In the `interior` no rule applies either.
+enum class known { nothing, column, interior };
+
+/// `value`, or `fill` where `fills` holds. A choice by bits keeps the compiler from putting the
+/// load of `value` behind a branch, where no other point could share it.
+template <class T, class Fill>
+__device__ __forceinline__ T filled(T value, bool fills, const Fill& fill) {
+  static_assert(sizeof(T) == sizeof(Fill));
+  constexpr std::size_t count = (sizeof(T) + 3) / 4;
+  std::uint32_t words[count] = {};
+  std::uint32_t others[count] = {};
+  memcpy(words, &value, sizeof(T));
+  memcpy(others, &fill, sizeof(T));
+  std::uint32_t mask = fills ? ~0U : 0U;
+  asm("" : "+r"(mask));
+#pragma unroll
+  for (std::size_t k = 0; k < count; ++k) words[k] = (words[k] & ~mask) | (others[k] & mask);
+  memcpy(static_cast<void*>(&value), words, sizeof(T));
+  return value;
+}
+
+/// Out of line, so that a loop over offsets stays short enough for the compiler to unroll it.
+__device__ __noinline__ inline void raise_offset(index_fault* fault, int64_t offset, int radius) {
+  gpu::raise(fault, "window", offset, radius, limit::radius);
+}
+
+template <class Leaf, known Known>
 struct window_place;
 
-/// The window of the point that is `hops` steps along axis 0 from a given one. With `Inside` it
-/// needs no rule, and if its source is memory, that is contiguous along the last axis.
-template <class Source, class Value, int... Radii, bool Inside>
-struct window_place<window_leaf<Source, Value, Radii...>, Inside> {
-  using leaf_type = window_leaf<Source, Value, Radii...>;
-  using member = to_cuda_t<typename Source::value_type>;
+/// The window of the point that is `hops` steps along axis 0 from a given one.
+template <class Source, class Value, bool MayFill, int... Radii, known Known>
+struct window_place<window_leaf<Source, Value, MayFill, Radii...>, Known> {
+  using leaf_type = window_leaf<Source, Value, MayFill, Radii...>;
   static constexpr int rank = leaf_type::rank;
 
   const leaf_type* leaf;
-  int64_t indices[room_for(rank)];
+  /// The elements between the given point and each end of each axis, as far as they can matter.
+  int room[room_for(rank)][2];
   int64_t at[room_for(Source::tracks)];
   int hops;
 
   template <class Index>
   static __device__ __forceinline__ window_place of(const leaf_type& leaf, const Index* tracks,
                                                     int hops) {
+    constexpr int64_t far = 1 << 16;
     window_place place{&leaf, {}, {}, hops};
 #pragma unroll
-    for (int axis = 0; axis < rank; ++axis) place.indices[axis] = leaf.first[axis] + tracks[axis];
+    for (int axis = 0; axis < rank; ++axis) {
+      const int64_t before = leaf.first[axis] + tracks[axis];
+      const int64_t after = leaf.extents[axis] - 1 - before;
+      place.room[axis][0] = static_cast<int>(before < far ? before : far);
+      place.room[axis][1] = static_cast<int>(after < far ? after : far);
+    }
     leaf.source.tracks_at(tracks + rank, 0, place.at);
     return place;
   }
@@ -47,88 +80,85 @@ struct window_place<window_leaf<Source, Value, Radii...>, Inside> {
   static __device__ __forceinline__ to_cuda_t<Value> read(const void* erased,
                                                           offset_t<Radii>... offsets) {
     const auto& self = *static_cast<const window_place*>(erased);
-    int64_t moves[] = {self.checked(offsets, Radii)...};
+    int moves[] = {self.checked(offsets, Radii)...};
     moves[0] += self.hops;
-    // A later axis's constant takes the corner, as in `numpy.pad`.
-    to_cuda_t<Value> value{};
-    bool is_filled = false;
     int64_t inside[room_for(Source::tracks)];
 #pragma unroll
-    for (int track = 0; track < Source::tracks; ++track) inside[track] = self.at[track];
+    for (int track = 0; track < Source::tracks; ++track) {
+      inside[track] = self.at[track];
+#pragma unroll
+      for (int axis = 0; axis < rank; ++axis) inside[track] += self.step(axis, moves[axis], track);
+    }
+    if constexpr (is_bundle<Value>) {
+      return self.members(inside, moves, indices_below<leaf_type::members>{});
+    } else {
+      return self.member(inside, moves, 0);
+    }
+  }
+
+  /// `offset`, or 0 after reporting one that is beyond the radius.
+  __device__ __forceinline__ int checked(int64_t offset, int radius) const {
+    if (offset >= -radius && offset <= radius) return static_cast<int>(offset);
+    raise_offset(leaf->fault, offset, radius);
+    return 0;
+  }
+
+  static __device__ __forceinline__ bool may_pass_end(int axis, int move) {
+    return Known != known::interior && leaf_type::radius(axis) > 0 && move != 0;
+  }
+
+  /// The indices that lie between `move` and the end that it passes. Negative if it passes none.
+  __device__ __forceinline__ int past_end(int axis, int move) const {
+    return move < 0 ? -move - 1 - room[axis][0] : move - 1 - room[axis][1];
+  }
+
+  /// What `move` on `axis` adds to the source's `track`.
+  __device__ __forceinline__ int64_t step(int axis, int move, int track) const {
+    const bool is_unit = Known != known::nothing && is_memory_leaf<Source> && axis == rank - 1;
+    const int64_t straight = move * (is_unit ? 1 : leaf->strides[axis][track]);
+    if (!may_pass_end(axis, move)) return straight;
+    const int past = past_end(axis, move);
+    const bool is_nearest = leaf_type::radius(axis) == 1 || move == 1 || move == -1;
+    const int entry = leaf_type::entry_of(axis, int{move > 0}) + (is_nearest ? 0 : max(past, 0));
+    return straight + gpu::filled(int64_t{0}, past >= 0, leaf->detours[entry][track]);
+  }
+
+  __device__ __forceinline__ auto member(const int64_t* inside, const int* moves, int k) const {
+    int64_t here[room_for(Source::tracks)];
+#pragma unroll
+    for (int track = 0; track < Source::tracks; ++track) {
+      here[track] = inside[track] + k * leaf->source.step[track];
+    }
+    auto value = gpu::read(leaf->source.leaf, here);
+    // A later axis's constant takes the corner, as in `numpy.pad`.
 #pragma unroll
     for (int axis = 0; axis < rank; ++axis) {
-      if constexpr (!Inside) self.apply_rule(axis, moves[axis], is_filled, value);
-#pragma unroll
-      for (int track = 0; track < Source::tracks; ++track) {
-        const bool is_unit = Inside && is_memory_leaf<Source> && axis == rank - 1;
-        inside[track] += moves[axis] * (is_unit ? 1 : self.leaf->strides[axis][track]);
-      }
-    }
-#pragma unroll
-    for (int k = 0; k < leaf_type::members; ++k) {
-      const member found = gpu::read(self.leaf->source.leaf, inside);
-      member_of(value, k) = is_filled ? member_of(value, k) : found;
-#pragma unroll
-      for (int track = 0; track < Source::tracks; ++track) {
-        inside[track] += self.leaf->source.step[track];
-      }
+      if (!MayFill || !may_pass_end(axis, moves[axis])) continue;
+      const auto& end = leaf->ends[axis][int{moves[axis] > 0}];
+      value = gpu::filled(value, end.is_filled & (past_end(axis, moves[axis]) >= 0), end.fill[k]);
     }
     return value;
   }
 
-  /// `offset`, or 0 after reporting one that is beyond the radius.
-  __device__ __forceinline__ int64_t checked(int64_t offset, int radius) const {
-    if (offset >= -radius && offset <= radius) return offset;
-    gpu::raise(leaf->fault, "window", offset, radius, limit::radius);
-    return 0;
-  }
-
-  /// Turns `move` into one that stays on the axis. It only selects: after a branch the compiler
-  /// would no longer see which loads are the same.
-  __device__ __forceinline__ void apply_rule(int axis, int64_t& move, bool& is_filled,
-                                             to_cuda_t<Value>& fill) const {
-    const int radius = leaf_type::radius(axis);
-    if (radius == 0 || move == 0) return;
-    const int side = move < 0 ? 0 : 1;
-    const int64_t index = indices[axis] + move;
-    const int64_t past = side == 0 ? -1 - index : index - leaf->extents[axis];
-    const bool is_beyond = past >= 0;
-    const bool is_nearest = radius == 1 || move == 1 || move == -1;
-    const int entry = is_beyond && !is_nearest ? static_cast<int>(past) : 0;
-    const int64_t found = leaf->beyond[leaf_type::entry_of(axis, side) + entry];
-    move = is_beyond ? found - indices[axis] : move;
-    const auto& end = leaf->ends[axis][side];
-    const bool fills = is_beyond & end.is_filled;
-    is_filled |= fills;
-#pragma unroll
-    for (int k = 0; k < leaf_type::members; ++k) {
-      const member constant = convert<member>(end.fill[k]);
-      member_of(fill, k) = fills ? constant : member_of(fill, k);
-    }
-  }
-
-  static __device__ __forceinline__ member& member_of(to_cuda_t<Value>& value,
-                                                      [[maybe_unused]] int k) {
-    if constexpr (is_bundle<Value>) {
-      return value[k];
-    } else {
-      return value;
-    }
+  template <std::size_t... Ks>
+  __device__ __forceinline__ to_cuda_t<Value> members(const int64_t* inside, const int* moves,
+                                                      std::index_sequence<Ks...>) const {
+    return {{member(inside, moves, int{Ks})...}};
   }
 };
 
-template <class Source, class Value, int... Radii>
-struct read_type<window_leaf<Source, Value, Radii...>> {
-  using type = window_place<window_leaf<Source, Value, Radii...>, false>;
+template <class Source, class Value, bool MayFill, int... Radii>
+struct read_type<window_leaf<Source, Value, MayFill, Radii...>> {
+  using type = window_place<window_leaf<Source, Value, MayFill, Radii...>, known::nothing>;
 };
 
-template <class Source, class Value, int... Radii>
-struct reader<window_leaf<Source, Value, Radii...>> {
-  using leaf_type = window_leaf<Source, Value, Radii...>;
+template <class Source, class Value, bool MayFill, int... Radii>
+struct reader<window_leaf<Source, Value, MayFill, Radii...>> {
+  using leaf_type = window_leaf<Source, Value, MayFill, Radii...>;
 
   template <bool Ahead, class Index>
   static __device__ __forceinline__ auto at(const leaf_type& leaf, const Index* tracks) {
-    return window_place<leaf_type, false>::of(leaf, tracks, 0);
+    return window_place<leaf_type, known::nothing>::of(leaf, tracks, 0);
   }
 };
 
@@ -152,7 +182,7 @@ __device__ __forceinline__ bool is_interior([[maybe_unused]] const Leaf& leaf,
 
 /// The leaf's value for point `item` of a thread's column. In a window of several axes those are
 /// neighbours along the first, which the compiler can see.
-template <bool Inside, class Leaf>
+template <known Known, class Leaf>
 __device__ __forceinline__ auto read_in_column(const Leaf& leaf, const int* at, const int* step,
                                                int item) {
   int here[room_for(Leaf::tracks)];
@@ -161,9 +191,9 @@ __device__ __forceinline__ auto read_in_column(const Leaf& leaf, const int* at, 
   if constexpr (!is_window_leaf<Leaf>) {
     return gpu::read(leaf, here);
   } else if constexpr (Leaf::rank == 1) {
-    return window_place<Leaf, Inside>::of(leaf, here, 0);
+    return window_place<Leaf, Known>::of(leaf, here, 0);
   } else {
-    return window_place<Leaf, Inside>::of(leaf, at, item);
+    return window_place<Leaf, Known>::of(leaf, at, item);
   }
 }
 
@@ -176,13 +206,13 @@ __device__ __forceinline__ bool all_interior(
                                   step + start_of<Is, Leaves::tracks...>));
 }
 
-template <bool Inside, std::size_t... Is, class... Leaves>
+template <known Known, std::size_t... Is, class... Leaves>
 __device__ __forceinline__ auto read_all_in_column(
     const slots<std::index_sequence<Is...>, Leaves...>& leaves, const int* at, const int* step,
     int item) {
-  return tuple<decltype(gpu::read_in_column<Inside>(item_at<Is>(leaves), at, step, item))...>{
-      {gpu::read_in_column<Inside>(item_at<Is>(leaves), at + start_of<Is, Leaves::tracks...>,
-                                   step + start_of<Is, Leaves::tracks...>, item)}...};
+  return tuple<decltype(gpu::read_in_column<Known>(item_at<Is>(leaves), at, step, item))...>{
+      {gpu::read_in_column<Known>(item_at<Is>(leaves), at + start_of<Is, Leaves::tracks...>,
+                                  step + start_of<Is, Leaves::tracks...>, item)}...};
 }
 
 }  // namespace weft::detail::gpu

@@ -29,8 +29,8 @@ struct point_input {
   }
 };
 
-template <class Source, class Value, int... Radii>
-struct point_input<window_leaf<Source, Value, Radii...>> {
+template <class Source, class Value, bool MayFill, int... Radii>
+struct point_input<window_leaf<Source, Value, MayFill, Radii...>> {
   static constexpr std::size_t rank = sizeof...(Radii);
 
   window_rows<typename Source::value_type, int{rank}> rows;

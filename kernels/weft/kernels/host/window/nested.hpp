@@ -11,8 +11,9 @@
 namespace weft::detail::cpu {
 
 /// A window has no rows: it is staged when its functor is called.
-template <class Source, class Value, int... Radii>
-input_rows staged(const window_leaf<Source, Value, Radii...>&, const block&, const staging&) {
+template <class Source, class Value, bool MayFill, int... Radii>
+input_rows staged(const window_leaf<Source, Value, MayFill, Radii...>&, const block&,
+                  const staging&) {
   return {};
 }
 

@@ -141,18 +141,19 @@ class window_box {
     for (int64_t index = seen_[axis].low, count = 1; index <= seen_[axis].high;
          index += count, to += count * strides_[axis]) {
       settled part = outer;
-      int64_t found = index;
+      const int64_t* detour = still_;
       count = 1;
       if (index < 0 || index >= extent) {
         const int side = index < 0 ? 0 : 1;
-        found =
-            leaf_.beyond[Leaf::entry_of(axis, side) + (index < 0 ? -1 - index : index - extent)];
+        detour =
+            leaf_.detours[Leaf::entry_of(axis, side) + (index < 0 ? -1 - index : index - extent)];
         if (leaf_.ends[axis][side].is_filled) part.fill = leaf_.ends[axis][side].fill + part.member;
       } else if (axis + 2 >= rank) {
         count = std::min(seen_[axis].high + 1, extent) - index;
       }
       int64_t here[room_for(tracks)];
-      for (int t = 0; t < tracks; ++t) here[t] = at[t] + (found - centre(axis)) * step[t];
+      for (int t = 0; t < tracks; ++t)
+        here[t] = at[t] + (index - centre(axis)) * step[t] + detour[t];
       const int64_t pitch = strides_[std::max(rank - 2, 0)];
       if (axis + 1 < rank) {
         copy_from(axis + 1, here, {part.member, part.fill, count, step}, to);
