@@ -146,6 +146,22 @@ TEST_CASE_TEMPLATE("vector maths agrees with libm over the whole range", T, floa
   }
 }
 
+TEST_CASE_TEMPLATE("exp and log keep their digits at the ends of the range", T, float, double) {
+  using limits = std::numeric_limits<T>;
+  std::vector<T> exponents, subnormals;
+  for (int step = 0; step < 1000; ++step) {
+    const T fraction = static_cast<T>(step) / 999;
+    const T below = 1 + (limits::digits * fraction) * std::numbers::ln2_v<T>;
+    exponents.push_back(std::log(limits::max()) + 1 - 4 * fraction);
+    exponents.push_back(std::log(limits::min()) + 2 - below);
+    subnormals.push_back(limits::min() * std::exp(1 - below));
+  }
+  for (const auto& f : functions<T>()) {
+    if (f.name == "exp") check_all(f, exponents);
+    if (f.name == "log") check_all(f, subnormals);
+  }
+}
+
 TEST_CASE_TEMPLATE("sin and cos keep their digits next to their zeros", T, float, double) {
   std::vector<T> zeros;
   for (std::int64_t k = 1; k < std::int64_t{1} << 44; k += 1 + k / 100) {
@@ -158,7 +174,7 @@ TEST_CASE_TEMPLATE("sin and cos keep their digits next to their zeros", T, float
 }
 
 TEST_CASE_TEMPLATE("results that should be 1 are exactly 1", T, float, double) {
-  const auto at = [](auto run, T x) {
+  const auto at = [](void (*run)(const T*, T*, std::int64_t), T x) {
     run(&x, &x, 1);
     return x;
   };

@@ -19,6 +19,19 @@
 #define WEFT_RELAXED_MATH 0
 #endif
 
+// A root that may set errno is a call, which keeps its loop scalar, and GCC decides that once for
+// the whole file. Its roots of _Float32 and _Float64 are the same instructions under other names,
+// so they can be declared free of effects while `std::sqrt` stays as it is.
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDA_ARCH__) && defined(__GLIBC__) && \
+    defined(__x86_64__)
+#define WEFT_QUIET_ROOTS
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wredundant-decls"
+extern "C" __attribute__((const)) decltype(__builtin_sqrtf32) __builtin_sqrtf32;
+extern "C" __attribute__((const)) decltype(__builtin_sqrtf64) __builtin_sqrtf64;
+#pragma GCC diagnostic pop
+#endif
+
 namespace weft::detail::math {
 
 template <floating T>
@@ -135,7 +148,7 @@ WEFT_HD WEFT_INLINE T quotient(T a, T b) {
 #endif
 }
 
-/// The square root, correctly rounded.
+/// The square root, correctly rounded. It need not set errno.
 template <floating T>
 WEFT_HD WEFT_INLINE T root(T a) {
 #if WEFT_RELAXED_MATH
@@ -146,9 +159,19 @@ WEFT_HD WEFT_INLINE T root(T a) {
   } else {
     return __dsqrt_rn(a);
   }
+#elif defined(WEFT_QUIET_ROOTS)
+  if constexpr (std::is_same_v<T, float>) {
+    return __builtin_sqrtf32(a);
+  } else {
+    return __builtin_sqrtf64(a);
+  }
+#elif __has_builtin(__builtin_elementwise_sqrt) && !defined(__NVCC__)
+  return __builtin_elementwise_sqrt(a);
 #else
   return std::sqrt(a);
 #endif
 }
 
 }  // namespace weft::detail::math
+
+#undef WEFT_QUIET_ROOTS

@@ -1,7 +1,7 @@
 // Eigen's generic algorithms on weft's packet: the only file that calls Eigen::internal.
 //
-// Eigen turns its own packets off under nvcc, so `packet` is made a back end of Eigen's. It serves
-// ordinary arguments only: the callers discard the other lanes, whatever they hold.
+// Eigen turns its own packets off under nvcc, so `packet` and `lane` are made back ends of Eigen's.
+// They serve ordinary arguments only: the callers bring the others into range, or discard them.
 #pragma once
 
 #include <array>
@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #include <weft/detail/simd/eigen_core.hpp>
+#include <weft/detail/simd/lane.hpp>
 #include <weft/detail/simd/packet.hpp>
 
 namespace Eigen::internal {
@@ -22,6 +23,14 @@ struct unpacket_traits<weft::detail::simd::packet<T, Bytes, Fused>> {
   static constexpr int alignment = Bytes;
 };
 
+template <class T, bool Fused>
+struct unpacket_traits<weft::detail::simd::lane<T, Fused>> {
+  using type = T;
+  using half = weft::detail::simd::lane<T, Fused>;
+  static constexpr int size = 1;
+  static constexpr int alignment = alignof(T);
+};
+
 // Argument-dependent lookup cannot find a primitive that takes no packet.
 #define WEFT_FROM_BITS(...)                                                   \
   template <>                                                                 \
@@ -31,11 +40,20 @@ struct unpacket_traits<weft::detail::simd::packet<T, Bytes, Fused>> {
   }
 WEFT_FROM_BITS(packet<float>)
 WEFT_FROM_BITS(packet<double>)
+WEFT_FROM_BITS(lane<float>)
+WEFT_FROM_BITS(lane<double>)
 #undef WEFT_FROM_BITS
 
 }  // namespace Eigen::internal
 
 namespace weft::detail::simd {
+
+template <class P>
+concept any_packet = among<P, packet<typename P::scalar>, lane<typename P::scalar>>;
+
+/// Eigen 3.4 takes a minimum or a maximum only to clamp its first operand, which the callers have
+/// brought into range already. On a lane those clamps are a third of the time of `exp`.
+inline constexpr bool needs_clamps = EIGEN_VERSION_AT_LEAST(3, 4, 90);
 
 // Eigen finds these by argument-dependent lookup. Its defaults serve for + - * / and broadcasts.
 // clang-format off
@@ -44,8 +62,8 @@ template <any_packet P> P pmadd(const P& a, const P& b, const P& c) {
 }
 template <any_packet P> P pand(const P& a, const P& b) { return a & b; }
 template <any_packet P> P por(const P& a, const P& b) { return a | b; }
-template <any_packet P> P pmin(const P& a, const P& b) { return min(a, b); }
-template <any_packet P> P pmax(const P& a, const P& b) { return max(a, b); }
+template <any_packet P> P pmin(const P& a, const P& b) { return needs_clamps ? min(a, b) : a; }
+template <any_packet P> P pmax(const P& a, const P& b) { return needs_clamps ? max(a, b) : a; }
 template <any_packet P> P pcmp_eq(const P& a, const P& b) { return equal(a, b); }
 template <any_packet P> P pcmp_lt(const P& a, const P& b) { return a < b; }
 template <any_packet P> P pcmp_lt_or_nan(const P& a, const P& b) {
@@ -67,37 +85,41 @@ bool predux_any(const P& /*extreme*/) {
 }
 
 /// `a * 2^exponent`, where that power is a normal number.
-template <class T>
-packet<T> pldexp(const packet<T>& a, const packet<T>& exponent) {
-  constexpr T bias = std::numeric_limits<T>::max_exponent - 1;
-  return a * ((exponent + (integer_shift<T> + bias)) << fraction_bits<T>);
+template <any_packet P>
+P pldexp(const P& a, const P& exponent) {
+  using scalar = typename P::scalar;
+  constexpr scalar bias = std::numeric_limits<scalar>::max_exponent - 1;
+  return a * ((exponent + (integer_shift<scalar> + bias)) << fraction_bits<scalar>);
 }
-template <class T>
-packet<T> pldexp_fast(const packet<T>& a, const packet<T>& exponent) {
+template <any_packet P>
+P pldexp_fast(const P& a, const P& exponent) {
   return pldexp(a, exponent);
 }
 
 /// Splits a positive normal number into a fraction in [1/2, 1) and an exponent.
-template <class T>
-packet<T> pfrexp(const packet<T>& a, packet<T>& exponent) {
-  constexpr T bias = std::numeric_limits<T>::max_exponent - 2;
-  const packet<T> shifted = (a >> fraction_bits<T>) | integer_shift<T>;
-  exponent = shifted - (integer_shift<T> + bias);
-  return packet<T>::bitwise([](auto u) { return u & ~math::exponent_mask<T>; }, a) | T{0.5};
+template <any_packet P>
+P pfrexp(const P& a, P& exponent) {
+  using scalar = typename P::scalar;
+  constexpr scalar bias = std::numeric_limits<scalar>::max_exponent - 2;
+  const P shifted = (a >> fraction_bits<scalar>) | integer_shift<scalar>;
+  exponent = shifted - (integer_shift<scalar> + bias);
+  constexpr auto fraction_mask =
+      __builtin_bit_cast(scalar, (typename P::word{1} << fraction_bits<scalar>)-1);
+  return (a & fraction_mask) | scalar{0.5};
 }
 
 /// For arguments whose result is a normal number with a factor of two to spare.
-template <class T>
-packet<T> eigen_exp(const packet<T>& x) {
+template <any_packet P, class T = typename P::scalar>
+[[gnu::flatten]] WEFT_INLINE P eigen_exp(const P& x) {
   if constexpr (std::is_same_v<T, float>)
     return Eigen::internal::pexp_float(x);
   else
     return Eigen::internal::pexp_double(x);
 }
 
-/// For positive normal arguments.
-template <class T>
-packet<T> eigen_log(const packet<T>& x) {
+/// For any argument but a positive subnormal one.
+template <any_packet P, class T = typename P::scalar>
+[[gnu::flatten]] WEFT_INLINE P eigen_log(const P& x) {
   if constexpr (std::is_same_v<T, float>)
     return Eigen::internal::plog_float(x);
   else
@@ -105,10 +127,10 @@ packet<T> eigen_log(const packet<T>& x) {
 }
 
 /// The polynomial with these coefficients, highest power first.
-template <class T, std::size_t Count>
-packet<T> polynomial(const packet<T>& x, const std::array<T, Count>& coefficients) {
+template <any_packet P, class T, std::size_t Count>
+WEFT_INLINE P polynomial(const P& x, const std::array<T, Count>& coefficients) {
   constexpr int degree = static_cast<int>(Count) - 1;
-  return Eigen::internal::ppolevl<packet<T>, degree>::run(x, coefficients.data());
+  return Eigen::internal::ppolevl<P, degree>::run(x, coefficients.data());
 }
 
 }  // namespace weft::detail::simd

@@ -1,7 +1,7 @@
-// The elementary functions on packets, and the loop that applies one to a run of memory.
+// The elementary functions on a packet or a lane `P`, and the loop over a run of memory.
 //
 // Each has `packed`, its fast form. One that is not right everywhere also has `ordinary`, the mask
-// of the lanes where it is, and `scalar`, which serves the rest.
+// of the lanes where it is, and `general`, which serves every lane and has the same bits in those.
 #pragma once
 
 #include <algorithm>
@@ -23,52 +23,78 @@ constexpr T by_type(double for_float, double for_double) {
   return static_cast<T>(std::is_same_v<T, float> ? for_float : for_double);
 }
 
-template <class T>
+template <class P, class T = typename P::scalar>
 struct exp_function {
   static constexpr T normal_limit = by_type<T>(87, 708);
-  static constexpr T zero_limit = by_type<T>(-104, -746);
 
-  static packet<T> ordinary(const packet<T>& x) { return abs(x) <= normal_limit; }
-  static packet<T> packed(const packet<T>& x) { return eigen_exp(x); }
-  // Underflow is common, in Gaussians and masked softmaxes, and libm is slow to report it.
-  static T scalar(T x) { return math::is_less(x, zero_limit) ? 0 : std::exp(x); }
+  static P ordinary(const P& x) { return abs(x) <= normal_limit; }
+  static P packed(const P& x) { return eigen_exp(x); }
+  // Beyond the limit it is exp(x -+ step) exp(+-step). The first sum is exact, and only the product
+  // overflows or becomes subnormal. exp(step) is nearly a power of two, which adds the least error.
+  static WEFT_INLINE P general(const P& x) {
+    constexpr T step = 61, zero_limit = by_type<T>(-104, -746);
+    constexpr auto up = static_cast<T>(0x1.00c810d464097p+88);
+    constexpr auto down = static_cast<T>(0x1.fe7116182e9ccp-89);
+    const P size = abs(x), extreme = normal_limit < size;
+    const P inside = min(normal_limit, size - (extreme & step)) | sign_bit(x);
+    // Underflow is common, in Gaussians and masked softmaxes, and slower than a product with 0.
+    const P factor = select(x < T{0}, (zero_limit <= x) & down, up);
+    return eigen_exp(inside) * select(extreme, factor, T{1});
+  }
 };
 
-template <class T>
+template <class P, class T = typename P::scalar>
 struct log_function {
-  static packet<T> ordinary(const packet<T>& x) {
-    return (std::numeric_limits<T>::min() <= x) & (x <= std::numeric_limits<T>::max());
+  static constexpr T smallest = std::numeric_limits<T>::min();
+
+  static P ordinary(const P& x) { return smallest <= x; }
+  static P packed(const P& x) { return eigen_log(x); }
+  // A subnormal number is multiplied by a power of two, whose logarithm is taken away again.
+  static WEFT_INLINE P general(const P& x) {
+    constexpr auto log_of_lift = static_cast<T>(fraction_bits<T> * std::numbers::ln2);
+    const P tiny = x < smallest;
+    return eigen_log(x * select(tiny, integer_shift<T>, T{1})) - (tiny & log_of_lift);
   }
-  static packet<T> packed(const packet<T>& x) { return eigen_log(x); }
-  static T scalar(T x) { return std::log(x); }
 };
 
 /// The angle within about pi/2 of zero whose sine is the sine, or cosine, of x. It is +-(x - k pi),
 /// with k an integer for the sine and half an odd one for the cosine.
-template <class T, bool Cosine>
+template <class P, bool Cosine, class T = typename P::scalar>
 struct fold_function {
   // Up to here `reduce` keeps its relative accuracy even at the numbers nearest to the zeros.
   static constexpr T limit = has_fma ? by_type<T>(1e5, 1e12) : by_type<T>(1.2e4, 1e7);
 
-  static packet<T> ordinary(const packet<T>& x) { return abs(x) <= limit; }
-  static packet<T> packed(const packet<T>& angle) {
+  static P ordinary(const P& x) { return abs(x) <= limit; }
+  static P packed(const P& angle) {
     constexpr T shift = T{1.5} * integer_shift<T>;  // Serves negative numbers too.
     constexpr T inv_pi = std::numbers::inv_pi_v<T>;
-    const packet<T> x = Cosine ? abs(angle) : angle;  // Keeps the cosine exactly even.
-    const packet<T> shifted =
+    const P x = Cosine ? abs(angle) : angle;  // Keeps the cosine exactly even.
+    const P shifted =
         Cosine ? multiply_add(x, inv_pi, T{0.5}) + shift : multiply_add(x, inv_pi, shift);
-    const packet<T> k = Cosine ? shifted - shift - T{0.5} : shifted - shift;
-    const packet<T> sign_if_odd = shifted << (8 * sizeof(T) - 1);
+    const P k = Cosine ? shifted - shift - T{0.5} : shifted - shift;
+    const P sign_if_odd = shifted << (8 * sizeof(T) - 1);
     return reduce(x, k) ^ sign_if_odd;
   }
-  static T scalar(double x) {
-    return static_cast<T>(std::asin(Cosine ? std::cos(x) : std::sin(x)));
+  static P general(const P& angle) {
+    T angles[P::size], keep[P::size], folded[P::size];
+    angle.store(angles);
+    (ordinary(angle) & T{1}).store(keep);
+    packed(angle).store(folded);
+    for (int i = 0; i < P::size; ++i) {
+      if (keep[i] == 0) folded[i] = by_library(angles[i]);
+    }
+    return P::load(folded);
   }
 
  private:
+  // Out of line, or fast maths could call the library's vector forms, which round differently.
+  [[gnu::noinline]] static T by_library(double x) {
+    return static_cast<T>(std::asin(Cosine ? std::cos(x) : std::sin(x)));
+  }
+
   // Takes k pi away in parts. Without FMA the leading ones are short, so their products are exact.
   // All are rounded down: a part of the other sign would turn -0 into +0.
-  static packet<T> reduce(packet<T> x, const packet<T>& k) {
+  static P reduce(P x, const P& k) {
     const auto subtract = [&](auto... parts) { ((x = multiply_add(k, -parts, x)), ...); };
     if constexpr (std::is_same_v<T, float>) {
       if constexpr (has_fma)
@@ -86,19 +112,19 @@ struct fold_function {
 };
 
 /// The sine of a folded angle.
-template <class T>
+template <class P, class T = typename P::scalar>
 struct folded_sine_function {
   // Eigen 3.4 has no double sine, and its float sine would reduce the angle again. Past pi/4 this
   // takes the cosine of the complement, so that it reaches 1 exactly and never exceeds it.
-  static packet<T> packed(const packet<T>& x) {
+  static P packed(const P& x) {
     constexpr T half_pi = std::numbers::pi_v<T> / 2;
     constexpr T half_pi_rest = by_type<T>(-0x1.777a5cp-25, 0x1.1a62633145c07p-54);
     constexpr auto sine_series = taylor_series(3), cosine_series = taylor_series(2);
-    const packet<T> a = abs(x), upper = half_pi / 2 < a;
-    const packet<T> angle = select(upper, half_pi - a + half_pi_rest, a), square = angle * angle;
-    const packet<T> series =
+    const P a = abs(x), upper = half_pi / 2 < a;
+    const P angle = select(upper, half_pi - a + half_pi_rest, a), square = angle * angle;
+    const P series =
         select(upper, polynomial(square, cosine_series), polynomial(square, sine_series));
-    const packet<T> leading = select(upper, T{1}, a);
+    const P leading = select(upper, T{1}, a);
     return multiply_add(square * series, leading, leading) | sign_bit(x);
   }
 
@@ -119,45 +145,48 @@ struct folded_sine_function {
 };
 
 /// Built on exp, because Eigen's tanh reaches 1 too early, at a point that differs under nvcc.
-template <class T>
+template <class P, class T = typename P::scalar>
 struct tanh_function {
-  static packet<T> packed(const packet<T>& x) {
+  static WEFT_INLINE P packed(const P& x) {
     constexpr T saturated = 20;   // The result rounds to 1 in both types.
     constexpr T cancels = 0.625;  // Below this, 1 - 2 / (exp(2a) + 1) loses digits.
     // There Lambert's continued fraction, cut at 15, gives a - a^3 P(a^2) / Q(a^2) to 1e-17.
     constexpr std::array<T, 4> p{1, 594, 45045, 675675};
     constexpr std::array<T, 5> q{1, 630, 51975, 945945, 2027025};
 
-    const packet<T> a = min(saturated, abs(x));
-    const packet<T> square = a * a, large = cancels <= a;
-    const packet<T> numerator = select(large, T{2}, a * square * polynomial(square, p));
-    const packet<T> denominator = select(large, eigen_exp(a + a) + T{1}, polynomial(square, q));
+    const P a = min(saturated, abs(x));
+    const P square = a * a, large = cancels <= a;
+    const P numerator = select(large, T{2}, a * square * polynomial(square, p));
+    const P denominator = select(large, eigen_exp(a + a) + T{1}, polynomial(square, q));
     return (select(large, T{1}, a) - numerator / denominator) | sign_bit(x);
   }
 };
 
-template <class T>
+template <class P>
 struct sqrt_function {
-  static packet<T> packed(const packet<T>& x) { return sqrt(x); }
+  static WEFT_INLINE P packed(const P& x) { return sqrt(x); }
 };
 
-template <class T, rounding Mode>
+template <class P, rounding Mode>
 struct round_function {
-  static packet<T> packed(const packet<T>& x) { return round<Mode>(x); }
+  static WEFT_INLINE P packed(const P& x) { return round<Mode>(x); }
 };
+
+/// The function of any argument.
+template <class Function, class P>
+WEFT_INLINE P evaluate(const P& x) {
+  if constexpr (requires { Function::ordinary(x); }) {
+    return Function::general(x);
+  } else {
+    return Function::packed(x);
+  }
+}
 
 /// Evaluates one packet that has lanes which are not ordinary. Out of line, to spare the registers
 /// of the main loop.
 template <class Function, class Packet, class T>
-[[gnu::noinline, gnu::flatten]] void apply_with_repair(const T* in, T* out) {
-  const Packet x = Packet::load(in);
-  T arguments[Packet::size], keep[Packet::size];
-  x.store(arguments);
-  (Function::ordinary(x) & T{1}).store(keep);
-  Function::packed(x).store(out);
-  for (int i = 0; i < Packet::size; ++i) {
-    if (keep[i] == 0) out[i] = Function::scalar(arguments[i]);
-  }
+[[gnu::noinline, gnu::flatten]] void apply_general(const T* in, T* out) {
+  Function::general(Packet::load(in)).store(out);
 }
 
 template <class Function, class Packet, class T>
@@ -166,7 +195,7 @@ template <class Function, class Packet, class T>
     const Packet x = Packet::load(in + i);
     if constexpr (requires { Function::ordinary(x); }) {
       if (!all(Function::ordinary(x))) [[unlikely]] {
-        apply_with_repair<Function, Packet>(in + i, out + i);
+        apply_general<Function, Packet>(in + i, out + i);
         continue;
       }
     }
@@ -175,7 +204,7 @@ template <class Function, class Packet, class T>
 }
 
 /// The tail is padded and takes the same code, so that a result does not depend on its position.
-template <class Function, class T, class Packet = decltype(Function::packed(T{}))>
+template <class Function, class T, class Packet = packet<T>>
 void apply(const T* in, T* out, std::int64_t count) {
   const std::int64_t tail = count % Packet::size, whole = count - tail;
   apply_to_packets<Function, Packet>(in, out, whole);
@@ -187,11 +216,18 @@ void apply(const T* in, T* out, std::int64_t count) {
   std::copy_n(padded, tail, out + whole);
 }
 
-/// In two passes: as one, the chain of instructions is too long for the processor to overlap.
-template <bool Cosine, class T>
-void apply_sine(const T* in, T* out, std::int64_t count) {
-  apply<fold_function<T, Cosine>>(in, out, count);
-  apply<folded_sine_function<T>>(out, out, count);
+/// One stage after another over the whole run: as one pass, the chain of instructions of a sine is
+/// too long for the processor to overlap.
+template <class... Stages, class T>
+void apply_in_turn(const T* in, T* out, std::int64_t count) {
+  ((apply<Stages>(in, out, count), in = out), ...);
+}
+
+template <class... Stages, class T>
+WEFT_INLINE T apply_in_turn(T number) {
+  lane<T> x = number;
+  ((x = evaluate<Stages>(x)), ...);
+  return x.value();
 }
 
 }  // namespace weft::detail::simd

@@ -155,7 +155,8 @@ struct packet {
     return without_nans(each([](auto u, auto v) { return u <= v; }, a, b), a, b);
   }
   friend packet equal(const packet& a, const packet& b) {
-    return without_nans(each([](auto u, auto v) { return u == v; }, a, b), a, b);
+    // `b` may be an infinity, which fast maths must not see.
+    return without_nans(each([](auto u, auto v) { return u == in_order(v); }, a, b), a, b);
   }
   friend packet select(const packet& mask, const packet& a, const packet& b) {
 #if defined(__SSE4_1__) && !defined(__AVX512F__)
@@ -287,9 +288,6 @@ struct packet {
   }
 };
 
-template <class P>
-concept any_packet = std::is_same_v<P, packet<typename P::scalar>>;
-
 template <class T>
 inline constexpr int fraction_bits = std::numeric_limits<T>::digits - 1;
 
@@ -300,6 +298,21 @@ inline constexpr T integer_shift = 1 / std::numeric_limits<T>::epsilon();
 
 /// Numbered as x86 numbers them.
 enum class rounding { to_even, down, up, to_zero };
+
+/// `x` rounded as `Mode` says, from the `nearest` integer, which has the sign of `x`.
+template <rounding Mode, class Packet>
+WEFT_INLINE Packet round_from_nearest(const Packet& x, const Packet& nearest) {
+  const Packet one = typename Packet::scalar{1};
+  if constexpr (Mode == rounding::down) {
+    return nearest - ((x < nearest) & one);
+  } else if constexpr (Mode == rounding::up) {
+    return (nearest + ((nearest < x) & one)) | sign_bit(x);
+  } else if constexpr (Mode == rounding::to_zero) {
+    return (abs(nearest) - ((abs(x) < abs(nearest)) & one)) | sign_bit(x);
+  } else {
+    return nearest;
+  }
+}
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wsign-conversion"  // Inside g++'s AVX-512 macros at -O0.
@@ -325,14 +338,9 @@ Packet round(const Packet& x) {
       },
       x);
 #else
-  const Packet magnitude = abs(x), sign = sign_bit(x), one = scalar{1};
-  const Packet limit = integer_shift<scalar>, shift = (magnitude < limit) & limit;
-  const Packet nearest = magnitude + shift - shift;
-  Packet y = nearest | sign;
-  if constexpr (Mode == rounding::down) return y - ((x < y) & one);
-  if constexpr (Mode == rounding::up) y = y + ((y < x) & one);
-  if constexpr (Mode == rounding::to_zero) y = nearest - ((magnitude < nearest) & one);
-  return y | sign;
+  const Packet magnitude = abs(x), limit = integer_shift<scalar>;
+  const Packet shift = (magnitude < limit) & limit;
+  return round_from_nearest<Mode>(x, (magnitude + shift - shift) | sign_bit(x));
 #endif
 }
 #pragma GCC diagnostic pop

@@ -1,45 +1,58 @@
-// Elementary functions over runs of floats or doubles in host memory.
+// Elementary functions of floats or doubles on the host: of one number, or over a run of memory.
 //
-// Each writes `count` results to `out`, which is `in` or does not overlap it, at any alignment.
-// A result depends on its argument alone, and has the same bits in a .cpp and a .cu file. Zeros,
-// infinities, NaN and subnormals behave as in libm; errno and the exception flags do not.
+// The second writes `count` results to `out`, which is `in` or does not overlap it, at any
+// alignment. A result depends on its argument alone, and has the same bits in a .cpp and a .cu
+// file. Zeros, infinities, NaN and subnormals behave as in libm; errno and the exception flags do
+// not.
 #pragma once
 
-#include <concepts>
 #include <cstdint>
 
-// nvcc's device pass rejects vector types, and needs only the declarations.
+#include <weft/core/config.hpp>
+#include <weft/core/element.hpp>
+
+// The arguments after the name are the function's stages, on a packet or a lane `P`. nvcc's device
+// pass rejects vector types, and needs only the declarations.
 #ifdef __CUDA_ARCH__
 #define WEFT_VECTOR_FUNCTION(name, ...) \
-  template <std::floating_point T>      \
+  template <floating T>                 \
   void name(const T* in, T* out, std::int64_t count)
 #else
 #include <weft/detail/simd/functions.hpp>
-#define WEFT_VECTOR_FUNCTION(name, ...)                              \
-  template <std::floating_point T>                                   \
-  void name(const T* in, T* out, std::int64_t count) {               \
-    static_assert(std::same_as<T, float> || std::same_as<T, double>, \
-                  "Vector maths takes float or double.");            \
-    simd::__VA_ARGS__(in, out, count);                               \
-  }                                                                  \
+#define WEFT_VECTOR_FUNCTION(name, ...)                \
+  template <floating T, class P = simd::lane<T>>       \
+  WEFT_INLINE T name(T x) {                            \
+    return simd::apply_in_turn<__VA_ARGS__>(x);        \
+  }                                                    \
+  template <floating T, class P = simd::packet<T>>     \
+  void name(const T* in, T* out, std::int64_t count) { \
+    simd::apply_in_turn<__VA_ARGS__>(in, out, count);  \
+  }                                                    \
   static_assert(true)
+#endif
+
+/// In `WEFT_HD` code: the function `name` of one number on the host, and `other` on the device.
+#ifdef __CUDA_ARCH__
+#define WEFT_VECTOR_MATH_OR(name, other) other
+#else
+#define WEFT_VECTOR_MATH_OR(name, other) ::weft::detail::vector_math::name
 #endif
 
 namespace weft::detail::vector_math {
 
 // Within 4 ulp.
-WEFT_VECTOR_FUNCTION(exp, apply<simd::exp_function<T>>);
-WEFT_VECTOR_FUNCTION(log, apply<simd::log_function<T>>);
-WEFT_VECTOR_FUNCTION(sin, apply_sine<false>);
-WEFT_VECTOR_FUNCTION(cos, apply_sine<true>);
-WEFT_VECTOR_FUNCTION(tanh, apply<simd::tanh_function<T>>);
+WEFT_VECTOR_FUNCTION(exp, simd::exp_function<P>);
+WEFT_VECTOR_FUNCTION(log, simd::log_function<P>);
+WEFT_VECTOR_FUNCTION(sin, simd::fold_function<P, false>, simd::folded_sine_function<P>);
+WEFT_VECTOR_FUNCTION(cos, simd::fold_function<P, true>, simd::folded_sine_function<P>);
+WEFT_VECTOR_FUNCTION(tanh, simd::tanh_function<P>);
 
 // Correctly rounded. `round` takes halves to the even neighbour.
-WEFT_VECTOR_FUNCTION(sqrt, apply<simd::sqrt_function<T>>);
-WEFT_VECTOR_FUNCTION(floor, apply<simd::round_function<T, simd::rounding::down>>);
-WEFT_VECTOR_FUNCTION(ceil, apply<simd::round_function<T, simd::rounding::up>>);
-WEFT_VECTOR_FUNCTION(trunc, apply<simd::round_function<T, simd::rounding::to_zero>>);
-WEFT_VECTOR_FUNCTION(round, apply<simd::round_function<T, simd::rounding::to_even>>);
+WEFT_VECTOR_FUNCTION(sqrt, simd::sqrt_function<P>);
+WEFT_VECTOR_FUNCTION(floor, simd::round_function<P, simd::rounding::down>);
+WEFT_VECTOR_FUNCTION(ceil, simd::round_function<P, simd::rounding::up>);
+WEFT_VECTOR_FUNCTION(trunc, simd::round_function<P, simd::rounding::to_zero>);
+WEFT_VECTOR_FUNCTION(round, simd::round_function<P, simd::rounding::to_even>);
 
 }  // namespace weft::detail::vector_math
 
