@@ -92,6 +92,37 @@ TEST_CASE_TEMPLATE("elementwise operations see NaN and infinities", T, float, do
   CHECK(spelling(tanh(abs(a))) == repeated("n0n1100"));
 }
 
+/// Calls `Op` on scalars, inside a point function.
+template <class Op>
+struct at_point {
+  template <class T>
+  WEFT_HD T operator()(T x) const {
+    return Op{}(x);
+  }
+};
+
+TEST_CASE_TEMPLATE("functions of scalars see NaN and infinities, and give the bits of arrays", T,
+                   float, double) {
+  const auto a = spelled<T>("n1+-04");
+  CHECK(spelling(weft::map(at_point<op::exp>{}, -a)) == repeated("n00+10"));
+  CHECK(spelling(weft::map(at_point<op::log>{}, a)) == repeated("n0+n-1"));
+  CHECK(spelling(weft::map(at_point<op::rsqrt>{}, a)) == repeated("n10n+0"));
+  CHECK(spelling(weft::map(at_point<op::tanh>{}, abs(a))) == repeated("n01100"));
+  CHECK(spelling(weft::map(at_point<op::cos>{}, a)) == repeated("n0nn10"));
+  CHECK(spelling(weft::map(at_point<op::floor>{}, a)) == repeated("n1+-04"));
+
+  const array_of<T, 1> x = linspace<T>(0.01, 120, 999);
+  const auto agrees = [&](auto op, const array_of<T, 1>& expected) {
+    return values(eval(weft::map(at_point<decltype(op)>{}, x))) == values(expected);
+  };
+  CHECK(agrees(op::exp{}, exp(x)));
+  CHECK(agrees(op::log{}, log(x)));
+  CHECK(agrees(op::sqrt{}, sqrt(x)));
+  CHECK(agrees(op::tanh{}, tanh(x)));
+  CHECK(agrees(op::sin{}, sin(x)));
+  CHECK(agrees(op::ceil{}, ceil(x)));
+}
+
 TEST_CASE_TEMPLATE("reductions, sorts and bins see NaN", T, float, double) {
   const auto nan = spelled<T>("n", 1);
   for (const int place : {0, 5, 70, 110}) {

@@ -11,6 +11,7 @@
 #include <weft/core/complex_contract.hpp>
 #include <weft/detail/form/combine.hpp>
 #include <weft/ops/rules.hpp>
+#include <weft/ops/scalars.hpp>
 
 namespace weft {
 namespace detail {
@@ -60,7 +61,23 @@ WEFT_INLINE auto apply_op(const char* operation, Xs&&... xs) {
   }
 }
 
-/// Operands for an operation of this arity. Scalars alone are left to C++'s own functions.
+/// The types of `Op` on scalars alone.
+template <class Op, class... Xs>
+using scalar_signature = signature<Op, ranked_t<Xs, highest_kind<Xs...>>...>;
+
+/// `Op` on scalars, each converted as it would be beside an array.
+template <class Op, std::size_t... Is, class... Xs>
+WEFT_HD WEFT_INLINE auto apply_to_scalars(std::index_sequence<Is...> /*indices*/, Xs... xs) {
+  using types = scalar_signature<Op, Xs...>;
+  if constexpr (types::accepted) {
+    return detail::scalar_cast<spelled_like_t<typename types::result, Xs...>>(
+        Op{}(detail::scalar_cast<
+             plain_t<typename types::template argument<Is, ranked_t<Xs, highest_kind<Xs...>>>>>(
+            xs)...));
+  }
+}
+
+/// Operands for an operation of this arity, of which one at least is no scalar.
 template <std::size_t Arity, class... Xs>
 concept operands = sizeof...(Xs) == Arity && (operand<Xs> && ...) && (array_like<Xs> || ...);
 
@@ -90,19 +107,26 @@ concept supports =
   static_assert(!detail::signature<op::name, std::remove_cvref_t<Xs>...>::template refuses<type>, \
                 "weft: " #name " is not defined for " spelled)
 
-/// Defines `weft::name` for the functor `op::name`.
-#define WEFT_FUNCTION(name, count)                                                  \
-  template <>                                                                       \
-  inline constexpr std::size_t detail::arity<op::name> = count;                     \
-  template <class... Xs>                                                            \
-    requires detail::operands<count, Xs...>                                         \
-  WEFT_INLINE auto name(Xs&&... xs) {                                               \
-    WEFT_REFUSE(name, bool, "bool");                                                \
-    WEFT_REFUSE(name, float, "float32 (float)");                                    \
-    WEFT_REFUSE(name, double, "float64 (double, or uint64 with a signed integer)"); \
-    WEFT_REFUSE(name, std::complex<float>, "complex64 (complex<float>)");           \
-    WEFT_REFUSE(name, std::complex<double>, "complex128 (complex<double>)");        \
-    return detail::apply_op<op::name>(#name, std::forward<Xs>(xs)...);              \
+/// Defines `weft::name` for the functor `op::name`: on arrays, and on scalars alone.
+#define WEFT_FUNCTION(name, count)                                                      \
+  template <>                                                                           \
+  inline constexpr std::size_t detail::arity<op::name> = count;                         \
+  template <class... Xs>                                                                \
+    requires detail::operands<count, Xs...>                                             \
+  WEFT_INLINE auto name(Xs&&... xs) {                                                   \
+    WEFT_REFUSE(name, bool, "bool");                                                    \
+    WEFT_REFUSE(name, float, "float32 (float)");                                        \
+    WEFT_REFUSE(name, double, "float64 (double, or uint64 with a signed integer)");     \
+    WEFT_REFUSE(name, std::complex<float>, "complex64 (complex<float>)");               \
+    WEFT_REFUSE(name, std::complex<double>, "complex128 (complex<double>)");            \
+    return detail::apply_op<op::name>(#name, std::forward<Xs>(xs)...);                  \
+  }                                                                                     \
+  template <class... Xs>                                                                \
+    requires detail::scalars<count, Xs...>                                              \
+  WEFT_HD WEFT_INLINE auto name(Xs... xs) {                                             \
+    static_assert(detail::scalar_signature<op::name, Xs...>::accepted,                  \
+                  "weft: " #name " is not defined for scalars of these types");         \
+    return detail::apply_to_scalars<op::name>(std::index_sequence_for<Xs...>{}, xs...); \
   }
 
 #define WEFT_UNARY_OPERATOR(symbol, name)   \

@@ -21,7 +21,9 @@
 /// Likewise, with a complex form, and vector maths on the host.
 #define WEFT_CONTRACT_FUNCTION(name)                                                               \
   struct op::name : detail::real_math {                                                            \
-    WEFT_HD auto operator()(detail::floating auto a) const { return detail::library::name(a); }    \
+    WEFT_HD WEFT_INLINE auto operator()(detail::floating auto a) const {                           \
+      return WEFT_VECTOR_MATH_OR(name, detail::library::name)(a);                                  \
+    }                                                                                              \
     WEFT_HD auto operator()(detail::complex_number auto z) const { return detail::math::name(z); } \
     template <class T>                                                                             \
     static void on_run(const T* in, T* out, std::int64_t count) {                                  \
@@ -59,6 +61,11 @@ WEFT_LIBM_FUNCTION(std, nextafter, 2)
 
 namespace op {
 
+/// `1 / sqrt(a)`, within 2 ulp.
+struct rsqrt : detail::real_math {
+  WEFT_HD auto operator()(auto a) const { return detail::library::rsqrt(a); }
+};
+
 /// The length of the hypotenuse, without overflow in the squares.
 struct hypot : detail::real_math {
   WEFT_HD auto operator()(auto a, auto b) const { return detail::math::hypot(a, b); }
@@ -76,6 +83,7 @@ struct logaddexp : detail::real_math {
 
 }  // namespace op
 
+WEFT_FUNCTION(rsqrt, 1)
 WEFT_FUNCTION(hypot, 2)
 WEFT_FUNCTION(logaddexp, 2)
 

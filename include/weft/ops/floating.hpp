@@ -10,18 +10,20 @@
 #include <weft/detail/simd/vector_math.hpp>
 #include <weft/ops/apply.hpp>
 
-/// Rounds floats with `std::scalar`, and leaves integers as they are.
-#define WEFT_ROUNDING_FUNCTION(name, scalar, rule)                                    \
-  namespace op {                                                                      \
-  struct name : detail::rule {                                                        \
-    WEFT_HD auto operator()(auto a) const { return a; }                               \
-    WEFT_HD auto operator()(detail::floating auto a) const { return std::scalar(a); } \
-    template <class T>                                                                \
-    static void on_run(const T* in, T* out, std::int64_t count) {                     \
-      detail::vector_math::name(in, out, count);                                      \
-    }                                                                                 \
-  };                                                                                  \
-  }                                                                                   \
+/// Rounds floats as `std::scalar` does, and leaves integers as they are.
+#define WEFT_ROUNDING_FUNCTION(name, scalar, rule)                \
+  namespace op {                                                  \
+  struct name : detail::rule {                                    \
+    WEFT_HD auto operator()(auto a) const { return a; }           \
+    WEFT_HD auto operator()(detail::floating auto a) const {      \
+      return WEFT_VECTOR_MATH_OR(name, std::scalar)(a);           \
+    }                                                             \
+    template <class T>                                            \
+    static void on_run(const T* in, T* out, std::int64_t count) { \
+      detail::vector_math::name(in, out, count);                  \
+    }                                                             \
+  };                                                              \
+  }                                                               \
   WEFT_FUNCTION(name, 1)
 
 namespace weft {

@@ -44,6 +44,16 @@ struct cast : detail::promoting, detail::identity {};
 
 }  // namespace op
 
+namespace detail {
+
+template <class Condition, class A, class B>
+WEFT_HD WEFT_INLINE auto choose_scalar(Condition condition, A a, B b) {
+  return detail::apply_to_scalars<op::where>(std::make_index_sequence<3>{},
+                                             detail::scalar_cast<bool>(condition), a, b);
+}
+
+}  // namespace detail
+
 WEFT_FUNCTION(minimum, 2)
 WEFT_FUNCTION(maximum, 2)
 WEFT_FUNCTION(clip, 3)
@@ -61,6 +71,12 @@ WEFT_INLINE auto cast(E&& e) {
                                                 detail::access::lazy_form_of(e));
       },
       std::forward<E>(e));
+}
+
+template <detail::element T, class... X>
+  requires detail::scalars<1, X...>
+WEFT_HD WEFT_INLINE T cast(X... x) {
+  return detail::scalar_cast<T>(x...);
 }
 
 /// `a` where `condition` is not zero, and `b` elsewhere. Both are always evaluated.
@@ -81,6 +97,12 @@ WEFT_INLINE auto where(Condition&& condition, A&& a, B&& b) {
                                                b);
       },
       std::forward<Condition>(condition), std::forward<A>(a), std::forward<B>(b));
+}
+
+template <class... Xs>
+  requires detail::scalars<3, Xs...>
+WEFT_HD WEFT_INLINE auto where(Xs... xs) {
+  return detail::choose_scalar(xs...);
 }
 
 }  // namespace weft

@@ -42,6 +42,19 @@ WEFT_HD WEFT_INLINE T sqrt(T a) {
   return math::root(a);
 }
 
+template <floating T>
+WEFT_HD WEFT_INLINE T rsqrt(T a) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) == sizeof(float)) {
+    return ::rsqrtf(a);
+  } else {
+    return ::rsqrt(a);
+  }
+#else
+  return math::quotient(T{1}, math::root(a));
+#endif
+}
+
 }  // namespace weft::detail::library
 
 #undef WEFT_LIBRARY_FUNCTION
