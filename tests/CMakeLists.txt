@@ -24,6 +24,7 @@ set(both_spaces
   ops/arithmetic.cpp
   ops/logic.cpp
   ops/expressions.cpp
+  ops/scalars.cpp
   reduce/reductions.cpp
   reduce/passes.cpp
   reduce/accuracy.cpp
@@ -33,6 +34,7 @@ set(both_spaces
   reduce/sort.cpp
   index/scatter.cpp
   index/masks.cpp
+  index/for_each.cpp
   random/random.cpp
   random/replayed_draws.cpp
   views/views.cpp
@@ -103,6 +105,7 @@ set(numerical
   ops/elementary.cpp
   ops/arithmetic.cpp
   ops/expressions.cpp
+  ops/scalars.cpp
   simd/vector_math.cpp
 )
 # And the ones that take minutes to run on the host without optimisation.
