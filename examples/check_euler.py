@@ -49,7 +49,7 @@ def check_tube(density, along, across, energy):
     error = np.abs(found - exact_tube(x)[:, None])
     print("Mean errors of density, speed and pressure:", error.mean(axis=(1, 2)))
     # The scheme smears each jump over a few cells, and is far closer between them.
-    np.testing.assert_array_less(error.mean(axis=(1, 2)), np.array([1.2, 2.1, 1]) / size)
+    np.testing.assert_array_less(error.mean(axis=(1, 2)), np.array([0.9, 1.6, 0.7]) / size)
     np.testing.assert_array_less(error[..., (abs(x - 0.59) < 0.01) | (abs(x - 0.78) < 0.01)], 0.005)
     np.testing.assert_allclose(across, 0, atol=1e-5)
 

@@ -2,8 +2,6 @@
 // Rusanov's flux, and Heun's method in time.
 #pragma once
 
-#include <cmath>
-
 #include <weft/weft.hpp>
 
 namespace example::euler {
@@ -26,7 +24,7 @@ WEFT_HD inline auto flux(const state& q, float x, float y) {
   const float pressure =
       (heat_ratio - 1) * (energy - (along_x * along_x + along_y * along_y) * volume / 2);
   return weft::outputs{across * q + pressure * state{0, x, y, across},
-                       std::fabs(across) + std::sqrt(heat_ratio * pressure * volume)};
+                       weft::abs(across) + weft::sqrt(heat_ratio * pressure * volume)};
 }
 
 /// Van Leer's slope: the harmonic mean of two, or 0 where they disagree, so that no new peak
@@ -34,7 +32,7 @@ WEFT_HD inline auto flux(const state& q, float x, float y) {
 WEFT_HD inline state limited(const state& a, const state& b) {
   const auto mean = [](float s, float t) {
     constexpr float against_zero = 1e-30F;
-    return (s * std::fabs(t) + std::fabs(s) * t) / (std::fabs(s) + std::fabs(t) + against_zero);
+    return (s * weft::abs(t) + weft::abs(s) * t) / (weft::abs(s) + weft::abs(t) + against_zero);
   };
   return {mean(a[0], b[0]), mean(a[1], b[1]), mean(a[2], b[2]), mean(a[3], b[3])};
 }
@@ -46,7 +44,7 @@ WEFT_HD inline state face(const state& a, const state& b, const state& c, const 
   const state high = c - limited(c - b, d - c) / 2;
   const auto [from_low, low_speed] = flux(low, x, y);
   const auto [from_high, high_speed] = flux(high, x, y);
-  const float fastest = low_speed > high_speed ? low_speed : high_speed;
+  const float fastest = weft::maximum(low_speed, high_speed);
   return (from_low + from_high - fastest * (high - low)) / 2;
 }
 
