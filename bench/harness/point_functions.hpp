@@ -1,10 +1,6 @@
 // The point functions of the benchmark, for both spaces.
 #pragma once
 
-#include <cmath>
-#include <cstddef>
-#include <utility>
-
 #include <weft/weft.hpp>
 
 namespace bench {
@@ -80,6 +76,7 @@ struct collide {
     const double u = (f[1] - f[3] + f[5] - f[6] - f[7] + f[8]) / density;
     const double v = (f[2] - f[4] + f[5] + f[6] - f[7] - f[8]) / density;
     populations relaxed{};
+    WEFT_UNROLL(9)
     for (int q = 0; q < directions; ++q) {
       const double along = x_of(q) * u + y_of(q) * v;
       const double equilibrium =
@@ -93,6 +90,7 @@ struct collide {
 struct stream {
   WEFT_HD populations operator()(weft::window_view<populations, 1, 1> f) const {
     populations arrived{};
+    WEFT_UNROLL(9)
     for (int q = 0; q < directions; ++q) arrived[q] = f(-x_of(q), -y_of(q))[q];
     return arrived;
   }
@@ -126,11 +124,11 @@ struct euler_point {
     const double u = mx * volume;
     const double v = my * volume;
     const double p = (gamma - 1) * (energy - 0.5 * (mx * mx + my * my) * volume);
-    const double sound = std::sqrt(gamma * p * volume);
+    const double sound = weft::sqrt(gamma * p * volume);
     return {
         q,
         {{mx, mx * u + p, my * u, (energy + p) * u}, {my, mx * v, my * v + p, (energy + p) * v}},
-        {std::fabs(u) + sound, std::fabs(v) + sound}};
+        {weft::abs(u) + sound, weft::abs(v) + sound}};
   }
 
   static WEFT_HD state face(const cell& a, const cell& b, int axis) {

@@ -7,11 +7,11 @@
 
 #include <weft/core/shape.hpp>
 #include <weft/detail/eval/write.hpp>
-#include <weft/kernels/host/indices.hpp>
+#include <weft/kernels/host/algorithms/indices.hpp>
 #include <weft/ops/scalars.hpp>
 
 #ifdef __CUDACC__
-#include <weft/kernels/cuda/indices.cuh>
+#include <weft/kernels/cuda/algorithms/indices.cuh>
 #endif
 
 namespace weft {

@@ -14,7 +14,12 @@
 #define WEFT_GCC_PRAGMA(text) WEFT_PRAGMA(GCC text)
 #endif
 
+/// Before a loop of up to `count` rounds, has the compiler of either space unroll it.
+#ifdef __CUDA_ARCH__
+#define WEFT_UNROLL(count) WEFT_PRAGMA(unroll count)
+#else
 #define WEFT_UNROLL(count) WEFT_GCC_PRAGMA(unroll count)
+#endif
 
 // Before a loop in which no round reads what another writes.
 #if defined(__clang__) && !defined(__NVCC__)
@@ -28,12 +33,22 @@
 #ifdef __clang__
 #define WEFT_HOST_LOOP __attribute__((flatten, noinline))
 #else
-// GCC fuses a product with a later sum wherever it likes, which would make a value depend on its
-// position, and at -O2 it vectorises only the cheapest loops. It would also make a
-// plain copy a memcpy, whose narrow stores stall the wide loads after them. A short loop that
-// straddles two lines of code takes a quarter longer on AMD's processors.
-#define WEFT_HOST_LOOP                                                  \
-  __attribute__((flatten, noinline,                                     \
-                 optimize("fp-contract=off", "vect-cost-model=dynamic", \
-                          "no-tree-loop-distribute-patterns", "align-loops=64")))
+// GCC unrolls a point function's own loops in time for the vectoriser only at -O3. Naming that
+// level would turn -Ofast off, and nothing could then be inlined.
+#if defined(__OPTIMIZE__) && !defined(__FAST_MATH__)
+#define WEFT_LOOP_LEVEL "O3",
+#else
+#define WEFT_LOOP_LEVEL
+#endif
+// - A clone would lose `flatten`.
+// - GCC fuses a product with a later sum wherever it likes, which would make a value depend on its
+//   position.
+// - It would make a plain copy a memcpy, whose narrow stores stall the wide loads after them.
+// - It would move arithmetic into the branches of a `?:`, where it may trap and so stays scalar.
+// - A short loop that straddles two lines of code takes a quarter longer on AMD's processors.
+#define WEFT_HOST_LOOP                                                                       \
+  __attribute__((flatten, noinline, noclone,                                                 \
+                 optimize(WEFT_LOOP_LEVEL "vect-cost-model=dynamic", "fp-contract=off",      \
+                          "no-tree-loop-distribute-patterns", "no-tree-sink", "no-tree-pre", \
+                          "no-thread-jumps", "no-split-paths", "align-loops=64")))
 #endif

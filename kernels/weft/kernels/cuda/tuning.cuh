@@ -20,7 +20,7 @@ struct hopper_tuning {
     /// What one thread loads from each operand: both less and more are slower.
     static constexpr int bytes_a_thread = 16;
     /// The packs of that size that it takes in turn.
-    static constexpr int packs_a_thread = 2;
+    static constexpr int calls_a_thread = 2;
     /// From this many contiguous elements on, `cub::DeviceTransform` takes over. It keeps the tile
     /// size of its first call, so that must not be a small one, and it takes longer to launch.
     static constexpr std::int64_t fewest_for_cub = 1 << 22;

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include <weft/detail/sampling/draw.hpp>
-#include <weft/kernels/cuda/each_position.cuh>
+#include <weft/kernels/cuda/for_each.cuh>
 
 namespace weft::detail::gpu {
 
@@ -14,13 +14,13 @@ struct position_update {
   sampling::position value;
   bool adds;
 
-  __device__ void operator()(int64_t /*only*/) const {
+  __device__ void operator()(std::uint32_t) const {
     *word = adds ? sampling::position{word->seed, word->counter + value.counter} : value;
   }
 };
 
 inline void update_position(sampling::position* word, sampling::position value, bool adds) {
-  gpu::each_position(1, position_update{word, value, adds});
+  gpu::launch(1, position_update{word, value, adds});
 }
 
 inline const auto provides_position_update = sampling::update_on_device = update_position;

@@ -9,6 +9,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/kernels/backend.hpp>
+#include <weft/kernels/cuda/for_each.cuh>
 #include <weft/kernels/cuda/point/columns.hpp>
 #include <weft/kernels/cuda/point/general.cuh>
 #include <weft/kernels/cuda/point/one_offset.cuh>
@@ -92,7 +93,7 @@ struct launcher<assignment<slots<std::index_sequence<Ks...>, Ts...>, Node,
         traversal.strides[axis][track] = static_cast<int>(space.strides(axis)[track]);
       }
     }
-    gpu::launch_packs(packs, traversal);
+    gpu::launch(packs, traversal);
   }
 
   /// Launches packs if they take `space`, whose leaves are linear.
@@ -184,12 +185,12 @@ struct backend<device> {
         !(is_aligned(out) && ... && is_aligned(item_at<Is>(leaves).data))) {
       return false;
     }
-    gpu::launch_packs(divide_up(count, lanes),
-                      gpu::pack_traversal<work_type, lanes, 1>{
-                          {{{reinterpret_cast<to_cuda_t<T>*>(out)}}, node, leaves},
-                          static_cast<int>(count),
-                          {{1, Leaves::tracks...}},
-                          {}});
+    gpu::launch(divide_up(count, lanes),
+                gpu::pack_traversal<work_type, lanes, 1>{
+                    {{{reinterpret_cast<to_cuda_t<T>*>(out)}}, node, leaves},
+                    static_cast<int>(count),
+                    {{1, Leaves::tracks...}},
+                    {}});
     return true;
   }
 

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include <weft/kernels/cuda/assignment.cuh>
-#include <weft/kernels/cuda/driver.cuh>
 #include <weft/kernels/cuda/point/plan.hpp>
 
 namespace weft::detail::gpu {
@@ -137,29 +136,5 @@ struct pack_traversal {
     gpu::write_pack<Lanes>(work, at, strides[0], columns - static_cast<int>(index[0]));
   }
 };
-
-inline constexpr int packs_a_thread = tuning::points::packs_a_thread;
-
-/// `cub::DeviceFor::Bulk` does the same, but its launch takes a fifth longer and cannot start
-/// early.
-template <class Traversal>
-__global__ void __launch_bounds__(block_threads)
-    pack_kernel(std::uint32_t count, const __grid_constant__ awaiting<Traversal> launched) {
-  launched.await();
-  const std::uint32_t first = blockIdx.x * (packs_a_thread * block_threads) + threadIdx.x;
-#pragma unroll
-  for (std::uint32_t turn = 0; turn < packs_a_thread; ++turn) {
-    if (first + turn * block_threads < count) launched.traversal(first + turn * block_threads);
-  }
-}
-
-/// Calls `traversal(i)` for each `i` below `count`, which is from 1 to `launch_limit`.
-template <class Traversal>
-void launch_packs(int64_t count, const Traversal& traversal) {
-  const int64_t blocks = divide_up(count, packs_a_thread * block_threads);
-  launch_kernel<pack_kernel<Traversal>, launch_time::early>(
-      blocks, block_threads, static_cast<std::uint32_t>(count),
-      awaiting<Traversal>{traversal, starts_early(blocks)});
-}
 
 }  // namespace weft::detail::gpu
