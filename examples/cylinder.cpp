@@ -43,9 +43,10 @@ void check_poiseuille(const field& density, const field& u, float viscosity) {
   const double fall = (density(width / 2, x - 1) - density(width / 2, x + 1)) / 6;
   const array<double, 1> y = arange(width) + 0.5;
   const array<double, 1> parabola = fall / (2 * viscosity) * y * (width - y);
-  const double error = item(max(abs(density(_, x) * u(_, x) - parabola))) / parabola(width / 2);
+  const double peak = item(max(abs(parabola)));
+  const double error = item(max(abs(density(_, x) * u(_, x) - parabola))) / peak;
   std::printf("Largest difference from Poiseuille's parabola: %.2f%% of its peak\n", 100 * error);
-  if (!(error >= 0 && error <= tolerance)) {
+  if (!(error <= tolerance)) {
     throw std::runtime_error("that is too much; try a lower --speed, or more --steps");
   }
 }
