@@ -346,7 +346,7 @@ TEST_CASE_TEMPLATE("the launches of a contraction do not grow with its blocks, a
     const auto step = capture([&] { out = net.launch(); });
     // The graph keeps the tables, so another plan cannot take their memory.
     (void)net.set_order("B,A").plan();
-    (void)net.bind("A", zeros_like(conj(a))).bind("B", conj(a)).plan();
+    (void)net.bind("A", zeros_like(conj(a))).bind("B", conj(a), a.labels()).plan();
     step.launch();
     CHECK(distance(out, expected) == 0);
     return nodes_of(graph, cudaGraphNodeTypeKernel).size();

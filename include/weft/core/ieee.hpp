@@ -27,8 +27,8 @@
 #define WEFT_QUIET_ROOTS
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wredundant-decls"
-extern "C" __attribute__((const)) decltype(__builtin_sqrtf32) __builtin_sqrtf32;
-extern "C" __attribute__((const)) decltype(__builtin_sqrtf64) __builtin_sqrtf64;
+extern "C" __attribute__((const, nothrow)) decltype(__builtin_sqrtf32) __builtin_sqrtf32;
+extern "C" __attribute__((const, nothrow)) decltype(__builtin_sqrtf64) __builtin_sqrtf64;
 #pragma GCC diagnostic pop
 #endif
 

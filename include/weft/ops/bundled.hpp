@@ -22,6 +22,25 @@ struct [[nodiscard]] compound_operand {
   Expression inner;
 
   const auto& shape() const { return inner.shape(); }
+
+  /// Any use as an array comes here, and gets a sentence.
+  template <class Result = void>
+  static Result refuse() {
+    static_assert(never<Expression, Result>,
+                  "weft: a window is only an operand of map; a bundle or outputs is also for "
+                  "store(into(...), x), or give map an into(...)");
+    throw;
+  }
+
+  template <is_array Array>
+  operator Array() const {
+    return refuse<Array>();
+  }
+  friend void eval(const compound_operand&) { refuse(); }
+  friend void operator+(const compound_operand&, const operand auto&) { refuse(); }
+  friend void operator-(const compound_operand&, const operand auto&) { refuse(); }
+  friend void operator*(const compound_operand&, const operand auto&) { refuse(); }
+  friend void operator/(const compound_operand&, const operand auto&) { refuse(); }
 };
 
 template <class Expression>
@@ -35,6 +54,11 @@ struct [[nodiscard]] bundled_operand {
 
   Whole whole;
   int axis;
+
+  template <class X>
+  void operator=(const X& /*x*/) const&& {
+    static_assert(never<X>, "weft: write bundles with map(f, x..., into(bundled<N>(a)))");
+  }
 
   /// The shape without that axis.
   shape_t<static_rank> shape() const { return map_to(0).shape; }
@@ -66,8 +90,8 @@ inline constexpr bool is_bundled<sealed::bundled_operand<N, Whole>> = true;
 
 /// Anything that `map` takes.
 template <class X>
-concept point_operand =
-    operand<X> || is_compound<std::remove_cvref_t<X>> || is_bundled<std::remove_cvref_t<X>>;
+concept point_operand = operand<X> || is_bundle<std::remove_cvref_t<X>> ||
+                        is_compound<std::remove_cvref_t<X>> || is_bundled<std::remove_cvref_t<X>>;
 
 struct bundling {
   template <class T, class... Rest>
@@ -87,6 +111,12 @@ auto bundled_form(const sealed::bundled_operand<N, Whole>& x, std::index_sequenc
       "bundled", user_function<bundling>{}, members, detail::edited(form, x.map_to(int{Ks}))...);
 }
 
+template <class T, int N, std::size_t... Ks>
+auto bundled_form(const bundle<T, N>& x, std::index_sequence<Ks...> members) {
+  return detail::call_form<bundle<T, N>, repeated_t<T, Ks>...>(
+      "bundle", user_function<bundling>{}, members, detail::scalar_form<T>("bundle", x[Ks])...);
+}
+
 /// `x` as a scalar, an array, a view or an expression, whose values need not be elements.
 template <point_operand X>
 WEFT_INLINE decltype(auto) unwrapped(X&& x) {
@@ -97,6 +127,9 @@ WEFT_INLINE decltype(auto) unwrapped(X&& x) {
     return detail::make_expression(
         [&] { return detail::bundled_form(x, indices_below<type::value_type::size()>{}); },
         std::forward<X>(x).whole);
+  } else if constexpr (is_bundle<type>) {
+    return detail::make_expression(
+        [&] { return detail::bundled_form(x, indices_below<type::size()>{}); }, false);
   } else {
     return std::forward<X>(x);
   }

@@ -33,12 +33,13 @@ template <class... Targets>
 inline constexpr bool names_targets<into_all_t<Targets...>> = true;
 
 template <class X>
-concept target = writable<X> || is_bundled<std::remove_cvref_t<X>>;
+concept target = array_like<X> || is_bundled<std::remove_cvref_t<X>>;
 
 template <target Destination>
 auto target_of(Destination&& out) {
   if constexpr (array_like<Destination>) {
-    static_assert(viewable<Destination>, "weft: into() needs a named array or a view");
+    static_assert(viewable<Destination> && writable<Destination>,
+                  "weft: into() needs a named array or a view, and not a const array");
     return view<value_t<Destination>, static_rank_v<Destination>, space_t<Destination>>(
         internal_t{}, detail::layout_to_write(access::place_of(out)), out);
   } else {

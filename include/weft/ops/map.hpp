@@ -95,7 +95,9 @@ void map_into(Function& function, Arguments arguments, std::index_sequence<Is...
   const auto stored = detail::make_store(
       targets,
       detail::mapped<space>(function, detail::unwrapped(std::get<Is>(std::move(arguments)))...));
-  detail::fuse_items<typename decltype(stored)::space>("map", stored.item());
+  if constexpr (std::derived_from<decltype(stored), pending>) {
+    detail::fuse_items<typename decltype(stored)::space>("map", stored.item());
+  }
 }
 
 template <class... Xs>
@@ -109,7 +111,7 @@ concept operands_and_into =
 /// called in any order and from several threads. With one element for a result this is an
 /// expression like any other. With a bundle or `outputs` it is for `store`, or another `map`.
 template <class Function, detail::point_operand... Xs>
-  requires(!detail::scalar<Xs> || ...)
+  requires(!(detail::scalar<Xs> || detail::is_bundle<std::remove_cvref_t<Xs>>) || ...)
 auto map(Function function, Xs&&... xs) {
   const auto make = [&] {
     return detail::mapped<detail::anywhere>(function, detail::unwrapped(std::forward<Xs>(xs))...);

@@ -63,7 +63,7 @@ constexpr bool check_result_fits() {
                 "weft: a bundle of N values goes into bundled<N>(a), and one value into an array");
   static_assert(has_its_kind,
                 "weft: this store goes down a kind (complex, float, integer, bool); say so with "
-                "cast<T>(e)");
+                "cast<T>(e), or in a point function cast<T>(x)");
   return has_its_size && has_its_kind;
 }
 
@@ -99,6 +99,8 @@ auto make_store(const Targets& targets, X&& x) {
     auto source = detail::make_expression([&] { return detail::operand_form<first>("store", x); },
                                           std::forward<X>(x));
     return pending_store<decltype(source), Targets>{{}, std::move(source), targets};
+  } else {
+    return false;
   }
 }
 

@@ -31,14 +31,14 @@ struct index_fault {
   limit beyond = limit::extent;
 };
 
-[[noreturn, gnu::cold, gnu::noinline]] inline void fail_index(const char* operation,
-                                                              std::int64_t index,
-                                                              std::int64_t extent,
-                                                              limit beyond = limit::extent) {
-  if (beyond == limit::radius) {
-    fail<index_error>(operation, ": offset ", index, " is beyond the radius ", extent);
-  }
+[[noreturn]] inline void fail_index(const char* operation, std::int64_t index,
+                                    std::int64_t extent) {
   fail<index_error>(operation, ": index ", index, " is out of range for extent ", extent);
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail_offset(std::int64_t offset,
+                                                               std::int64_t radius) {
+  fail<index_error>("window: offset ", offset, " is beyond the radius ", radius);
 }
 
 /// The unit in which host memory is pinned.
@@ -64,7 +64,8 @@ struct alignas(page_bytes) fault_page {
     const std::int64_t extent = record.extent;
     const limit beyond = record.beyond;
     state.store(index_fault::clear);
-    fail_index(operation, index, extent, beyond);
+    if (beyond == limit::radius) fail_offset(index, extent);
+    fail_index(operation, index, extent);
   }
 };
 

@@ -14,6 +14,9 @@ enum class end_kind { wrap, edge, reflect, symmetric, constant, valid };
 /// The fill of a rule that has none.
 struct no_fill {};
 
+template <class Fill, class Other>
+concept holds_kind = element<Fill> && kind_of<Other> <= kind_of<Fill>;
+
 /// The index that stands for one outside an axis of `extent` elements, at any distance.
 inline int64_t index_beyond(end_kind rule, int64_t index, int64_t extent) {
   if (rule == end_kind::wrap) return phase_of(index, extent);
@@ -29,7 +32,7 @@ inline int64_t index_beyond(end_kind rule, int64_t index, int64_t extent) {
 
 namespace boundary {
 
-/// The rule for one end, or both. A `rule<T>` holds `constant(T)` or any rule without a value, so
+/// The rule for one end, or both. A `rule<T>` holds any rule whose value fits a `T`, so
 /// it can be chosen at run time.
 template <class Fill = detail::no_fill>
 struct rule {
@@ -39,6 +42,11 @@ struct rule {
   constexpr rule(detail::end_kind which, Fill value) : kind(which), fill(value) {}
   template <std::same_as<detail::no_fill> None>
   constexpr rule(rule<None> other) : kind(other.kind), fill{} {}
+  template <detail::element Other>
+    requires detail::holds_kind<Fill, Other>
+  rule(rule<Other> other)
+      : kind(other.kind),
+        fill(detail::from_plain<Fill>(detail::convert_scalar<Fill>("constant", other.fill))) {}
 };
 
 /// `2 3 | 1 2 3 | 1 2`

@@ -137,4 +137,11 @@ template <int... Radii, class E, class... Rules>
   }
 }
 
+template <int... Radii, class E, class... Rules>
+  requires detail::is_compound<E>
+void window(const E& /*e*/, const Rules&... /*rules*/) {
+  static_assert(detail::never<E>,
+                "weft: a window of bundles needs bundled<N>(a); store this map's results first");
+}
+
 }  // namespace weft

@@ -70,10 +70,17 @@ class window_view {
   using member = detail::member_t<Value>;
 
   static WEFT_INLINE std::int64_t checked(std::int64_t offset, int radius) {
-    if (offset < -radius || offset > radius) {
-      detail::fail_index("window", offset, radius, detail::limit::radius);
-    }
+    if (offset < -radius || offset > radius) detail::fail_offset(offset, radius);
     return offset;
+  }
+
+  /// GCC has no vectors of `bool`.
+  static WEFT_INLINE member loaded(const member* from) {
+    if constexpr (std::same_as<member, bool>) {
+      return *reinterpret_cast<const unsigned char*>(from) != 0;
+    } else {
+      return *from;
+    }
   }
 
   template <std::size_t... Axes>
@@ -84,13 +91,13 @@ class window_view {
     if constexpr (detail::is_bundle<Value>) {
       return members(first, detail::indices_below<Value::size()>{});
     } else {
-      return *first;
+      return loaded(first);
     }
   }
 
   template <std::size_t... Ks>
   WEFT_INLINE Value members(const member* first, std::index_sequence<Ks...>) const {
-    return {{first[std::int64_t{Ks} * between_]...}};
+    return {{loaded(first + std::int64_t{Ks} * between_)...}};
   }
 
   [[maybe_unused]] reader read_ = nullptr;

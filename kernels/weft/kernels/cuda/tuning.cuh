@@ -27,13 +27,17 @@ struct hopper_tuning {
     /// The single elements that a thread of a tile loads before it stores any.
     static constexpr int most_items = 4;
     /// A leaf that works out its address is short of instructions, which more items share, while
-    /// their values take no more than this.
+    /// their values take no more than this. So many blocks leave a thread the 64 registers for
+    /// them.
     static constexpr int item_bytes = 224;
+    static constexpr int item_blocks = 4;
     /// So few elements can all have a thread at once, and then only the time of a thread counts.
     static constexpr std::int64_t one_wave = 1 << 17;
     /// With more tracks a kernel has no path for single items, which would cost it registers.
     static constexpr int most_single_tracks = 20;
-    /// The threads along a row of a tile whose other threads take the rows next to it.
+    /// With this many tracks a tile is compact, and has so many threads along a row. With fewer,
+    /// long runs matter more than lines that operands may share.
+    static constexpr int fewest_compact_tracks = 5;
     static constexpr std::int64_t row_threads = 64;
     /// The threads along each side of a tile that transposes: 16 x 64 floats, or 32 x 32 doubles.
     static constexpr std::int64_t crossing_threads = 16;

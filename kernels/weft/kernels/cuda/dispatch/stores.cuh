@@ -58,6 +58,8 @@ struct launcher<assignment<slots<std::index_sequence<Ks...>, Ts...>, Node,
   static constexpr int tile_items =
       power_of_two(has_rolls<leaves_type> ? points::item_bytes / all : 0,
                    std::min(lanes, points::most_items), points::most_items);
+  static constexpr int tile_blocks =
+      has_rolls<leaves_type> && tile_items * all <= points::item_bytes ? points::item_blocks : 0;
 
   static void in_general(const work_type& work, const iteration& space) {
     launch_kernel<general_kernel<work_type>>(divide_up(space.count(), block_threads), block_threads,
@@ -65,12 +67,15 @@ struct launcher<assignment<slots<std::index_sequence<Ks...>, Ts...>, Node,
                                              general_traversal<work_type>(work, space));
   }
 
-  /// Has CUB take `space`, if that is one long run of memory for one destination.
+  /// Has CUB take `space`, if that is one long run of memory for one destination. It would copy
+  /// an operand to the chip once for each mention, where packs find it again in the cache.
   static bool try_transform([[maybe_unused]] const work_type& work,
                             [[maybe_unused]] const iteration& space) {
     if constexpr (sizeof...(Ts) == 1 && element<typename Node::value_type> &&
                   sizeof...(Leaves) > 0 && (is_memory_leaf<Leaves> && ...)) {
-      if (space.rank() == 1 && space.count() >= points::fewest_for_cub &&
+      const void* const inputs[] = {item_at<Is>(work.leaves).data...};
+      const bool has_repeats = (... || (std::ranges::count(inputs, inputs[Is]) > 1));
+      if (!has_repeats && space.rank() == 1 && space.count() >= points::fewest_for_cub &&
           std::count(space.strides(0), space.strides(0) + space.tracks(), 1) == space.tracks()) {
         gpu::transform<Ts...>(item_at<0>(work.outs), space.count(), work.node,
                               item_at<Is>(work.leaves)...);
@@ -117,11 +122,12 @@ struct launcher<assignment<slots<std::index_sequence<Ks...>, Ts...>, Node,
   }
 
   /// Launches `plan` unless it has too many threads.
-  template <class Traversal>
+  template <class Traversal, int Blocks = 0>
   static WEFT_BOOKKEEPING bool try_tiles(const work_type& work, const iteration& space,
                                          const tile_plan& plan) {
     if (plan.thread_count > launch_limit) return false;
-    launch_tiles(divide_up(plan.thread_count, block_threads), Traversal{work, {space, plan}});
+    launch_tiles<Blocks>(divide_up(plan.thread_count, block_threads),
+                         Traversal{work, {space, plan}});
     return true;
   }
 
@@ -158,7 +164,7 @@ struct launcher<assignment<slots<std::index_sequence<Ks...>, Ts...>, Node,
           }
         }
         if ((sheet_items < points::most_items || !turns) &&
-            try_tiles<tile_traversal<work_type, tile_items>>(
+            try_tiles<tile_traversal<work_type, tile_items>, tile_blocks>(
                 work, space, plan_tiles(space, bytes, tile_items))) {
           return true;
         }

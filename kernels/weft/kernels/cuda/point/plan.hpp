@@ -86,7 +86,8 @@ WEFT_BOOKKEEPING inline tile_plan plan_tiles(iteration& space, track_bytes bytes
     plan = {{std::min(columns, items > 2 ? crossing_threads : warp_size),
              std::min(row_threads, crossing_threads), 1},
             1};
-  } else if (fills_steps(columns, points::row_threads) && fills_steps(rows, tile_rows * items)) {
+  } else if (space.tracks() >= points::fewest_compact_tracks &&
+             fills_steps(columns, points::row_threads) && fills_steps(rows, tile_rows * items)) {
     // A compact tile, in which operands that are shifts of one another share their lines. The
     // items of a roll's thread go down the rows: it is short of instructions, not of lines.
     const bool has_rolls = std::count(bytes + 1, bytes + space.tracks(), 0) > 0;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <cub/device/device_transform.cuh>
+#include <cuda/functional>
 #include <cuda/std/tuple>
 
 #include <weft/kernels/cuda/evaluate.cuh>
@@ -28,10 +29,12 @@ struct transformation {
 template <class T, class Node, class... Inputs>
 void transform(to_cuda_t<T>* out, int64_t count, const Node& node,
                const memory_leaf<Inputs>&... inputs) {
-  check(cub::DeviceTransform::Transform(
-            ::cuda::std::make_tuple(reinterpret_cast<const to_cuda_t<Inputs>*>(inputs.data)...),
-            out, count, transformation<T, Node, Inputs...>{node}, current_stream()),
-        "launch");
+  check(
+      cub::DeviceTransform::Transform(
+          ::cuda::std::make_tuple(reinterpret_cast<const to_cuda_t<Inputs>*>(inputs.data)...), out,
+          count, ::cuda::proclaim_copyable_arguments(transformation<T, Node, Inputs...>{node}),
+          current_stream()),
+      "launch");
 }
 
 }  // namespace weft::detail::gpu

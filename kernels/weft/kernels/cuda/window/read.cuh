@@ -38,7 +38,7 @@ __device__ __forceinline__ T filled(T value, bool fills, const Fill& fill) {
 
 /// Out of line, so that a loop over offsets stays short enough for the compiler to unroll it.
 __device__ __noinline__ inline void raise_offset(index_fault* fault, int64_t offset, int radius) {
-  gpu::raise(fault, "window", offset, radius, limit::radius);
+  gpu::raise(fault, nullptr, offset, radius, limit::radius);
 }
 
 template <class Leaf, known Known>
@@ -135,7 +135,7 @@ struct window_place<window_leaf<Source, Value, MayFill, Radii...>, Known> {
     for (int axis = 0; axis < rank; ++axis) {
       if (!MayFill || !may_pass_end(axis, moves[axis])) continue;
       const auto& end = leaf->ends[axis][int{moves[axis] > 0}];
-      value = gpu::filled(value, end.is_filled & (past_end(axis, moves[axis]) >= 0), end.fill[k]);
+      value = gpu::filled(value, past_end(axis, moves[axis]) >= 0 && end.is_filled, end.fill[k]);
     }
     return value;
   }
@@ -174,7 +174,8 @@ __device__ __forceinline__ bool is_interior([[maybe_unused]] const Leaf& leaf,
       if (Leaf::radius(axis) == 0) continue;
       const int64_t first = leaf.first[axis] + at[axis];
       const int64_t last = first + (axis == 0 ? (Items - 1) * step[0] : 0);
-      is_inside &= (first >= Leaf::radius(axis)) & (last < leaf.extents[axis] - Leaf::radius(axis));
+      is_inside &= first >= Leaf::radius(axis);
+      is_inside &= last < leaf.extents[axis] - Leaf::radius(axis);
     }
   }
   return is_inside;
@@ -201,7 +202,7 @@ __device__ __forceinline__ auto read_in_column(const Leaf& leaf, const int* at, 
 template <int Items, std::size_t... Is, class... Leaves>
 __device__ __forceinline__ bool all_interior(
     const slots<std::index_sequence<Is...>, Leaves...>& leaves, const int* at, const int* step) {
-  return (true & ... &
+  return (true && ... &&
           gpu::is_interior<Items>(item_at<Is>(leaves), at + start_of<Is, Leaves::tracks...>,
                                   step + start_of<Is, Leaves::tracks...>));
 }

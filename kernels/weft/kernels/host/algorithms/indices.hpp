@@ -20,9 +20,9 @@ WEFT_HOST_LOOP void visit_indices(const shape_t<Rank>& shape, const Function& fu
                                   int64_t first, int64_t last,
                                   std::index_sequence<Outer...> /*axes*/) {
   // A copy keeps the views' addresses and strides in registers: no store can change it.
-  constexpr std::size_t largest_copy = 1024;
+  constexpr std::size_t largest_functor = 1024;
   constexpr bool copies = std::is_trivially_copy_constructible_v<std::decay_t<Function>> &&
-                          sizeof(std::decay_t<Function>) <= largest_copy;
+                          sizeof(std::decay_t<Function>) <= largest_functor;
   std::conditional_t<copies, const std::decay_t<Function>, const Function&> function = functor;
 
   int64_t index[std::size_t{Rank}];
