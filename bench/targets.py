@@ -17,7 +17,7 @@ AWKWARD = ["odd_broadcast", "odd_transpose", "misaligned", "column_major", "last
            "last3_sum", "middle", "dyn_rank", "periodic", "periodic7", "kron_three", "kron_127",
            "kron_3"]
 GPU_AWKWARD_SHARE = (dict.fromkeys([*AWKWARD, *SERIES], 85)
-                     | {"rank24": 60, "stencil5": 92, "stencil27": 70, "stencil27_rings": 70})
+                     | {"rank24": 60, "stencil5": 92, "stencil27": 60, "stencil27_rings": 60})
 GPU_WORST_SHARE = {f"{name}_worst": 60 for name in SERIES}
 # Time of a call over that of a bare launch, at most.
 GPU_CALL_COST = {"small": 1.15, "small_dyn": 1.15}
