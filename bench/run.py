@@ -12,6 +12,7 @@ import targets
 from harness.run_build import run_build
 from harness.run_cpu import run_cpu, run_cpu_linalg, run_cpu_network
 from harness.run_gpu import run_gpu, run_gpu_linalg, run_gpu_network, run_gpu_programs
+from harness.run_models import run_gpu_models
 from harness.run_mpi import run_mpi
 
 
@@ -26,8 +27,9 @@ PARTS = {
     "cpu_network": Part(run_cpu_network, targets.CPU_BLOCK_SPEED | targets.CPU_SWEEP_SPEED),
     "mpi": Part(run_mpi, targets.MPI_COST),
     "gpu": Part(run_gpu, targets.GPU_SHARE | targets.GPU_AWKWARD_SHARE | targets.GPU_LOOP_SHARE
-                | targets.GPU_CALL_COST | targets.GPU_REPLAY_SPEED),
+                | targets.GPU_POINT_SHARE | targets.GPU_CALL_COST | targets.GPU_REPLAY_SPEED),
     "gpu_programs": Part(run_gpu_programs, targets.GPU_PROGRAM_SPEED),
+    "gpu_models": Part(run_gpu_models, targets.GPU_MODEL_SPEED),
     "gpu_linalg": Part(run_gpu_linalg, targets.GPU_MATMUL_COST | targets.GPU_LINALG_SPEED),
     "gpu_network": Part(run_gpu_network, targets.GPU_NETWORK_SPEED | targets.GPU_BLOCK_SPEED),
     "build": Part(run_build, targets.BUILD_COST | targets.BUILD_SPILLS),

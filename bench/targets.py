@@ -19,6 +19,10 @@ AWKWARD = ["odd_broadcast", "odd_transpose", "misaligned", "column_major", "last
 GPU_AWKWARD_SHARE = (dict.fromkeys([*AWKWARD, *SERIES], 85)
                      | {"rank24": 60, "stencil5": 92, "stencil27": 60, "stencil27_rings": 60})
 GPU_WORST_SHARE = {f"{name}_worst": 60 for name in SERIES}
+WINDOW_SHARE = {"window7_f64": 95, "window7_f32": 88, "window7_periodic_f64": 95,
+                "window7_periodic_f32": 88, "window27_f64": 85, "window27_f32": 75,
+                "window25_f32": 70}
+GPU_POINT_SHARE = WINDOW_SHARE | {"transpose_fused": GPU_SHARE["transpose"]}
 # Time of a call over that of a bare launch, at most.
 GPU_CALL_COST = {"small": 1.15, "small_dyn": 1.15}
 # Speed of a replayed step over that of its launches, at least.
@@ -35,6 +39,14 @@ RESIDUAL_ALLOWANCE = 3
 # Speed of an example's step over that of the fastest peer, at least.
 GPU_PROGRAM_SPEED = {f"{name}_{size}": speed for size, speed in [(256, 1.5), (4096, 1.0)]
                      for name in ("gray_scott", "cavity", "cg")}
+# Speed of a model's step as a point function over that of the fastest peer, at least.
+GPU_MODEL_SPEED = {"hdiff_64": 1.3, "hdiff_512": 1.8, "lbm_256": 5, "lbm_2048": 2.9,
+                   "euler_256": 4, "euler_2048": 3.2, "lorenz_65536": None, "lorenz_8388608": 1.0,
+                   "layernorm_256": None, "layernorm_8192": None, "nbody_256": None,
+                   "nbody_8192": None, "vadv_48": None, "vadv_256": None}
+# The relative difference of a model's checksums, at most: in f64, and for the models in f32.
+CHECKSUM_TOLERANCE, FLOAT_CHECKSUM_TOLERANCE = 1e-10, 1e-5
+FLOAT_MODELS = ["layernorm"]
 
 # Speed of the dense two-site Hamiltonian over PyTorch's, at least.
 GPU_NETWORK_SPEED = {"dense_64": 8, "dense_256": 3, "dense_1024": 1.1}

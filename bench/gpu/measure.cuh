@@ -39,6 +39,11 @@ std::vector<row> reducing_rows();
 std::vector<row> step_rows();
 /// Rows that are a step of an example.
 std::vector<row> program_rows();
+/// Rows of windows, and of several results.
+std::vector<row> point_rows();
+/// The two forms of the scientific models. A model that has both is in each list under one name.
+std::vector<row> point_model_rows();
+std::vector<row> written_model_rows();
 /// The rows of harness/awkward.hpp.
 std::vector<row> awkward_rows();
 /// Rows of matrix products, of factorisations, and of tensor networks.

@@ -8,8 +8,8 @@ from harness.tables import (PEERS, Run, judge, microseconds, show_missing, show_
                             timed)
 from targets import (GPU_AWKWARD_SHARE, GPU_BLOCK_SPEED, GPU_CALL_COST, GPU_LINALG_SPEED,
                      GPU_LOOP_SHARE, GPU_MATMUL_COST, GPU_MEAN_SHARE, GPU_NETWORK_SPEED,
-                     GPU_PROGRAM_SPEED, GPU_REPLAY_SPEED, GPU_SHARE, GPU_WORST_SHARE,
-                     RESIDUAL_ALLOWANCE, SERIES)
+                     GPU_POINT_SHARE, GPU_PROGRAM_SPEED, GPU_REPLAY_SPEED, GPU_SHARE,
+                     GPU_WORST_SHARE, RESIDUAL_ALLOWANCE, SERIES)
 
 
 def mean_row(rows):
@@ -54,7 +54,8 @@ def run_gpu(programs, names, failures, with_peers):
         summarise(run.tables["gpu"], name, lambda row: row["bytes"] / row["seconds"]["weft"])
     awkward = run.rows("gpu", GPU_AWKWARD_SHARE | GPU_WORST_SHARE)
     loops = run.rows("gpu", GPU_LOOP_SHARE)
-    for rows in (shares, awkward, loops):
+    points = run.rows("gpu", GPU_POINT_SHARE)
+    for rows in (shares, awkward, points, loops):
         for row in timed(rows).values():
             row["percent"] = {peer: 100 * row["bytes"] / time / copy_rate
                               for peer, time in row["seconds"].items()}
@@ -77,7 +78,7 @@ def run_gpu(programs, names, failures, with_peers):
 
     show_missing(shares | awkward | loops | calls)
     return {"facts": run.facts, "copy_bytes_a_second": copy_rate, "share": shares,
-            "awkward": awkward, "loop": loops, "call": calls, "replay": replays}
+            "awkward": awkward, "point": points, "loop": loops, "call": calls, "replay": replays}
 
 
 def run_gpu_linalg(programs, names, failures, with_peers):

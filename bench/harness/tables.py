@@ -29,7 +29,7 @@ class Run:
                 continue
             row = self.tables.setdefault(record["table"], {}).setdefault(
                 record["row"], {"seconds": {}, "missing": {}})
-            for key in record.keys() & {"seconds", "missing", "residual", "memory"}:
+            for key in record.keys() & {"seconds", "missing", "residual", "memory", "checksum"}:
                 row.setdefault(key, {}).update(record[key])
             row.update({key: record[key] for key in ("bytes", "wrong") if record.get(key)})
         if done.returncode not in (0, NO_GPU_STATUS):
