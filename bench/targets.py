@@ -60,6 +60,8 @@ CPU_SWEEP_SPEED = {"sweep": 2}
 SERIAL_SPEED = {"triad": 1.0, "math": 1.0, "mixed": 1.0, "broadcast": 1.0, "transpose": 2.0,
                 "kron": 1.0, "stencil": 1.0, "distance": 1.0, "colsum": 1.0,
                 "small": 0.8, "small_dyn": None}
+# For point functions the only peer is the same arithmetic in a plain loop.
+SERIAL_SPEED |= dict.fromkeys([*WINDOW_SHARE, "hdiff", "lbm", "euler", "lorenz"], 1.0)
 # Over that of an OpenMP loop; for the small rows, over weft's own with one thread.
 THREADED_SPEED = dict.fromkeys(SERIAL_SPEED, 0.95) | {"small": 1.0, "small_dyn": None}
 # weft's vector maths is Eigen's, so there the other peers are shown but do not count.

@@ -35,4 +35,7 @@ std::vector<row> sum_rows();
 /// The rows of awkward shapes and stencils.
 std::vector<row> awkward_rows();
 
+/// The rows of point functions.
+std::vector<row> point_rows();
+
 }  // namespace bench

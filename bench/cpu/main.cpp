@@ -89,5 +89,6 @@ int main(int argc, char** argv) {
   std::vector<bench::row> rows = bench::sum_rows();
   rows.insert(rows.begin(), std::begin(bench::elementwise_rows), std::end(bench::elementwise_rows));
   for (const bench::row& each : bench::awkward_rows()) rows.push_back(each);
+  for (const bench::row& each : bench::point_rows()) rows.push_back(each);
   return bench::run_rows(rows, argc, argv);
 }

@@ -92,12 +92,29 @@ void compete(std::string_view name, const answer<Real>& right, bool is_small, co
   race("threaded", name, right, plan, {{"weft", ours, all_threads}, rival});
 }
 
+/// What `loop` leaves in `out`.
+template <class Real>
+std::vector<Real> result_of(const kernel& loop, std::span<Real> out) {
+  std::memset(out.data(), poison, out.size_bytes());
+  loop();
+  return {out.begin(), out.end()};
+}
+
+template <class Real>
+void compete_with_loops(std::string_view name, std::span<Real> out, const kernel& ours,
+                        const kernel& loop, const kernel& threaded_loop) {
+  const std::vector<Real> expected = result_of(loop, out);
+  const answer<Real> right{out, expected};
+  race("serial", name, right, large_schedule, {{"weft", ours}, {"loop", loop}});
+  if (all_threads == 1) return;
+  race("threaded", name, right, large_schedule,
+       {{"weft", ours, all_threads}, {"OpenMP", threaded_loop, all_threads}});
+}
+
 template <class Real>
 void measure_row(std::string_view name, std::span<Real> out, const workload& job,
                  const kernel& ours) {
-  std::memset(out.data(), poison, out.size_bytes());
-  loop_kernel(job, false)();
-  const std::vector<Real> expected(out.begin(), out.end());
+  const std::vector<Real> expected = result_of(loop_kernel(job, false), out);
   compete(name, answer<Real>{out, expected}, out.size() <= small_size, job, ours);
 }
 
@@ -174,6 +191,15 @@ void measure_beside_loop(std::string_view name, std::span<double> out,
                          std::span<const double> expected, const kernel& ours, const kernel& loop) {
   race("awkward", name, answer<double>{out, expected}, large_schedule,
        {{"weft", ours}, {"loop", loop}});
+}
+
+void measure_beside_loops(std::string_view name, std::span<float> out, const kernel& ours,
+                          const kernel& loop, const kernel& threaded_loop) {
+  compete_with_loops(name, out, ours, loop, threaded_loop);
+}
+void measure_beside_loops(std::string_view name, std::span<double> out, const kernel& ours,
+                          const kernel& loop, const kernel& threaded_loop) {
+  compete_with_loops(name, out, ours, loop, threaded_loop);
 }
 
 void report_setup() {

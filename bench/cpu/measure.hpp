@@ -34,6 +34,12 @@ void measure_beside_loop(std::string_view name, std::span<float> out,
 void measure_beside_loop(std::string_view name, std::span<double> out,
                          std::span<const double> expected, const kernel& ours, const kernel& loop);
 
+/// Checks `ours` against a plain loop, and times them: on one thread, then on all.
+void measure_beside_loops(std::string_view name, std::span<float> out, const kernel& ours,
+                          const kernel& loop, const kernel& threaded_loop);
+void measure_beside_loops(std::string_view name, std::span<double> out, const kernel& ours,
+                          const kernel& loop, const kernel& threaded_loop);
+
 /// Names the compiler, the peers and the number of threads.
 void report_setup();
 

@@ -5,6 +5,7 @@
 #include <complex>
 #include <variant>
 
+#include "peers/cpu_outer_loop.hpp"
 #include "peers/cpu_peers.hpp"
 
 namespace bench {
@@ -13,25 +14,9 @@ namespace {
 struct loops {
   bool threaded;
 
-  /// The outermost loop. Its private copy of `body` lets the compiler keep pointers in registers.
   template <class Body>
   kernel over(int64_t count, Body body) const {
-#ifdef _OPENMP
-    if (threaded) {
-      return [=] {
-#pragma omp parallel
-        {
-          const Body local = body;
-#pragma omp for schedule(static) nowait
-          for (int64_t i = 0; i < count; ++i) local(i);
-        }
-      };
-    }
-#endif
-    return [=] {
-      const Body local = body;
-      for (int64_t i = 0; i < count; ++i) local(i);
-    };
+    return outer_loop(threaded, count, body);
   }
 
   kernel operator()(work::triad w) const {
