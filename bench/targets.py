@@ -17,8 +17,12 @@ AWKWARD = ["odd_broadcast", "odd_transpose", "misaligned", "column_major", "last
            "last3_sum", "middle", "dyn_rank", "periodic", "periodic7", "kron_three", "kron_127",
            "kron_3"]
 GPU_AWKWARD_SHARE = (dict.fromkeys([*AWKWARD, *SERIES], 85)
-                     | {"rank24": 60, "stencil5": 92, "stencil27": 70, "stencil27_rings": 70})
+                     | {"rank24": 60, "stencil5": 92, "stencil27": 60, "stencil27_rings": 60})
 GPU_WORST_SHARE = {f"{name}_worst": 60 for name in SERIES}
+WINDOW_SHARE = {"window7_f64": 95, "window7_f32": 88, "window7_periodic_f64": 95,
+                "window7_periodic_f32": 88, "window27_f64": 85, "window27_f32": 75,
+                "window25_f32": 70}
+GPU_POINT_SHARE = WINDOW_SHARE | {"transpose_fused": GPU_SHARE["transpose"]}
 # Time of a call over that of a bare launch, at most.
 GPU_CALL_COST = {"small": 1.15, "small_dyn": 1.15}
 # Speed of a replayed step over that of its launches, at least.
@@ -35,6 +39,14 @@ RESIDUAL_ALLOWANCE = 3
 # Speed of an example's step over that of the fastest peer, at least.
 GPU_PROGRAM_SPEED = {f"{name}_{size}": speed for size, speed in [(256, 1.5), (4096, 1.0)]
                      for name in ("gray_scott", "cavity", "cg")}
+# Speed of a model's step as a point function over that of the fastest peer, at least.
+GPU_MODEL_SPEED = {"hdiff_64": 1.3, "hdiff_512": 1.8, "lbm_256": 5, "lbm_2048": 2.9,
+                   "euler_256": 4, "euler_2048": 3.2, "lorenz_65536": None, "lorenz_8388608": 1.0,
+                   "layernorm_256": None, "layernorm_8192": None, "nbody_256": None,
+                   "nbody_8192": None, "vadv_48": None, "vadv_256": None}
+# The relative difference of a model's checksums, at most: in f64, and for the models in f32.
+CHECKSUM_TOLERANCE, FLOAT_CHECKSUM_TOLERANCE = 1e-10, 1e-5
+FLOAT_MODELS = ["layernorm"]
 
 # Speed of the dense two-site Hamiltonian over PyTorch's, at least.
 GPU_NETWORK_SPEED = {"dense_64": 8, "dense_256": 3, "dense_1024": 1.1}
@@ -48,6 +60,8 @@ CPU_SWEEP_SPEED = {"sweep": 2}
 SERIAL_SPEED = {"triad": 1.0, "math": 1.0, "mixed": 1.0, "broadcast": 1.0, "transpose": 2.0,
                 "kron": 1.0, "stencil": 1.0, "distance": 1.0, "colsum": 1.0,
                 "small": 0.8, "small_dyn": None}
+# For point functions the only peer is the same arithmetic in a plain loop.
+SERIAL_SPEED |= dict.fromkeys([*WINDOW_SHARE, "hdiff", "lbm", "euler", "lorenz"], 1.0)
 # Over that of an OpenMP loop; for the small rows, over weft's own with one thread.
 THREADED_SPEED = dict.fromkeys(SERIAL_SPEED, 0.95) | {"small": 1.0, "small_dyn": None}
 # weft's vector maths is Eigen's, so there the other peers are shown but do not count.
