@@ -9,7 +9,7 @@ ROOT = Path(__file__).resolve().parent.parent
 # From the bottom up. A folder that is not listed belongs to the nearest one around it that is.
 HOST = ["", "/stage", "/window", "/point", "/transpose", "/row", "/dispatch", "/algorithms",
         "/linalg", "/grouped"]
-CUDA = ["", "/window", "/point", "/transpose", "/row", "/dispatch", "/algorithms", "/linalg",
+CUDA = ["", "/point", "/window", "/transpose", "/row", "/dispatch", "/algorithms", "/linalg",
         "/grouped"]
 LAYERS = [
     "core", "runtime", "detail/math", "detail/simd", "detail/sampling", "detail/form",

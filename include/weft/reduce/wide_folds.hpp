@@ -174,13 +174,25 @@ struct guarded_squares {
   double scaled;
 };
 
-/// Enlarged squares matter only while there are no others.
+/// Enlarged squares matter only while there are no others. Beside one of those they lose their
+/// upper word, which leaves next to nothing in three instructions.
 struct add_guarded {
   WEFT_HD WEFT_INLINE guarded_squares operator()(guarded_squares a, guarded_squares b) const {
-    const bool a_is_small = math::bits_of(a.scaled) >= math::sign_mask<double>;
-    const bool b_is_small = math::bits_of(b.scaled) >= math::sign_mask<double>;
-    return {a.plain + b.plain, math::select(a_is_small == b_is_small, math::add(a.scaled, b.scaled),
-                                            math::select(a_is_small, b.scaled, a.scaled))};
+    const std::int32_t least = upper_word(a.scaled) & upper_word(b.scaled) & lowest<std::int32_t>;
+    return {a.plain + b.plain, math::add(raised_to(least, a.scaled), raised_to(least, b.scaled))};
+  }
+
+ private:
+  static constexpr int word_bits = 32;
+
+  static WEFT_HD WEFT_INLINE std::int32_t upper_word(double a) {
+    return static_cast<std::int32_t>(math::bits_of(a) >> word_bits);
+  }
+
+  static WEFT_HD WEFT_INLINE double raised_to(std::int32_t least, double a) {
+    const auto upper = static_cast<std::uint32_t>(upper_word(a) < least ? least : upper_word(a));
+    return math::from_bits<double>(std::uint64_t{upper} << word_bits |
+                                   static_cast<std::uint32_t>(math::bits_of(a)));
   }
 };
 
@@ -193,8 +205,9 @@ struct guarded_square {
       const bool is_small = std::fabs(a) < 1;
       const double moved =
           math::multiply(a, is_small ? guarded_squares::enlarging : guarded_squares::shrinking);
+      const std::uint64_t sign = is_small ? math::sign_mask<double> : 0;
       return {math::multiply(a, a),
-              math::multiply(math::select(is_small, math::negate(moved), moved), moved)};
+              math::from_bits<double>(math::bits_of(math::multiply(moved, moved)) | sign)};
     }
   }
 };

@@ -52,11 +52,19 @@ struct hopper_tuning {
   };
 
   struct windows {
-    /// A thread takes a column of points that holds this many bytes of all the windows' operands.
-    static constexpr int column_bytes = 32;
-    static constexpr int most_items = 8;
+    /// A thread's patch has up to this many bytes of all the windows' operands, and this many
+    /// points.
+    static constexpr int patch_bytes = 32;
+    static constexpr int most_points = 4;
+    /// With a radius from `far` on, a point has so many neighbours that more should share them.
+    static constexpr int far = 3;
+    static constexpr int most_far_points = 8;
     /// The threads along a row, where a block also has rows side by side.
-    static constexpr std::int64_t row_threads = 32;
+    static constexpr std::int64_t row_threads = 64;
+    /// A thread takes up to this many patches in turn, while the threads are still `plenty`. With
+    /// more, the blocks in flight cover more than the second-level cache holds.
+    static constexpr int most_turns = 4;
+    static constexpr std::int64_t plenty = 1 << 19;
   };
 
   struct sheets {

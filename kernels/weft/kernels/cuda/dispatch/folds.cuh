@@ -104,9 +104,9 @@ bool try_tiled_pass(const iteration& whole, const Pass& work, track_bytes bytes)
   space.copy_from(whole);
   const tile_plan plan = [&] {
     if constexpr (Pass::is_windowed) {
-      return detail::plan_columns(space, bytes, work.leaves);
+      return detail::plan_patches(space, bytes, work.leaves);
     } else {
-      return plan_tiles(space, bytes, Pass::items);
+      return plan_tiles(space, bytes, Pass::lanes);
     }
   }();
   if (plan.thread_count > launch_limit) return false;

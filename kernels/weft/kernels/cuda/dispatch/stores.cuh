@@ -10,13 +10,13 @@
 #include <weft/core/config.hpp>
 #include <weft/kernels/backend.hpp>
 #include <weft/kernels/cuda/for_each.cuh>
-#include <weft/kernels/cuda/point/columns.hpp>
 #include <weft/kernels/cuda/point/general.cuh>
 #include <weft/kernels/cuda/point/one_offset.cuh>
 #include <weft/kernels/cuda/point/packs.cuh>
 #include <weft/kernels/cuda/point/tiles.cuh>
 #include <weft/kernels/cuda/point/transform.cuh>
 #include <weft/kernels/cuda/transpose/sheets.cuh>
+#include <weft/kernels/cuda/window/patches.cuh>
 #include <weft/runtime/gpu.hpp>
 
 // nvcc only warns when a `WEFT_HD` function calls a host function, and then drops the kernel's
@@ -147,9 +147,9 @@ struct launcher<assignment<slots<std::index_sequence<Ks...>, Ts...>, Node,
                                         track_bytes bytes) {
     space.pad_to(1);
     if constexpr (has_windows<leaves_type>) {
-      using tiles = tile_traversal<work_type, column_items<leaves_type>>;
       return space.rank() <= fast_rank &&
-             try_tiles<tiles>(work, space, detail::plan_columns(space, bytes, work.leaves));
+             try_tiles<patch_traversal<work_type, leaves_type>>(
+                 work, space, detail::plan_patches(space, bytes, work.leaves));
     } else {
       if (space.rank() <= fast_rank) {
         if constexpr ((linear_leaf<Leaves> && ...)) {

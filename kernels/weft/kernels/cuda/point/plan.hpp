@@ -39,10 +39,15 @@ struct tile_plan {
   int64_t threads[tiled_rank];
   int item_axis;
   int items = 1;
-  /// The items are a column of every window: see `plan_columns`.
-  bool has_columns = false;
+  /// With windows a thread may take patches, and then several adjacent `rows` of axis 1.
+  bool has_patches = false;
+  int rows = 1;
   int64_t tiles[tiled_rank] = {};
   int64_t thread_count = 0;
+
+  int64_t size(int axis) const {
+    return threads[axis] * (axis == item_axis ? items : 1) * (axis == 1 ? rows : 1);
+  }
 };
 
 /// `plan` with the tiles that cover `space`.
@@ -50,8 +55,7 @@ inline tile_plan covering(const iteration& space, tile_plan plan, int items) {
   plan.items = items;
   plan.thread_count = space.extent(tiled_rank);
   for (int axis = 0; axis < tiled_rank; ++axis) {
-    const int64_t covered = plan.threads[axis] * (axis == plan.item_axis ? items : 1);
-    plan.tiles[axis] = divide_up(space.extent(axis), covered);
+    plan.tiles[axis] = divide_up(space.extent(axis), plan.size(axis));
     plan.thread_count *= plan.threads[axis] * plan.tiles[axis];
   }
   return plan;

@@ -5,7 +5,6 @@
 
 #include <weft/kernels/cuda/point/plan.hpp>
 #include <weft/kernels/cuda/point/read_items.cuh>
-#include <weft/kernels/cuda/window/read.cuh>
 
 namespace weft::detail::gpu {
 
@@ -17,20 +16,20 @@ struct tile_map {
     int first[room_for(Tracks)];
     /// The elements from it to the end of the item axis: 0 for a thread beyond an edge.
     int left;
+    /// The same along axis 1.
+    int rows_left;
   };
 
   tile_map(const iteration& space, const tile_plan& plan)
       : count(static_cast<std::uint32_t>(plan.thread_count)),
         items(plan.items),
-        has_columns(plan.has_columns),
         has_planes(space.extent(2) * space.extent(3) > 1),
         item_axis(plan.item_axis),
         item_step(static_cast<int>(plan.threads[plan.item_axis])) {
     for (int axis = 0; axis < tiled_rank; ++axis) {
       threads[axis] = fast_divisor(plan.threads[axis]);
       tiles[axis] = fast_divisor(plan.tiles[axis]);
-      sizes[axis] =
-          static_cast<std::uint32_t>(plan.threads[axis] * (axis == item_axis ? plan.items : 1));
+      sizes[axis] = static_cast<std::uint32_t>(plan.size(axis));
       extents[axis] = static_cast<std::uint32_t>(space.extent(axis));
     }
     for (int track = 0; track < Tracks; ++track) {
@@ -41,13 +40,15 @@ struct tile_map {
     }
   }
 
-  __device__ __forceinline__ place locate(std::uint32_t thread) const {
+  /// A thread starts at every `rows`th index of axis 1, where the plan has as many.
+  __device__ __forceinline__ place locate(std::uint32_t thread, std::uint32_t rows = 1) const {
     bool is_inside = thread < count;
     const std::uint32_t beside[tiled_rank] = {threads[0].take_digit(thread),
-                                              threads[1].take_digit(thread), 0};
+                                              threads[1].take_digit(thread) * rows, 0};
     // Unsigned, since the offsets of an idle thread may wrap.
     std::uint32_t first[room_for(Tracks)] = {};
     std::uint32_t left = 1;
+    std::uint32_t rows_left = 1;
     const auto move = [&](int axis, std::uint32_t index) {
 #pragma unroll
       for (int track = 0; track < Tracks; ++track) first[track] += index * strides[axis][track];
@@ -56,6 +57,7 @@ struct tile_map {
       const std::uint32_t index = beside[axis] + tiles[axis].take_digit(thread) * sizes[axis];
       is_inside &= index < extents[axis];
       left = axis == item_axis ? extents[axis] - index : left;
+      rows_left = axis == 1 ? extents[axis] - index : rows_left;
       move(axis, index);
     };
     enter(0);
@@ -64,7 +66,7 @@ struct tile_map {
       enter(2);
       move(tiled_rank, thread);
     }
-    place at{{}, is_inside ? static_cast<int>(left) : 0};
+    place at{{}, is_inside ? static_cast<int>(left) : 0, static_cast<int>(rows_left)};
 #pragma unroll
     for (int track = 0; track < Tracks; ++track) at.first[track] = static_cast<int>(first[track]);
     return at;
@@ -74,7 +76,6 @@ struct tile_map {
   /// on each in turn. `values` has those of the `leaves` for each item. One past the edge repeats
   /// the one before, so that its loads need no branch.
   template <int Items, class Leaves, class Take>
-    requires(!has_windows<Leaves>)
   __device__ __forceinline__ void read(place at, const Leaves& leaves, const Take& take) const {
     using values = decltype(gpu::read_all(leaves, at.first));
     int moves[room_for(Items)] = {};
@@ -105,44 +106,8 @@ struct tile_map {
     }
   }
 
-  /// The same with windows. A whole column is taken at once, and anything less a point at a time.
-  template <int Items, class Leaves, class Take>
-    requires has_windows<Leaves>
-  __device__ __forceinline__ void read(place at, const Leaves& leaves, const Take& take) const {
-    const bool is_whole = has_columns && (Items - 1) * item_step < at.left;
-    // A warp that parted here would go both ways in turn.
-    const unsigned warp = __activemask();
-    if (__all_sync(warp, is_whole && gpu::all_interior<Items>(leaves, at.first + 1, steps + 1))) {
-      return read_column<Items, known::interior>(at, leaves, take);
-    }
-    if constexpr (Items > 1) {
-      if (is_whole) return read_column<Items, known::column>(at, leaves, take);
-    }
-#pragma unroll 1
-    for (int more = Items == 1 ? 0 : items - 1;; --more, at.left -= item_step) {
-      const decltype(gpu::read_all(leaves, at.first)) one[1] = {
-          gpu::read_all(leaves, at.first + 1)};
-      take(one, at);
-      if (more == 0 || at.left <= item_step) return;
-#pragma unroll
-      for (int track = 0; track < Tracks; ++track) at.first[track] += steps[track];
-    }
-  }
-
-  template <int Items, known Known, class Leaves, class Take>
-  __device__ __forceinline__ void read_column(const place& at, const Leaves& leaves,
-                                              const Take& take) const {
-    decltype(gpu::read_all_in_column<Known>(leaves, at.first, steps, 0)) all[room_for(Items)];
-#pragma unroll
-    for (int item = 0; item < Items; ++item) {
-      all[item] = gpu::read_all_in_column<Known>(leaves, at.first + 1, steps + 1, item);
-    }
-    take(all, at);
-  }
-
   std::uint32_t count;
   int items;
-  bool has_columns;
   bool has_planes;
   int item_axis;
   /// The elements from one item to the next.

@@ -1,4 +1,4 @@
-// The traversal of any strides on up to four axes: windows, slices, rolls, ragged rows, small
+// The traversal of any strides on up to four axes: slices, rolls, ragged rows, small
 // transposes. A thread loads several single elements before it stores any, to keep enough bytes in
 // flight.
 #pragma once

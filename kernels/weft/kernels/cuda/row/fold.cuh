@@ -10,7 +10,6 @@
 #include <utility>
 
 #include <weft/kernels/cuda/early_start.cuh>
-#include <weft/kernels/cuda/point/columns.hpp>
 #include <weft/kernels/cuda/row/fold_sinks.cuh>
 #include <weft/kernels/cuda/window/read.cuh>
 
@@ -44,10 +43,9 @@ struct pass<slots<std::index_sequence<Ss...>, Sinks...>,
   /// A second pack keeps enough bytes in flight where the operands are few.
   static constexpr int packs =
       !stores && !is_windowed && sizeof...(Leaves) <= 4 && lanes <= 4 ? 2 : 1;
-  /// Whether a kernel in tiles is compiled for it too, and the items of a thread there.
+  /// Whether a kernel in tiles is compiled for it too.
   static constexpr bool may_be_tiled = (is_windowed || (sizeof...(Leaves) > 4 && lanes <= 4)) &&
                                        (needs_of<leaves_type> & needs_table) == 0;
-  static constexpr int items = is_windowed ? column_items<leaves_type> : lanes;
   static constexpr int short_results = packs > 1 && sizeof...(Leaves) <= 2 ? 4 : packs;
   static constexpr fold_grain grain{lanes, packs, stores, short_results};
 

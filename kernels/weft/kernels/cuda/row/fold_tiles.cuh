@@ -2,9 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
-#include <weft/kernels/cuda/point/tile_map.cuh>
 #include <weft/kernels/cuda/row/fold.cuh>
+#include <weft/kernels/cuda/window/patches.cuh>
 
 namespace weft::detail::gpu {
 
@@ -21,18 +22,39 @@ struct tiled_pass {
     typename Pass::states total = work.identity();
 #pragma unroll 1
     for (std::uint32_t round = 0; round < rounds; ++round) {
-      const auto place = map.locate((blockIdx.x * rounds + round) * block_threads + threadIdx.x);
-      if (place.left <= 0) continue;
-      map.template read<Pass::items>(place, work.leaves, [&](const auto& values, const auto& at) {
-        total = work.combine(
-            total, work.take(values, at.first, map.steps, {at.left, map.item_step, false}));
-      });
+      take_tile((blockIdx.x * rounds + round) * block_threads + threadIdx.x, total);
     }
     work.finish(total, {threadIdx.x, block_threads, 1}, threadIdx.x == 0, blockIdx.x);
   }
 
+  __device__ __forceinline__ void take_tile(std::uint32_t thread,
+                                            typename Pass::states& total) const {
+    const auto take = [&](const auto& values, const int* at, int left) {
+      total = work.combine(total, work.take(values, at, map.steps, {left, map.item_step, false}));
+    };
+    if constexpr (Pass::is_windowed) {
+      map.visit(thread, work.leaves, [&](const auto& rows, const int* first) {
+#pragma unroll
+        for (int row = 0; row < int{std::extent_v<std::remove_reference_t<decltype(rows)>>};
+             ++row) {
+          int at[Pass::tracks];
+#pragma unroll
+          for (int track = 0; track < Pass::tracks; ++track)
+            at[track] = map.moved(first, track, row, 0);
+          take(rows[row], at, highest<int>);
+        }
+      });
+    } else if (const auto place = map.locate(thread); place.left > 0) {
+      map.template read<Pass::lanes>(place, work.leaves, [&](const auto& values, const auto& at) {
+        take(values, at.first, at.left);
+      });
+    }
+  }
+
   Pass work;
-  tile_map<Pass::tracks> map;
+  std::conditional_t<Pass::is_windowed, patch_map<Pass::tracks, typename Pass::leaves_type>,
+                     tile_map<Pass::tracks>>
+      map;
   std::uint32_t rounds;
 };
 

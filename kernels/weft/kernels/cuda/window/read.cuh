@@ -14,9 +14,9 @@
 
 namespace weft::detail::gpu {
 
-/// What is known of a point when its kernel is compiled. In a `column`, a source that is memory is
+/// What is known of a point when its kernel is compiled. In a `patch`, a source that is memory is
 /// contiguous along the last axis. In the `interior` no rule applies either.
-enum class known { nothing, column, interior };
+enum class known { nothing, patch, interior };
 
 /// `value`, or `fill` where `fills` holds. A choice by bits keeps the compiler from putting the
 /// load of `value` behind a branch, where no other point could share it.
@@ -44,7 +44,7 @@ __device__ __noinline__ inline void raise_offset(index_fault* fault, int64_t off
 template <class Leaf, known Known>
 struct window_place;
 
-/// The window of the point that is `hops` steps along axis 0 from a given one.
+/// The window of the point that lies `hops` from a given one, along the first two axes.
 template <class Source, class Value, bool MayFill, int... Radii, known Known>
 struct window_place<window_leaf<Source, Value, MayFill, Radii...>, Known> {
   using leaf_type = window_leaf<Source, Value, MayFill, Radii...>;
@@ -54,13 +54,12 @@ struct window_place<window_leaf<Source, Value, MayFill, Radii...>, Known> {
   /// The elements between the given point and each end of each axis, as far as they can matter.
   int room[room_for(rank)][2];
   int64_t at[room_for(Source::tracks)];
-  int hops;
+  int hops[2];
 
   template <class Index>
-  static __device__ __forceinline__ window_place of(const leaf_type& leaf, const Index* tracks,
-                                                    int hops) {
+  static __device__ __forceinline__ window_place of(const leaf_type& leaf, const Index* tracks) {
     constexpr int64_t far = 1 << 16;
-    window_place place{&leaf, {}, {}, hops};
+    window_place place{&leaf, {}, {}, {}};
 #pragma unroll
     for (int axis = 0; axis < rank; ++axis) {
       const int64_t before = leaf.first[axis] + tracks[axis];
@@ -72,8 +71,27 @@ struct window_place<window_leaf<Source, Value, MayFill, Radii...>, Known> {
     return place;
   }
 
+  __device__ __forceinline__ window_place after(int first_hops, int second_hops) const {
+    window_place place = *this;
+    place.hops[0] = first_hops;
+    place.hops[1] = second_hops;
+    return place;
+  }
+
   __device__ __forceinline__ operator to_cuda_t<typename leaf_type::view_type>() const {
     return {internal_t{}, &read, this};
+  }
+
+  /// Has the second-level cache fetch the farthest neighbour along axis 0.
+  __device__ __forceinline__ void fetch_ahead() const {
+    if constexpr (is_memory_leaf<Source>) {
+      int moves[room_for(rank)] = {leaf_type::radius(0)};
+      hop(moves);
+#pragma unroll
+      for (int k = 0; k < leaf_type::members; ++k) {
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address(moves, k))));
+      }
+    }
   }
 
  private:
@@ -81,19 +99,17 @@ struct window_place<window_leaf<Source, Value, MayFill, Radii...>, Known> {
                                                           offset_t<Radii>... offsets) {
     const auto& self = *static_cast<const window_place*>(erased);
     int moves[] = {self.checked(offsets, Radii)...};
-    moves[0] += self.hops;
-    int64_t inside[room_for(Source::tracks)];
-#pragma unroll
-    for (int track = 0; track < Source::tracks; ++track) {
-      inside[track] = self.at[track];
-#pragma unroll
-      for (int axis = 0; axis < rank; ++axis) inside[track] += self.step(axis, moves[axis], track);
-    }
+    self.hop(moves);
     if constexpr (is_bundle<Value>) {
-      return self.members(inside, moves, indices_below<leaf_type::members>{});
+      return self.members(moves, indices_below<leaf_type::members>{});
     } else {
-      return self.member(inside, moves, 0);
+      return self.member(moves, 0);
     }
+  }
+
+  __device__ __forceinline__ void hop(int* moves) const {
+    moves[0] += hops[0];
+    if constexpr (rank > 1) moves[1] += hops[1];
   }
 
   /// `offset`, or 0 after reporting one that is beyond the radius.
@@ -120,16 +136,37 @@ struct window_place<window_leaf<Source, Value, MayFill, Radii...>, Known> {
     const int past = past_end(axis, move);
     const bool is_nearest = leaf_type::radius(axis) == 1 || move == 1 || move == -1;
     const int entry = leaf_type::entry_of(axis, int{move > 0}) + (is_nearest ? 0 : max(past, 0));
-    return straight + gpu::filled(int64_t{0}, past >= 0, leaf->detours[entry][track]);
+    const int64_t detour = leaf->detours[entry][track];
+    return straight + (past >= 0 ? detour : 0);
   }
 
-  __device__ __forceinline__ auto member(const int64_t* inside, const int* moves, int k) const {
-    int64_t here[room_for(Source::tracks)];
+  /// In bytes, so that a neighbour's address takes one addition.
+  __device__ __forceinline__ auto* address(const int* moves, int k) const {
+    const auto* const centre = gpu::elements_of(leaf->source.leaf) + at[0];
+    constexpr int64_t size = sizeof(*centre);
+    const char* bytes = reinterpret_cast<const char*>(centre) + k * leaf->source.step[0] * size;
 #pragma unroll
-    for (int track = 0; track < Source::tracks; ++track) {
-      here[track] = inside[track] + k * leaf->source.step[track];
+    for (int axis = 0; axis < rank; ++axis) bytes += step(axis, moves[axis], 0) * size;
+    return reinterpret_cast<decltype(centre)>(bytes);
+  }
+
+  __device__ __forceinline__ auto source_at(const int* moves, int k) const {
+    if constexpr (is_memory_leaf<Source>) {
+      return *address(moves, k);
+    } else {
+      int64_t here[room_for(Source::tracks)];
+#pragma unroll
+      for (int track = 0; track < Source::tracks; ++track) {
+        here[track] = at[track] + k * leaf->source.step[track];
+#pragma unroll
+        for (int axis = 0; axis < rank; ++axis) here[track] += step(axis, moves[axis], track);
+      }
+      return gpu::read(leaf->source.leaf, here);
     }
-    auto value = gpu::read(leaf->source.leaf, here);
+  }
+
+  __device__ __forceinline__ auto member(const int* moves, int k) const {
+    auto value = source_at(moves, k);
     // A later axis's constant takes the corner, as in `numpy.pad`.
 #pragma unroll
     for (int axis = 0; axis < rank; ++axis) {
@@ -141,9 +178,9 @@ struct window_place<window_leaf<Source, Value, MayFill, Radii...>, Known> {
   }
 
   template <std::size_t... Ks>
-  __device__ __forceinline__ to_cuda_t<Value> members(const int64_t* inside, const int* moves,
+  __device__ __forceinline__ to_cuda_t<Value> members(const int* moves,
                                                       std::index_sequence<Ks...>) const {
-    return {{member(inside, moves, int{Ks})...}};
+    return {{member(moves, int{Ks})...}};
   }
 };
 
@@ -158,62 +195,8 @@ struct reader<window_leaf<Source, Value, MayFill, Radii...>> {
 
   template <bool Ahead, class Index>
   static __device__ __forceinline__ auto at(const leaf_type& leaf, const Index* tracks) {
-    return window_place<leaf_type, known::nothing>::of(leaf, tracks, 0);
+    return window_place<leaf_type, known::nothing>::of(leaf, tracks);
   }
 };
-
-/// Whether `Items` points, each a `step` from the one before, need no rule in `leaf`.
-template <int Items, class Leaf>
-__device__ __forceinline__ bool is_interior([[maybe_unused]] const Leaf& leaf,
-                                            [[maybe_unused]] const int* at,
-                                            [[maybe_unused]] const int* step) {
-  bool is_inside = true;
-  if constexpr (is_window_leaf<Leaf>) {
-#pragma unroll
-    for (int axis = 0; axis < Leaf::rank; ++axis) {
-      if (Leaf::radius(axis) == 0) continue;
-      const int64_t first = leaf.first[axis] + at[axis];
-      const int64_t last = first + (axis == 0 ? (Items - 1) * step[0] : 0);
-      is_inside &= first >= Leaf::radius(axis);
-      is_inside &= last < leaf.extents[axis] - Leaf::radius(axis);
-    }
-  }
-  return is_inside;
-}
-
-/// The leaf's value for point `item` of a thread's column. In a window of several axes those are
-/// neighbours along the first, which the compiler can see.
-template <known Known, class Leaf>
-__device__ __forceinline__ auto read_in_column(const Leaf& leaf, const int* at, const int* step,
-                                               int item) {
-  int here[room_for(Leaf::tracks)];
-#pragma unroll
-  for (int track = 0; track < Leaf::tracks; ++track) here[track] = at[track] + item * step[track];
-  if constexpr (!is_window_leaf<Leaf>) {
-    return gpu::read(leaf, here);
-  } else if constexpr (Leaf::rank == 1) {
-    return window_place<Leaf, Known>::of(leaf, here, 0);
-  } else {
-    return window_place<Leaf, Known>::of(leaf, at, item);
-  }
-}
-
-/// These take all the leaves. `at` and `step` start at the first one's track.
-template <int Items, std::size_t... Is, class... Leaves>
-__device__ __forceinline__ bool all_interior(
-    const slots<std::index_sequence<Is...>, Leaves...>& leaves, const int* at, const int* step) {
-  return (true && ... &&
-          gpu::is_interior<Items>(item_at<Is>(leaves), at + start_of<Is, Leaves::tracks...>,
-                                  step + start_of<Is, Leaves::tracks...>));
-}
-
-template <known Known, std::size_t... Is, class... Leaves>
-__device__ __forceinline__ auto read_all_in_column(
-    const slots<std::index_sequence<Is...>, Leaves...>& leaves, const int* at, const int* step,
-    int item) {
-  return tuple<decltype(gpu::read_in_column<Known>(item_at<Is>(leaves), at, step, item))...>{
-      {gpu::read_in_column<Known>(item_at<Is>(leaves), at + start_of<Is, Leaves::tracks...>,
-                                  step + start_of<Is, Leaves::tracks...>, item)}...};
-}
 
 }  // namespace weft::detail::gpu
