@@ -2,8 +2,6 @@
 // rate (D2Q9, BGK). Lengths are in cells, and times in steps.
 #pragma once
 
-#include <cstdint>
-
 #include <weft/weft.hpp>
 
 namespace example::lattice {
@@ -21,13 +19,6 @@ WEFT_HD constexpr float weight(int q) {
   return (x_of(q) == 0 ? 4.0F : 1.0F) * (y_of(q) == 0 ? 4.0F : 1.0F) / 36;
 }
 
-/// `f(q)` for each direction. Unlike a loop, this makes each `q` a constant, so that the compiler
-/// can vectorise across cells.
-template <class Function>
-WEFT_HD populations in_each_direction(Function f) {
-  return {f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7), f(8)};
-}
-
 /// The density, and the velocity along x and y.
 struct moments {
   WEFT_HD auto operator()(const populations& f) const {
@@ -38,10 +29,13 @@ struct moments {
 };
 
 WEFT_HD inline populations equilibrium(float density, float u, float v) {
-  return in_each_direction([=](int q) {
+  populations f{};
+  WEFT_UNROLL(9)
+  for (int q = 0; q < directions; ++q) {
     const float along = static_cast<float>(x_of(q)) * u + static_cast<float>(y_of(q)) * v;
-    return weight(q) * density * (1 + 3 * along + 4.5F * along * along - 1.5F * (u * u + v * v));
-  });
+    f[q] = weight(q) * density * (1 + 3 * along + 4.5F * along * along - 1.5F * (u * u + v * v));
+  }
+  return f;
 }
 
 /// One cell's step: fluid arrives from the neighbours, and relaxes towards its equilibrium.
@@ -49,13 +43,15 @@ struct stream_and_collide {
   float rate;
 
   WEFT_HD populations operator()(weft::window_view<populations, 1, 1> f,
-                                 weft::window_view<std::uint8_t, 1, 1> solid) const {
-    const populations arrived = in_each_direction([&](int q) {
+                                 weft::window_view<bool, 1, 1> solid) const {
+    populations arrived{};
+    WEFT_UNROLL(9)
+    for (int q = 0; q < directions; ++q) {
       const float sent = f(-y_of(q), -x_of(q))[q];
       // What this cell sent towards a solid neighbour bounces back.
       const float bounced = f(0, 0)[opposite(q)];
-      return solid(-y_of(q), -x_of(q)) != 0 ? bounced : sent;
-    });
+      arrived[q] = solid(-y_of(q), -x_of(q)) ? bounced : sent;
+    }
     const auto [density, u, v] = moments{}(arrived);
     return arrived + rate * (equilibrium(density, u, v) - arrived);
   }
@@ -68,9 +64,9 @@ class channel {
   channel(const weft::array<bool, 2>& solid, float speed, float viscosity)
       : rule_{1 / (3 * viscosity + 0.5F)},
         stream_(equilibrium(1, speed, 0)),
-        solid_(weft::to<Space>(weft::cast<std::uint8_t>(solid))),
+        solid_(weft::to<Space>(solid)),
         f_(weft::empty<float, Space>({directions, solid.shape(0), solid.shape(1)})) {
-    for (int q = 0; q < directions; ++q) f_(q) = stream_[q];
+    fuse(store(weft::bundled<directions>(f_), stream_));
   }
 
   void step() {
@@ -87,7 +83,7 @@ class channel {
  private:
   stream_and_collide rule_;
   populations stream_;
-  weft::array<std::uint8_t, 2, Space> solid_;  // GCC vectorises no loop that loads a bool
+  weft::array<bool, 2, Space> solid_;
   weft::array<float, 3, Space> f_;
   weft::array<float, 3, Space> next_ = weft::empty_like(f_);
 };
