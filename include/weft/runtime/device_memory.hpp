@@ -20,6 +20,8 @@ struct memory<device> {
   static int current_gpu() { return current_device(); }
 
   WEFT_BOOKKEEPING static void* allocate(const char* operation, std::size_t bytes, int ordinal) {
+    // An atomic addition to a narrow integer touches its whole word.
+    bytes += -bytes % sizeof(unsigned);
     const device_scope scope(ordinal);
     if (recording* const active = current_recording()) return active->lend(operation, bytes);
     gpu::stream_state& on = *gpu::current_state();

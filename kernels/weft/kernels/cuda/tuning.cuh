@@ -24,6 +24,8 @@ struct hopper_tuning {
     /// From this many contiguous elements on, `cub::DeviceTransform` takes over. It keeps the tile
     /// size of its first call, so that must not be a small one, and it takes longer to launch.
     static constexpr std::int64_t fewest_for_cub = 1 << 22;
+    /// More operands than this are seldom all different, and would not repay compiling its kernel.
+    static constexpr int most_cub_operands = 8;
     /// The single elements that a thread of a tile loads before it stores any.
     static constexpr int most_items = 4;
     /// A leaf that works out its address is short of instructions, which more items share, while
@@ -57,10 +59,12 @@ struct hopper_tuning {
     static constexpr int patch_bytes = 32;
     static constexpr int most_points = 4;
     /// With a radius from `far` on, a point has so many neighbours that more should share them.
+    /// The compiler is then told how many blocks should fit, or it leaves room for only one.
     static constexpr int far = 3;
     static constexpr int most_far_points = 8;
-    /// The threads along a row, where a block also has rows side by side.
-    static constexpr std::int64_t row_threads = 64;
+    static constexpr int far_blocks = 2;
+    /// The most threads along a row, where a block also has rows side by side.
+    static constexpr std::int64_t row_threads = 128;
     /// A thread takes up to this many patches in turn, while the threads are still `plenty`. With
     /// more, the blocks in flight cover more than the second-level cache holds.
     static constexpr int most_turns = 4;

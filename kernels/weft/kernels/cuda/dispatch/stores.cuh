@@ -58,8 +58,7 @@ struct launcher<assignment<slots<std::index_sequence<Ks...>, Ts...>, Node,
   static constexpr int tile_items =
       power_of_two(has_rolls<leaves_type> ? points::item_bytes / all : 0,
                    std::min(lanes, points::most_items), points::most_items);
-  static constexpr int tile_blocks =
-      has_rolls<leaves_type> && tile_items * all <= points::item_bytes ? points::item_blocks : 0;
+  static constexpr int tile_blocks = tile_items > lanes ? points::item_blocks : 0;
 
   static void in_general(const work_type& work, const iteration& space) {
     launch_kernel<general_kernel<work_type>>(divide_up(space.count(), block_threads), block_threads,
@@ -72,7 +71,8 @@ struct launcher<assignment<slots<std::index_sequence<Ks...>, Ts...>, Node,
   static bool try_transform([[maybe_unused]] const work_type& work,
                             [[maybe_unused]] const iteration& space) {
     if constexpr (sizeof...(Ts) == 1 && element<typename Node::value_type> &&
-                  sizeof...(Leaves) > 0 && (is_memory_leaf<Leaves> && ...)) {
+                  sizeof...(Leaves) > 0 && int{sizeof...(Leaves)} <= points::most_cub_operands &&
+                  (is_memory_leaf<Leaves> && ...)) {
       const void* const inputs[] = {item_at<Is>(work.leaves).data...};
       const bool has_repeats = (... || (std::ranges::count(inputs, inputs[Is]) > 1));
       if (!has_repeats && space.rank() == 1 && space.count() >= points::fewest_for_cub &&
@@ -148,7 +148,7 @@ struct launcher<assignment<slots<std::index_sequence<Ks...>, Ts...>, Node,
     space.pad_to(1);
     if constexpr (has_windows<leaves_type>) {
       return space.rank() <= fast_rank &&
-             try_tiles<patch_traversal<work_type, leaves_type>>(
+             try_tiles<patch_traversal<work_type, leaves_type>, patch_shape<leaves_type>::blocks>(
                  work, space, detail::plan_patches(space, bytes, work.leaves));
     } else {
       if (space.rank() <= fast_rank) {

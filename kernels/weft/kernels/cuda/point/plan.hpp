@@ -120,7 +120,8 @@ inline bool have_one_offset(const iteration& space, int leaves) {
 inline tile_plan plan_one_offset(iteration& space, track_bytes bytes) {
   using points = tuning::points;
   constexpr int64_t rows = block_threads / warp_size;
-  tile_plan plan = plan_tiles(space, bytes, points::most_items);
+  tile_plan plan =
+      plan_tiles(space, bytes, space.count() <= points::one_wave ? 1 : points::most_items);
   if (space.strides(0)[1] != 1 || space.extent(2) < points::most_items) return plan;
   const bool fills = fills_steps(space.extent(0), warp_size) && fills_steps(space.extent(1), rows);
   const tile_plan tile{{fills ? warp_size : space.extent(0), fills ? rows : 1, 1}, 2};

@@ -45,12 +45,13 @@ template <class Indices, class... Leaves>
 struct patch_shape<slots<Indices, Leaves...>> {
   using policy = tuning::windows;
   static constexpr window_traits all = (... + traits_of<Leaves>);
-  static constexpr int most =
-      all.radii[0] >= policy::far ? policy::most_far_points : policy::most_points;
+  static constexpr bool is_far = all.radii[0] >= policy::far;
+  static constexpr int most = is_far ? policy::most_far_points : policy::most_points;
   static constexpr int points = static_cast<int>(
       std::bit_floor(static_cast<unsigned>(std::clamp(policy::patch_bytes / all.bytes, 1, most))));
   static constexpr int rows = all.rank > 2 && all.radii[1] > 0 && points > 2 ? 2 : 1;
   static constexpr int depth = points / rows;
+  static constexpr int blocks = is_far && points > policy::most_points ? policy::far_blocks : 0;
   /// Turns keep the planes that they share in the first-level cache.
   static constexpr bool may_turn = all.rank > 2 && depth > 1;
 };
@@ -105,8 +106,8 @@ WEFT_BOOKKEEPING tile_plan plan_patches(iteration& space, track_bytes bytes, con
   const int along = find(0);
   space.pad_to(fast_rank);
   const int64_t columns = space.extent(0);
-  int64_t width =
-      along == 2 && fills_steps(columns, policy::row_threads) ? policy::row_threads : warp_size;
+  int64_t width = along == 2 ? policy::row_threads : warp_size;
+  while (width > warp_size && !fills_steps(columns, width)) width /= 2;
   if (along > 0 && !fills_steps(columns, width)) width = columns;
   tile_plan plan{{width, 1, 1}, along, 1, true, shape::rows};
   if (along == 2) {
