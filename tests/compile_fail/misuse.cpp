@@ -96,5 +96,15 @@ void misuse([[maybe_unused]] array<double, 2>& a, [[maybe_unused]] array<int, 1>
   map([](int i) { return outputs{i, 0.5}; }, n, into(a(0), n));
 #elif defined(READ_ONLY_BUNDLED)   // weft: this view is read-only
   (void)into(bundled<2>(std::as_const(a)));
+#elif defined(INTO_CONST_ARRAY)    // and not a const array
+  (void)into(a, std::as_const(n));
+#elif defined(ADD_TO_WINDOW)       // weft: a window is only an operand of map
+  window<1>(n, boundary::wrap) + 1;
+#elif defined(ASSIGN_OUTPUTS)      // a bundle or outputs is also for store
+  n = map([](int i) { return outputs{i, i}; }, n);
+#elif defined(ASSIGN_TO_BUNDLED)   // weft: write bundles with map
+  bundled<2>(a) = bundled<2>(a);
+#elif defined(WINDOW_OF_RESULTS)   // weft: a window of bundles needs bundled
+  window<1>(map([](int i) { return bundle{i, i}; }, n), boundary::wrap);
 #endif
 }

@@ -43,6 +43,10 @@ TEST_CASE("only an overlap that matters needs a temporary") {
   CHECK(allocations_in([&] { q = p * 2 + exp(-q) + roll(p, 1, 0); }) == 0);
   CHECK(allocations_in([&] { q = kron(p(slice(16), slice(15)), p(slice(16), slice(20))); }) == 0);
   CHECK(allocations_in([&] { p(_, -1) = p(_, -2); }) == 0);
+  const auto leap = [](auto now, auto before) { return now(-2, 0) + now(1, 2) - before; };
+  CHECK(allocations_in([&] { q = map(leap, window<2>(2 * p, boundary::wrap), q); }) == 0);
+  const auto trade = [](auto a, auto b) { return outputs{b, a}; };
+  CHECK(allocations_in([&] { map(trade, p, q, into(p, q)); }) == 0);
   CHECK(allocations_in([&] { p(red, red) += p(red, black) + p(black, red); }) == 0);
   CHECK(allocations_in([&] { p(_, slice(150)) = flip(p(_, slice(150, _))); }) == 0);
   CHECK(allocations_in([&] { p = flip(p); }) == 1);

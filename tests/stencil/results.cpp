@@ -97,6 +97,14 @@ TEST_CASE("a bundle passes from one map to the next, complex too, and is replaye
   CHECK(values(z) == list<complex>{{16, 32}, {48, 64}, {80, 96}, {112, 128}});
 }
 
+TEST_CASE("one bundle serves every point") {
+  auto a = zeros<double, space>({2, 3});
+  map(doubled{}, bundle{1, 2}, into(bundled<2>(a)));
+  CHECK(values(a) == list<double>{2, 2, 2, 4, 4, 4});
+  fuse(store(bundled<3>(a, 1), bundle{7, 8, 9}));
+  CHECK(values(a) == list<double>{7, 8, 9, 7, 8, 9});
+}
+
 TEST_CASE("destinations that do not fit are refused before anything is written") {
   auto a = from_values(list<int>{1, 2, 3});
   auto shorter = zeros<int, space>(2);

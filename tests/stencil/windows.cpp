@@ -214,6 +214,8 @@ TEST_CASE("an offset beyond the radius is an error") {
   CHECK_THROWS_WITH_AS(values(sum(map(shifted{-1'000'000'000}, window<1>(a, boundary::valid)))),
                        "window: offset -1000000000 is beyond the radius 1", index_error);
   CHECK(values(map(shifted{1}, window<1>(a, boundary::valid))) == list<int>{3, 4, 5, 6});
+  const boundary::rule<double> widened = boundary::constant(7);
+  CHECK(item(map(shifted{1}, window<1>(cast<double>(a), widened))(5)) == 7);
   const auto bytes = zeros<std::int8_t, space>(3);
   CHECK_THROWS_AS(static_cast<void>(window<1>(bytes, boundary::constant(300))), value_error);
 }

@@ -58,11 +58,6 @@ struct hopper_tuning {
     /// points.
     static constexpr int patch_bytes = 32;
     static constexpr int most_points = 4;
-    /// With a radius from `far` on, a point has so many neighbours that more should share them.
-    /// The compiler is then told how many blocks should fit, or it leaves room for only one.
-    static constexpr int far = 3;
-    static constexpr int most_far_points = 8;
-    static constexpr int far_blocks = 2;
     /// The most threads along a row, where a block also has rows side by side.
     static constexpr std::int64_t row_threads = 128;
     /// A thread takes up to this many patches in turn, while the threads are still `plenty`. With

@@ -148,7 +148,7 @@ struct launcher<assignment<slots<std::index_sequence<Ks...>, Ts...>, Node,
     space.pad_to(1);
     if constexpr (has_windows<leaves_type>) {
       return space.rank() <= fast_rank &&
-             try_tiles<patch_traversal<work_type, leaves_type>, patch_shape<leaves_type>::blocks>(
+             try_tiles<patch_traversal<work_type, leaves_type>>(
                  work, space, detail::plan_patches(space, bytes, work.leaves));
     } else {
       if (space.rank() <= fast_rank) {

@@ -13,17 +13,15 @@
 
 namespace weft::detail {
 
-/// What sizes a patch: the windows' bytes at one point, their rank, and their radii on the first
-/// two axes.
+/// What sizes a patch: the windows' bytes at one point, their rank, and whether they reach along
+/// their second axis.
 struct window_traits {
   int bytes = 0;
   int rank = 0;
-  int radii[2] = {};
+  bool spans_rows = false;
 
   constexpr window_traits operator+(const window_traits& other) const {
-    return {bytes + other.bytes,
-            std::max(rank, other.rank),
-            {std::max(radii[0], other.radii[0]), std::max(radii[1], other.radii[1])}};
+    return {bytes + other.bytes, std::max(rank, other.rank), spans_rows || other.spans_rows};
   }
 };
 
@@ -32,9 +30,7 @@ inline constexpr window_traits traits_of{};
 template <class Leaf>
   requires is_window_leaf<Leaf>
 inline constexpr window_traits traits_of<Leaf>{
-    Leaf::members * int{sizeof(typename Leaf::value_type)},
-    Leaf::rank,
-    {Leaf::radius(0), Leaf::radius(1)}};
+    Leaf::members * int{sizeof(typename Leaf::value_type)}, Leaf::rank, Leaf::radius(1) > 0};
 
 /// A patch is `depth` points along the windows' first axis, by `rows` along their second. It never
 /// extends along the last of several, where a warp's threads lie side by side.
@@ -45,13 +41,10 @@ template <class Indices, class... Leaves>
 struct patch_shape<slots<Indices, Leaves...>> {
   using policy = tuning::windows;
   static constexpr window_traits all = (... + traits_of<Leaves>);
-  static constexpr bool is_far = all.radii[0] >= policy::far;
-  static constexpr int most = is_far ? policy::most_far_points : policy::most_points;
-  static constexpr int points = static_cast<int>(
-      std::bit_floor(static_cast<unsigned>(std::clamp(policy::patch_bytes / all.bytes, 1, most))));
-  static constexpr int rows = all.rank > 2 && all.radii[1] > 0 && points > 2 ? 2 : 1;
+  static constexpr int points = static_cast<int>(std::bit_floor(
+      static_cast<unsigned>(std::clamp(policy::patch_bytes / all.bytes, 1, policy::most_points))));
+  static constexpr int rows = all.rank > 2 && all.spans_rows&& points > 2 ? 2 : 1;
   static constexpr int depth = points / rows;
-  static constexpr int blocks = is_far && points > policy::most_points ? policy::far_blocks : 0;
   /// Turns keep the planes that they share in the first-level cache.
   static constexpr bool may_turn = all.rank > 2 && depth > 1;
 };
