@@ -75,6 +75,22 @@ TEST_CASE_TEMPLATE("large windows agree with NumPy, alone and in a fused pass", 
   CHECK(numpy.agrees());
 }
 
+struct by_table {
+  WEFT_HD float operator()(window_view<float, 1> w, int k) const {
+    const float near[] = {w(-1), w(0), w(1)};
+    int counts[3] = {};
+    ++counts[k];
+    return near[k] + static_cast<float>(counts[1]);
+  }
+};
+
+TEST_CASE("each point has local arrays of its own") {
+  const array_of<float, 1> a = arange<float>(200);
+  const array_of<int, 1> k = arange<int>(198) % 3;
+  CHECK(values(map(by_table{}, window<1>(a, boundary::valid), k)) ==
+        values(cast<float>(arange<int>(198) + k + (k == 1))));
+}
+
 #ifdef __CUDACC__
 struct corners {
   WEFT_HD std::uint8_t operator()(window_view<std::uint8_t, 1, 1> w) const {

@@ -21,9 +21,10 @@
 #define WEFT_UNROLL(count) WEFT_GCC_PRAGMA(unroll count)
 #endif
 
-// Before a loop in which no round reads what another writes.
+// Before a loop in which no round reads what another writes. clang must check that for itself: told
+// to assume it, it lets the rounds share a functor's local arrays.
 #if defined(__clang__) && !defined(__NVCC__)
-#define WEFT_INDEPENDENT WEFT_PRAGMA(clang loop vectorize(assume_safety))
+#define WEFT_INDEPENDENT WEFT_PRAGMA(clang loop vectorize(enable))
 #elif defined(__clang__)
 #define WEFT_INDEPENDENT
 #else

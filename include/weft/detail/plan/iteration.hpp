@@ -12,8 +12,8 @@
 
 namespace weft::detail {
 
-/// The most tracks that one assignment can follow: one for the destination and each operand, and
-/// one more for each roll of an operand.
+/// The most tracks that one pass can follow: one for each destination and operand, and one more for
+/// each roll of an operand and each axis of a window.
 inline constexpr int max_tracks = 256;
 
 constexpr int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
@@ -182,7 +182,8 @@ class iteration {
 template <int Tracks>
 class iteration_for : public iteration {
   static_assert(Tracks <= max_tracks,
-                "weft: an expression has at most 255 operands, where a rolled one counts twice");
+                "weft: an expression has at most 255 operands, where a rolled one counts twice, "
+                "and each axis of a window and each further destination counts too");
 
  public:
   explicit iteration_for(int tracks = Tracks) : iteration(entries_, Tracks, tracks) {

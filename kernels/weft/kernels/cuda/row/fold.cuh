@@ -1,4 +1,4 @@
-// The traversal of a pass with sinks: reductions along any axes, and fused stores beside them.
+// The traversal of a pass with folds: reductions along any axes, and fused stores beside them.
 //
 // A thread takes the same elements whether or not they can be loaded as aligned packs, so
 // alignment cannot change a sum.

@@ -1,4 +1,4 @@
-// The host back end of a pass with sinks: hands their loops and the leaves to the traversal.
+// The host back end of a pass with folds: hands their loops and the leaves to the traversal.
 #pragma once
 
 #include <algorithm>

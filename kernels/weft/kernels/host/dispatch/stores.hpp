@@ -1,4 +1,4 @@
-// The host back end: hands an expression's loop and leaves to the traversal.
+// The host back end of a pass without folds: hands its loops and leaves to a traversal.
 #pragma once
 
 #include <cstddef>

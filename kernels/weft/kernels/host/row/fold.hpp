@@ -1,4 +1,4 @@
-// The host's traversal of a pass with sinks. Types are erased, as in that of an assignment.
+// The host's traversal of a pass with folds. Types are erased, as in that of an assignment.
 #pragma once
 
 #include <algorithm>
