@@ -43,7 +43,7 @@ struct patch_shape<slots<Indices, Leaves...>> {
   static constexpr window_traits all = (... + traits_of<Leaves>);
   static constexpr int points = static_cast<int>(std::bit_floor(
       static_cast<unsigned>(std::clamp(policy::patch_bytes / all.bytes, 1, policy::most_points))));
-  static constexpr int rows = all.rank > 2 && all.spans_rows&& points > 2 ? 2 : 1;
+  static constexpr int rows = all.spans_rows && all.rank > 2 && points > 2 ? 2 : 1;
   static constexpr int depth = points / rows;
   /// Turns keep the planes that they share in the first-level cache.
   static constexpr bool may_turn = all.rank > 2 && depth > 1;
