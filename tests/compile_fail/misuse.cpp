@@ -103,7 +103,7 @@ void misuse([[maybe_unused]] array<double, 2>& a, [[maybe_unused]] array<int, 1>
 #elif defined(ASSIGN_OUTPUTS)      // a bundle or outputs is also for store
   n = map([](int i) { return outputs{i, i}; }, n);
 #elif defined(ASSIGN_TO_BUNDLED)   // weft: write bundles with map
-  bundled<2>(a) = bundled<2>(a);
+  bundled<2>(a) = map([](int i) { return bundle{i, i}; }, n);
 #elif defined(WINDOW_OF_RESULTS)   // weft: a window of bundles needs bundled
   window<1>(map([](int i) { return bundle{i, i}; }, n), boundary::wrap);
 #endif
