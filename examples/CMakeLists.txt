@@ -70,12 +70,12 @@ endfunction()
 function(weft_example_tests space device)
   add_test(NAME ${space}.heat COMMAND heat --device ${device})
   add_test(NAME ${space}.heat_files
-    COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/check_heat.py"
+    COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check_heat.py"
             $<TARGET_FILE:heat> ${device})
   add_test(NAME ${space}.gray_scott
     COMMAND gray_scott --device ${device} --size 96 --steps 200 --output ${device}.png)
   add_test(NAME ${space}.cavity
-    COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/check_cavity.py"
+    COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check_cavity.py"
             $<TARGET_FILE:cavity> ${device})
   # Without its cylinder, the program compares itself with Poiseuille's parabola.
   add_test(NAME ${space}.cylinder_poiseuille
@@ -84,7 +84,7 @@ function(weft_example_tests space device)
   add_test(NAME ${space}.cylinder
     COMMAND cylinder --device ${device} --size 20 --steps 40 --output ${device}_cylinder.png)
   add_test(NAME ${space}.euler
-    COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/check_euler.py"
+    COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check_euler.py"
             $<TARGET_FILE:euler> ${device})
   set_tests_properties(${space}.heat ${space}.heat_files ${space}.gray_scott ${space}.cavity
     ${space}.cylinder_poiseuille ${space}.cylinder ${space}.euler

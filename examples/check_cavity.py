@@ -1,13 +1,10 @@
 """Checks the cavity example against NumPy: check_cavity.py <cavity program> <cpu|gpu>."""
 
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import numpy as np
 
-SKIPPED = 77
+from checking import run_check, run_example
 
 
 def around(a):
@@ -35,24 +32,15 @@ def stream_function(size, reynolds, steps):
 def main(program, device, directory):
     result = directory / "psi.npy"
     for size, reynolds, steps in (33, 100, 1000), (70, 400.5, 201), (3, 1, 3):
-        options = {"device": device, "size": size, "reynolds": reynolds, "steps": steps}
-        command = [program, f"--output={result}", *(f"--{k}={v}" for k, v in options.items())]
-        run = subprocess.run(command, capture_output=True, text=True, check=False)
-        if device == "gpu" and "no usable GPU" in run.stderr:
-            print(run.stderr, end="")
-            return SKIPPED
-        if run.returncode != 0:
-            sys.exit(f"{command} failed: {run.stderr}")
+        run = run_example(program, output=result, device=device, size=size, reynolds=reynolds,
+                          steps=steps)
         expected = stream_function(size, reynolds, steps)
         np.testing.assert_allclose(np.load(result), expected, rtol=0, atol=1e-13, strict=True)
         if f"vortex: {expected.min():.6f}" not in run.stdout:
-            sys.exit(f"{command} should report {expected.min():.6f}: {run.stdout}")
+            sys.exit(f"{run.args} should report {expected.min():.6f}: {run.stdout}")
         result.unlink()
     return 0
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
-        sys.exit(__doc__)
-    with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(main(*sys.argv[1:], Path(scratch)))
+    run_check(main, __doc__)

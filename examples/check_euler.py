@@ -1,13 +1,9 @@
 """Checks the euler example against Sod's exact solution: check_euler.py <program> <cpu|gpu>."""
 
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
-
 import numpy as np
 
-SKIPPED = 77
+from checking import run_check, run_example
+
 GAMMA = 1.4
 TIME = 0.2
 THIN_DENSITY, THIN_PRESSURE = 0.125, 0.1  # the dense gas has 1 for both
@@ -58,14 +54,8 @@ def main(program, device, directory):
     fields, picture = directory / "fields.npy", directory / "density.png"
     results = {}
     for problem, size in ("sod-x", 100), ("sod-y", 100), ("quadrants", 12):
-        options = {"device": device, "problem": problem, "size": size, "fields": fields}
-        command = [program, f"--output={picture}", *(f"--{k}={v}" for k, v in options.items())]
-        run = subprocess.run(command, capture_output=True, text=True, check=False)
-        if device == "gpu" and "no usable GPU" in run.stderr:
-            print(run.stderr, end="")
-            return SKIPPED
-        if run.returncode != 0:
-            sys.exit(f"{command} failed: {run.stderr}")
+        run_example(program, output=picture, device=device, problem=problem, size=size,
+                    fields=fields)
         results[problem] = np.load(fields)
         fields.unlink()
         picture.unlink()
@@ -81,7 +71,4 @@ def main(program, device, directory):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
-        sys.exit(__doc__)
-    with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(main(*sys.argv[1:], Path(scratch)))
+    run_check(main, __doc__)

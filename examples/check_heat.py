@@ -2,12 +2,10 @@
 
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import numpy as np
 
-SKIPPED = 77
+from checking import SKIPPED, run_check
 
 
 def diffuse(field, steps):
@@ -77,7 +75,4 @@ def main(program, device, directory):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
-        sys.exit(__doc__)
-    with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(main(*sys.argv[1:], Path(scratch)))
+    run_check(main, __doc__)

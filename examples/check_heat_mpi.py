@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from check_heat import SKIPPED, require
+from check_heat import require
+from checking import SKIPPED
 
 
 def main(directory, heat, heat_mpi, device, *launcher):
