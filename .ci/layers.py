@@ -7,10 +7,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 # From the bottom up. A folder that is not listed belongs to the nearest one around it that is.
-HOST = ["", "/stage", "/window", "/point", "/transpose", "/row", "/dispatch", "/algorithms",
+HOST = ["", "/stage", "/window", "/point", "/transpose", "/row", "/dispatch", "/steps",
+        "/algorithms", "/linalg", "/grouped"]
+CUDA = ["", "/point", "/window", "/transpose", "/row", "/dispatch", "/steps", "/algorithms",
         "/linalg", "/grouped"]
-CUDA = ["", "/point", "/window", "/transpose", "/row", "/dispatch", "/algorithms", "/linalg",
-        "/grouped"]
 LAYERS = [
     "core", "runtime", "detail/math", "detail/simd", "detail/sampling", "detail/form",
     "detail/plan", "kernels", "kernels/linalg", "kernels/grouped",

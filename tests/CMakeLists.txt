@@ -33,6 +33,8 @@ set(both_spaces
   stencil/windows.cpp
   stencil/large.cpp
   stencil/results.cpp
+  stencil/steps.cpp
+  stencil/step_rules.cpp
   reduce/scan.cpp
   reduce/sort.cpp
   index/scatter.cpp
@@ -117,6 +119,7 @@ set(always_optimised
   eval/properties.cpp
   eval/stencils.cpp
   stencil/large.cpp
+  stencil/steps.cpp
 )
 
 include(programs.cmake)

@@ -33,6 +33,7 @@
 #include <weft/reduce/sort.hpp>
 #include <weft/runtime/graph.hpp>
 #include <weft/runtime/stream.hpp>
+#include <weft/stencil/iterate.hpp>
 #include <weft/stencil/window.hpp>
 #include <weft/views/diff.hpp>
 #include <weft/views/generators.hpp>

@@ -106,5 +106,17 @@ void misuse([[maybe_unused]] array<double, 2>& a, [[maybe_unused]] array<int, 1>
   bundled<2>(a) = map([](int i) { return bundle{i, i}; }, n);
 #elif defined(WINDOW_OF_RESULTS)   // weft: a window of bundles needs bundled
   window<1>(map([](int i) { return bundle{i, i}; }, n), boundary::wrap);
+#elif defined(STEP_CONST_STATE)    // which must be a named array or a view, and not const
+  iterate(2, [](auto w) { return w(1); }, window<1>(std::as_const(n), boundary::wrap));
+#elif defined(STEP_EXPRESSION)     // which must be a named array or a view, and not const
+  iterate(2, [](int i) { return i; }, n + 1);
+#elif defined(STEP_MANY_RESULTS)   // has more results than operands for them to replace
+  iterate(2, [](int i) { return outputs{i, i}; }, n);
+#elif defined(STEP_DOWN_A_KIND)    // than the operand that it replaces
+  iterate(2, [](int i) { return i / 2.0; }, n);
+#elif defined(STEP_BUNDLE)         // weft: in iterate, a bundle of N values replaces bundled<N>
+  iterate(2, [](int i) { return bundle{i, i}; }, n);
+#elif defined(STEP_FLOAT_COUNT)    // count of steps must be an integer
+  iterate(1e3, [](int i) { return i; }, n);
 #endif
 }

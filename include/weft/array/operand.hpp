@@ -132,6 +132,22 @@ struct access {
     }
   }
 
+  /// Begins a write to the arrays under an expression, for one that is known to be writable.
+  template <class E>
+  static void write_under(const char* operation, const E& e) {
+    check_current(e.kept_.records());
+    for (buffer_record* const record : e.kept_.records()) {
+      if (record == nullptr) continue;
+      if (record->is_abandoned()) {
+        fail<value_error>(operation,
+                          ": an array that it would write has ended, or has taken "
+                          "another shape");
+      }
+      record->count_write();
+    }
+    detail::begin_use<space_t<E>>(e.kept_.records(), use::write, [] { return byte_range{}; });
+  }
+
   /// The elements' address, for code that weft cannot watch and that may keep it.
   template <class E>
   static WEFT_INLINE auto* lend_data(const E& e, use how) {

@@ -69,7 +69,7 @@ class view : public detail::sealed::operand_base<view<T, Rank, Space>, detail::r
       : layout_{of.data, detail::at_rank<Rank>("view", of.shape), of.strides, of.gpu},
         loan_(from) {}
 
-  view& operator=(const view&) & = delete;  // use assign(v, w) to copy elements, or v.rebind(w)
+  void operator=(const view&) const& = delete;  // use assign(v, w) to copy elements, or v.rebind(w)
 
   /// Writes a scalar, an array or an expression into the elements, broadcasting it.
   template <detail::operand X>

@@ -16,8 +16,8 @@ namespace detail {
 namespace sealed {
 
 /// An expression of windows, bundles or outputs. It is wrapped so that only `map` and `store` take
-/// it.
-template <class Expression>
+/// it. `Writable` marks a window on elements that its maker may write.
+template <class Expression, bool Writable = false>
 struct [[nodiscard]] compound_operand {
   Expression inner;
 
@@ -80,13 +80,32 @@ using sealed::compound_operand;
 
 template <class X>
 inline constexpr bool is_compound = false;
+template <class Expression, bool Writable>
+inline constexpr bool is_compound<compound_operand<Expression, Writable>> = true;
+
+template <class X>
+inline constexpr bool is_writable_window = false;
 template <class Expression>
-inline constexpr bool is_compound<compound_operand<Expression>> = true;
+inline constexpr bool is_writable_window<compound_operand<Expression, true>> = true;
 
 template <class X>
 inline constexpr bool is_bundled = false;
 template <int N, class Whole>
 inline constexpr bool is_bundled<sealed::bundled_operand<N, Whole>> = true;
+
+/// Whether `X` is a named array or a view whose elements are not const: bare, bundled or in a
+/// window.
+template <class X>
+constexpr bool may_write() {
+  using type = std::remove_cvref_t<X>;
+  if constexpr (is_bundled<type>) {
+    return is_view<decltype(type::whole)> && may_write<decltype(type::whole)>();
+  } else if constexpr (viewable<X>) {
+    return !std::is_const_v<viewed_t<X>>;
+  } else {
+    return is_writable_window<type>;
+  }
+}
 
 /// Anything that `map` takes.
 template <class X>

@@ -74,15 +74,16 @@ constexpr auto mapped_value() {
 
 /// `Space` is that of the destinations, if they are known.
 template <class Space, class Function, class... Xs>
-WEFT_INLINE auto mapped(Function& function, Xs&&... xs) {
+WEFT_INLINE auto mapped(const char* operation, Function& function, Xs&&... xs) {
   using space = common_space_t<Space, operand_space_t<Xs>...>;
   using result =
       typename decltype(detail::mapped_value<space, Function, operand_value_t<Xs>...>())::type;
   return detail::make_expression(
       [&] {
         return detail::call_form<result, operand_value_t<Xs>...>(
-            "map", user_function<Function>{std::move(function)}, std::index_sequence_for<Xs...>{},
-            detail::operand_form<operand_value_t<Xs>>("map", xs)...);
+            operation, user_function<Function>{std::move(function)},
+            std::index_sequence_for<Xs...>{},
+            detail::operand_form<operand_value_t<Xs>>(operation, xs)...);
       },
       std::forward<Xs>(xs)...);
 }
@@ -93,8 +94,8 @@ void map_into(Function& function, Arguments arguments, std::index_sequence<Is...
   const auto& targets = detail::targets_in(std::get<sizeof...(Is)>(arguments));
   using space = typename target_space<std::remove_cvref_t<decltype(item_at<0>(targets))>>::type;
   const auto stored = detail::make_store(
-      targets,
-      detail::mapped<space>(function, detail::unwrapped(std::get<Is>(std::move(arguments)))...));
+      targets, detail::mapped<space>("map", function,
+                                     detail::unwrapped(std::get<Is>(std::move(arguments)))...));
   if constexpr (std::derived_from<decltype(stored), pending>) {
     detail::fuse_items<typename decltype(stored)::space>("map", stored.item());
   }
@@ -114,7 +115,8 @@ template <class Function, detail::point_operand... Xs>
   requires(!(detail::scalar<Xs> || detail::is_bundle<std::remove_cvref_t<Xs>>) || ...)
 auto map(Function function, Xs&&... xs) {
   const auto make = [&] {
-    return detail::mapped<detail::anywhere>(function, detail::unwrapped(std::forward<Xs>(xs))...);
+    return detail::mapped<detail::anywhere>("map", function,
+                                            detail::unwrapped(std::forward<Xs>(xs))...);
   };
   if constexpr (detail::element<value_t<decltype(make())>>) {
     return make();

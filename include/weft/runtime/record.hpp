@@ -91,6 +91,9 @@ struct alignas(cache_line_bytes) buffer_record {
     heir.store(&copy, std::memory_order_release);
   }
 
+  /// Whether only expressions keep it.
+  bool is_abandoned() const { return generation.load(std::memory_order_relaxed) % 2 != 0; }
+
   /// Whether its array has moved on to another buffer, and has been written there.
   bool is_outdated() const {
     const buffer_record* const copy = heir.load(std::memory_order_acquire);

@@ -1,32 +1,19 @@
 // Boundary rules: what a window sees beyond the ends of an axis.
 #pragma once
 
-#include <cstdint>
+#include <concepts>
 
 #include <weft/core/bundle.hpp>
-#include <weft/detail/form/piece_leaves.hpp>
+#include <weft/detail/form/window_leaf.hpp>
 
 namespace weft {
 namespace detail {
-
-enum class end_kind { wrap, edge, reflect, symmetric, constant, valid };
 
 /// The fill of a rule that has none.
 struct no_fill {};
 
 template <class Fill, class Other>
 concept holds_kind = element<Fill> && kind_of<Other> <= kind_of<Fill>;
-
-/// The index that stands for one outside an axis of `extent` elements, at any distance.
-inline int64_t index_beyond(end_kind rule, int64_t index, int64_t extent) {
-  if (rule == end_kind::wrap) return phase_of(index, extent);
-  if (rule == end_kind::symmetric) {
-    const int64_t phase = phase_of(index, 2 * extent);
-    return phase < extent ? phase : 2 * extent - 1 - phase;
-  }
-  return padded_axis{0, 0, 0, extent}.folded(
-      index, rule == end_kind::reflect ? pad_mode::reflect : pad_mode::edge);
-}
 
 }  // namespace detail
 

@@ -23,6 +23,7 @@ template <class Leaf, class Fill>
 int set_end(Leaf& leaf, int axis, int side, const boundary::rule<Fill>& rule) {
   using type = typename Leaf::value_type;
   auto& end = leaf.ends[axis][side];
+  end.kind = rule.kind;
   end.is_filled = rule.kind == end_kind::constant;
   if constexpr (!std::same_as<Fill, no_fill>) {
     static_assert(kind_of<member_t<Fill>> <= kind_of<type>,
@@ -36,14 +37,6 @@ int set_end(Leaf& leaf, int axis, int side, const boundary::rule<Fill>& rule) {
       } else {
         end.fill[k] = convert_scalar<type>("window", rule.fill);
       }
-    }
-  }
-  const int64_t extent = leaf.extents[axis];
-  for (int past = 0; past < Leaf::radius(axis) && extent > 0; ++past) {
-    const int64_t index = side == 0 ? -1 - past : extent + past;
-    for (int track = 0; track < Leaf::tracks - Leaf::rank; ++track) {
-      leaf.detours[Leaf::entry_of(axis, side) + past][track] =
-          (index_beyond(rule.kind, index, extent) - index) * leaf.strides[axis][track];
     }
   }
   return rule.kind == end_kind::valid ? Leaf::radius(axis) : 0;
@@ -69,6 +62,7 @@ auto window_form(const Form& form, int bundled_axis, const Rules&... rules) {
     std::copy_n(result.strides[axis] + rank, Form::tracks, leaf.strides[axis]);
     const int low = detail::set_end(leaf, axis, 0, ends.low);
     const int high = detail::set_end(leaf, axis, 1, ends.high);
+    leaf.set_detours(axis);
     result.shape[axis] = std::max<int64_t>(form.shape[from] - low - high, 0);
     for (int track = 0; track < leaf_type::tracks; ++track) {
       skipped[track] += low * result.strides[axis][track];
@@ -82,22 +76,25 @@ auto window_form(const Form& form, int bundled_axis, const Rules&... rules) {
 
 template <int... Radii, class E, class... Rules>
 auto window_of(E&& e, const Rules&... rules) {
-  if constexpr (is_bundled<std::remove_cvref_t<E>>) {
-    using value = typename std::remove_cvref_t<E>::value_type;
-    return compound_operand{detail::make_expression(
-        [&] {
-          return detail::window_form<value, Radii...>(access::lazy_form_of(e.whole), e.axis,
-                                                      rules...);
-        },
-        std::forward<E>(e).whole)};
-  } else {
-    return compound_operand{detail::make_expression(
-        [&] {
-          return detail::window_form<value_t<E>, Radii...>(access::lazy_form_of(e), no_axis,
-                                                           rules...);
-        },
-        std::forward<E>(e))};
-  }
+  const auto make = [&] {
+    if constexpr (is_bundled<std::remove_cvref_t<E>>) {
+      using value = typename std::remove_cvref_t<E>::value_type;
+      return detail::make_expression(
+          [&] {
+            return detail::window_form<value, Radii...>(access::lazy_form_of(e.whole), e.axis,
+                                                        rules...);
+          },
+          std::forward<E>(e).whole);
+    } else {
+      return detail::make_expression(
+          [&] {
+            return detail::window_form<value_t<E>, Radii...>(access::lazy_form_of(e), no_axis,
+                                                             rules...);
+          },
+          std::forward<E>(e));
+    }
+  };
+  return compound_operand<decltype(make()), may_write<E>()>{make()};
 }
 
 template <int Radius, std::size_t>

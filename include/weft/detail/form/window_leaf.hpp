@@ -7,9 +7,23 @@
 
 #include <weft/core/outputs.hpp>
 #include <weft/detail/form/nested_leaf.hpp>
+#include <weft/detail/form/piece_leaves.hpp>
 #include <weft/detail/form/window_view.hpp>
 
 namespace weft::detail {
+
+enum class end_kind : std::uint8_t { wrap, edge, reflect, symmetric, constant, valid };
+
+/// The index that stands for one outside an axis of `extent` elements, at any distance.
+inline int64_t index_beyond(end_kind rule, int64_t index, int64_t extent) {
+  if (rule == end_kind::wrap) return phase_of(index, extent);
+  if (rule == end_kind::symmetric) {
+    const int64_t phase = phase_of(index, 2 * extent);
+    return phase < extent ? phase : 2 * extent - 1 - phase;
+  }
+  return padded_axis{0, 0, 0, extent}.folded(
+      index, rule == end_kind::reflect ? pad_mode::reflect : pad_mode::edge);
+}
 
 /// The neighbourhoods of `Source`. The first tracks are the point's index on each axis of the
 /// source, and the source's own tracks at the point follow.
@@ -28,6 +42,7 @@ struct window_leaf {
   static constexpr unsigned needs = Source::needs | needs_index_check;
 
   struct end {
+    end_kind kind;
     bool is_filled;
     plain_t<value_type> fill[room_for(members)];
   };
@@ -58,6 +73,19 @@ struct window_leaf {
   /// The entry of `detours` for the nearest index past end `side`. The farther ones follow.
   static WEFT_HD WEFT_INLINE constexpr int entry_of(int axis, int side) {
     return 2 * radii_before(axis) + side * radius(axis);
+  }
+
+  /// Works out the detours of `axis` from its rules, its extent and its strides.
+  void set_detours(int axis) {
+    for (int side = 0; side < 2; ++side) {
+      for (int past = 0; past < radius(axis) && extents[axis] > 0; ++past) {
+        const int64_t index = side == 0 ? -1 - past : extents[axis] + past;
+        const int64_t move = index_beyond(ends[axis][side].kind, index, extents[axis]) - index;
+        for (int track = 0; track < Source::tracks; ++track) {
+          detours[entry_of(axis, side) + past][track] = move * strides[axis][track];
+        }
+      }
+    }
   }
 
   void advance(const int64_t* by) {

@@ -125,6 +125,22 @@ WEFT_BOOKKEEPING inline aliasing aliasing_between(const iteration& space, int to
                                                                     : aliasing::interleaved;
 }
 
+/// Whether two layouts, each with elements, may share a byte.
+template <class T, int A, class U, int B>
+bool may_meet(const layout<T, A>& a, const layout<U, B>& b) {
+  constexpr int64_t a_size = sizeof(T);
+  constexpr int64_t b_size = sizeof(U);
+  bounded_sum distance;
+  for (int axis = 0; axis < a.shape.rank(); ++axis) {
+    distance.add(a.strides[axis] * a_size, 0, a.shape[axis] - 1);
+  }
+  for (int axis = 0; axis < b.shape.rank(); ++axis) {
+    distance.add(-b.strides[axis] * b_size, 0, b.shape[axis] - 1);
+  }
+  const int64_t gap = bytes_between(a.data, b.data);
+  return distance.may_reach(gap - a_size + 1, gap + b_size - 1);
+}
+
 /// Whether two indices may name one element of the destination, in a simplified `space`.
 WEFT_BOOKKEEPING inline bool may_overlap_itself(const iteration& space) {
   int64_t spanned = 0;
