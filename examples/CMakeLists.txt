@@ -1,5 +1,5 @@
 # Each example is one source, compiled by nvcc where there is CUDA.
-set(examples heat gray_scott cg cavity cylinder euler ising trg dmrg)
+set(examples heat gray_scott wave cg cavity cylinder euler ising trg dmrg)
 set(use_linalg trg dmrg)
 if(TARGET weft::mpi)
   list(APPEND examples heat_mpi)
@@ -74,6 +74,9 @@ function(weft_example_tests space device)
             $<TARGET_FILE:heat> ${device})
   add_test(NAME ${space}.gray_scott
     COMMAND gray_scott --device ${device} --size 96 --steps 200 --output ${device}.png)
+  # With a line for a source, the program compares itself with the closed form.
+  add_test(NAME ${space}.wave
+    COMMAND wave --device ${device} --size 160 --source line --output ${device}_wave.png)
   add_test(NAME ${space}.cavity
     COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check_cavity.py"
             $<TARGET_FILE:cavity> ${device})
@@ -87,7 +90,7 @@ function(weft_example_tests space device)
     COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check_euler.py"
             $<TARGET_FILE:euler> ${device})
   set_tests_properties(${space}.heat ${space}.heat_files ${space}.gray_scott ${space}.cavity
-    ${space}.cylinder_poiseuille ${space}.cylinder ${space}.euler
+    ${space}.wave ${space}.cylinder_poiseuille ${space}.cylinder ${space}.euler
     PROPERTIES LABELS ${space} SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "no usable GPU")
 
   if(TARGET heat_mpi)

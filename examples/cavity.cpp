@@ -9,7 +9,7 @@
 #include <weft/weft.hpp>
 
 #include "support/cavity.hpp"
-#include "support/replay.hpp"
+#include "support/progress.hpp"
 #include "support/run.hpp"
 
 namespace {
@@ -23,11 +23,8 @@ void cavity(const example::options& given) {
   const std::string output = given.text("--output");
   example::cavity<Space> model(size, given.number("--reynolds", 0.001, 10000.0));
 
-  const graph replay = example::capture_steps(model);
-  for (int i = 0; i < steps / example::steps_a_replay; ++i) replay.launch();
-  for (int i = 0; i < steps % example::steps_a_replay; ++i) model.step();
-
   const auto& psi = model.stream_function();
+  example::run_steps(model, steps, psi);
   const double vortex = item(min(psi));
   if (!std::isfinite(vortex)) throw std::runtime_error("the flow blew up; try a larger --size");
   std::printf("%d x %d points, time %.3f\n", size, size, steps * model.time_step());

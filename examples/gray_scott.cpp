@@ -21,7 +21,7 @@ void gray_scott(const example::options& given) {
   std::printf("%d x %d cells, %d steps\n", size, size, steps);
 
   example::gray_scott<Space> model(size);
-  example::run_steps(model, steps, model.v());
+  example::run_with_progress(steps, model.v(), [&](int count) { model.advance(count); });
   example::save_picture(output, to<host>(model.v()));
   std::printf("Wrote %s\n", output.c_str());
 }

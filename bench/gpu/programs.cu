@@ -44,7 +44,7 @@ void time_steps(std::string_view name, int size, Model model, Result result) {
 
   save("_start.npy");
   run();
-  for (int done = 0; done < steps_a_run; ++done) launched.step();
+  example::advance(launched, steps_a_run);
   if (!array_equal(std::invoke(result, model), std::invoke(result, launched))) {
     return report_wrong(table, name, contenders[0]);
   }

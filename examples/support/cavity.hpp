@@ -7,6 +7,32 @@
 
 namespace example {
 
+using nine_points = weft::window_view<double, 1, 1>;
+
+inline WEFT_HD double around(nine_points w) { return w(-1, 0) + w(1, 0) + w(0, -1) + w(0, 1); }
+
+/// The vorticity `w` diffuses, and the flow of the stream function `p` carries it.
+struct vorticity_cell {
+  double viscosity;
+  /// The time step over the spacing squared.
+  double rate;
+
+  WEFT_HD double operator()(nine_points w, nine_points p) const {
+    const double carried =
+        (p(1, 0) - p(-1, 0)) * (w(0, 1) - w(0, -1)) - (p(0, 1) - p(0, -1)) * (w(1, 0) - w(-1, 0));
+    return w(0, 0) + rate * (viscosity * (around(w) - 4 * w(0, 0)) - 0.25 * carried);
+  }
+};
+
+/// One sweep towards -laplacian(p) = vorticity.
+struct jacobi_cell {
+  double spacing_squared;
+
+  WEFT_HD double operator()(nine_points p, double vorticity) const {
+    return 0.25 * (around(p) + spacing_squared * vorticity);
+  }
+};
+
 /// A unit square whose lid slides at speed 1, from rest. Rows run along x, and the last is the lid.
 template <class Space>
 class cavity {
@@ -32,17 +58,11 @@ class cavity {
          store(omega_(0, inner), at_wall(psi_(1, inner), 0)),
          store(omega_(-1, inner), at_wall(psi_(-2, inner), 1)));
 
-    const stencil p(psi_), w(omega_);
-    const auto carried =
-        (p.north - p.south) * (w.east - w.west) - (p.east - p.west) * (w.north - w.south);
-    stencil(next_omega_).centre =
-        w.centre + dt_ / hh * (viscosity_ * (w.around() - 4 * w.centre) - 0.25 * carried);
+    const auto inside = [](field& a) { return weft::window<1>(a, weft::boundary::valid); };
+    map(vorticity_cell{viscosity_, dt_ / hh}, inside(omega_), inside(psi_),
+        weft::into(next_omega_(inner, inner)));
     swap(omega_, next_omega_);
-
-    for (int i = 0; i < sweeps; ++i) {
-      stencil(next_psi_).centre = 0.25 * (stencil(psi_).around() + hh * stencil(omega_).centre);
-      swap(psi_, next_psi_);
-    }
+    iterate(sweeps, jacobi_cell{hh}, inside(psi_), omega_(inner, inner));
   }
 
   double time_step() const { return dt_; }
@@ -54,24 +74,9 @@ class cavity {
   /// The time step's share of the longest stable one.
   static constexpr double safety = 0.8;
 
-  /// The inner points of a field, and their neighbours.
-  struct stencil {
-    explicit stencil(field& a)
-        : centre(a(weft::slice(1, -1), weft::slice(1, -1))),
-          south(a(weft::slice(weft::_, -2), weft::slice(1, -1))),
-          north(a(weft::slice(2, weft::_), weft::slice(1, -1))),
-          west(a(weft::slice(1, -1), weft::slice(weft::_, -2))),
-          east(a(weft::slice(1, -1), weft::slice(2, weft::_))) {}
-
-    auto around() const { return south + north + west + east; }
-
-    weft::view<double, 2, Space> centre, south, north, west, east;
-  };
-
   double viscosity_, h_, dt_;
   field psi_;
   field omega_ = weft::zeros_like(psi_);
-  field next_psi_ = weft::zeros_like(psi_);
   field next_omega_ = weft::zeros_like(psi_);
 };
 

@@ -36,13 +36,9 @@ class gray_scott {
   explicit gray_scott(int size)
       : kill_(weft::to<Space>(kill_rates(size))), v_(weft::to<Space>(drops(size))) {}
 
-  /// One pass reads both fields and writes both.
-  void step() {
+  void advance(int steps) {
     using weft::boundary::wrap;
-    map(gray_scott_cell{}, weft::window<1>(u_, wrap), weft::window<1>(v_, wrap), kill_,
-        into(next_u_, next_v_));
-    swap(u_, next_u_);
-    swap(v_, next_v_);
+    iterate(steps, gray_scott_cell{}, weft::window<1>(u_, wrap), weft::window<1>(v_, wrap), kill_);
   }
 
   const field& v() const { return v_; }
@@ -76,8 +72,6 @@ class gray_scott {
   field kill_;
   field v_;
   field u_ = weft::ones_like(v_);
-  field next_u_ = weft::empty_like(v_);
-  field next_v_ = weft::empty_like(v_);
 };
 
 }  // namespace example

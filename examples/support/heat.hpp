@@ -18,6 +18,12 @@ namespace example::heat {
 /// Diffusivity times the time step over the spacing squared. The scheme is stable up to 0.25.
 inline constexpr double rate = 0.2;
 
+struct cell {
+  WEFT_HD double operator()(weft::window_view<double, 1, 1> u) const {
+    return u(0, 0) + rate * (u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1) - 4 * u(0, 0));
+  }
+};
+
 inline description program(std::string name, const std::string& where) {
   return {std::move(name),
           "Steps the heat equation on a periodic grid" + where +

@@ -1,6 +1,7 @@
 // Progress of a time loop, and its speed.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <cstdio>
@@ -13,36 +14,44 @@
 
 namespace example {
 
-/// Runs `step` `steps` times. A terminal sees one line that updates, and a log a line each tenth.
-/// `wait` must wait for the work so far, or the clock would time only its launch.
-template <class Step, class Wait>
-void run_with_progress(int steps, std::int64_t cells, const Step& step, const Wait& wait) {
-  const bool terminal = isatty(STDOUT_FILENO) != 0;
-  const std::int64_t reports = terminal ? 100 : 10;
+/// Takes `steps` steps through calls of `advance(count)`, all but the last with a multiple of
+/// `steps_a_replay`. A terminal sees one line that updates, and a log a line each tenth. `wait`
+/// must wait for the work so far, or the clock would time only its launch.
+template <class Advance, class Wait>
+void run_with_progress(int steps, std::int64_t cells, const Advance& advance, const Wait& wait,
+                       bool terminal = isatty(STDOUT_FILENO) != 0) {
+  const int batch = steps_a_replay * (steps / steps_a_replay / (terminal ? 100 : 10) + 1);
   wait();
   const auto start = std::chrono::steady_clock::now();
-  for (std::int64_t done = 1; done <= steps; ++done) {
-    step();
-    if (done * reports / steps == (done - 1) * reports / steps) continue;
+  for (int done = 0; done < steps;) {
+    const int count = std::min(batch, steps - done);
+    advance(count);
+    done += count;
     wait();
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     const double updates = static_cast<double>(done) * static_cast<double>(cells);
     std::printf("%3d%%  %7.2f s  %8.1f million cells a second%c",
-                static_cast<int>(100 * done / steps), elapsed.count(),
+                static_cast<int>(std::int64_t{100} * done / steps), elapsed.count(),
                 updates / elapsed.count() / 1e6, terminal && done < steps ? '\r' : '\n');
     std::fflush(stdout);
   }
 }
 
-/// Calls `model.step()` `steps` times, mostly by replaying a graph, and shows the progress. `cells`
-/// is a two-dimensional field that the steps write.
+/// The same for steps that write the two-dimensional field `cells`.
+template <class Field, class Advance>
+void run_with_progress(int steps, const Field& cells, const Advance& advance) {
+  run_with_progress(steps, cells.size(), advance,
+                    [&] { static_cast<void>(weft::item(cells(0, 0))); });
+}
+
+/// Calls `model.step()` `steps` times, mostly by replaying a graph, and shows the progress.
 template <class Model, class Field>
 void run_steps(Model& model, int steps, const Field& cells) {
   const weft::graph replay = capture_steps(model);
-  const auto wait = [&] { static_cast<void>(weft::item(cells(0, 0))); };
-  run_with_progress(
-      steps / steps_a_replay, steps_a_replay * cells.size(), [&] { replay.launch(); }, wait);
-  for (int i = 0; i < steps % steps_a_replay; ++i) model.step();
+  run_with_progress(steps, cells, [&](int count) {
+    for (int i = 0; i < count / steps_a_replay; ++i) replay.launch();
+    for (int i = 0; i < count % steps_a_replay; ++i) model.step();
+  });
 }
 
 }  // namespace example
