@@ -48,11 +48,32 @@ inline void check(CUresult status, const char* operation) {
   fail<device_error>(operation, ": ", cause);
 }
 
+/// A block's threads, and its dynamic shared memory.
+struct block_size {
+  block_size(int thread_count, int bytes = 0)
+      : threads(static_cast<unsigned>(thread_count)), shared_bytes(static_cast<unsigned>(bytes)) {}
+
+  unsigned threads;
+  unsigned shared_bytes;
+};
+
+inline int attribute_of_gpu(cudaDeviceAttr which) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, current_device()), "launch");
+  return value;
+}
+
+inline cudaFuncAttributes attributes_of(const void* kernel) {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel), "launch");
+  return attributes;
+}
+
 /// A kernel's function in the context that last launched it. A context's id is never reused, so
 /// another GPU, or the same one after a reset, has the function looked up again.
 class function_cache {
  public:
-  void launch(const void* kernel, std::int64_t blocks, int threads, void** parameters,
+  void launch(const void* kernel, std::int64_t blocks, block_size block, void** parameters,
               launch_time when) {
     const driver_calls& calls = driver();
     unsigned long long current = 0;
@@ -60,18 +81,21 @@ class function_cache {
         current != context_) {
       look_up(kernel);
     }
-    if (when == launch_time::early && starts_early(blocks) && can_await(kernel)) {
-      return launch_early(blocks, threads, parameters);
+    if (block.shared_bytes > 0 && !may_share_all_) allow_all_shared_memory(kernel);
+    // Code for an older architecture also runs on a newer GPU, but does not wait there.
+    if (when == launch_time::early && starts_early(blocks) &&
+        attributes_of(kernel).ptxVersion >= first_early_starter) {
+      return launch_early(blocks, block, parameters);
     }
-    check(
-        calls.launch(function_, static_cast<unsigned>(blocks), 1, 1, static_cast<unsigned>(threads),
-                     1, 1, 0, current_stream(), parameters, nullptr),
-        "launch");
+    check(calls.launch(function_, static_cast<unsigned>(blocks), 1, 1, block.threads, 1, 1,
+                       block.shared_bytes, current_stream(), parameters, nullptr),
+          "launch");
   }
 
  private:
   WEFT_BOOKKEEPING void look_up(const void* kernel) {
     function_ = nullptr;
+    may_share_all_ = false;
     cudaFunction_t found = nullptr;
     // This also gives a new thread its context.
     check(cudaGetFuncBySymbol(&found, kernel), "launch");
@@ -79,24 +103,26 @@ class function_cache {
     function_ = found;
   }
 
-  /// Code for an older architecture also runs on a newer GPU, but does not wait there.
-  static bool can_await(const void* kernel) {
-    cudaFuncAttributes attributes{};
-    check(cudaFuncGetAttributes(&attributes, kernel), "launch");
-    return attributes.ptxVersion >= first_early_starter;
+  /// Every thread asks for the same limit, so none can lower it under another.
+  WEFT_BOOKKEEPING void allow_all_shared_memory(const void* kernel) {
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               attribute_of_gpu(cudaDevAttrMaxSharedMemoryPerBlockOptin)),
+          "launch");
+    may_share_all_ = true;
   }
 
-  WEFT_BOOKKEEPING void launch_early(std::int64_t blocks, int threads, void** parameters) const {
+  WEFT_BOOKKEEPING void launch_early(std::int64_t blocks, block_size block,
+                                     void** parameters) const {
     CUlaunchAttribute early{};
     early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
     early.value.programmaticStreamSerializationAllowed = 1;
     const CUlaunchConfig config{static_cast<unsigned>(blocks),
                                 1,
                                 1,
-                                static_cast<unsigned>(threads),
+                                block.threads,
                                 1,
                                 1,
-                                0,
+                                block.shared_bytes,
                                 current_stream(),
                                 &early,
                                 1};
@@ -105,11 +131,12 @@ class function_cache {
 
   unsigned long long context_ = 0;
   cudaFunction_t function_ = nullptr;
+  bool may_share_all_ = false;
 };
 
 /// Launches `Kernel(arguments...)` on the current stream. All metadata travels as a parameter.
 template <auto Kernel, launch_time When = launch_time::in_turn, class... Arguments>
-void launch_kernel(std::int64_t blocks, int threads, const Arguments&... arguments) {
+void launch_kernel(std::int64_t blocks, block_size block, const Arguments&... arguments) {
   static_assert(std::is_same_v<decltype(Kernel), void (*)(Arguments...)>,
                 "the arguments must have exactly the types of the kernel's parameters");
   constexpr std::size_t parameter_limit = 32'764;
@@ -117,7 +144,7 @@ void launch_kernel(std::int64_t blocks, int threads, const Arguments&... argumen
                 "weft: this expression is too large for one kernel; eval() a part of it");
   void* parameters[] = {const_cast<Arguments*>(&arguments)...};
   static thread_local function_cache function;
-  function.launch(reinterpret_cast<const void*>(Kernel), blocks, threads, parameters, When);
+  function.launch(reinterpret_cast<const void*>(Kernel), blocks, block, parameters, When);
 }
 
 }  // namespace weft::detail::gpu

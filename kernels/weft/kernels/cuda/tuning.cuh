@@ -66,6 +66,36 @@ struct hopper_tuning {
     static constexpr std::int64_t plenty = 1 << 19;
   };
 
+  /// The sweeps of `iterate`.
+  struct sweeps {
+    /// The bytes of all operands in a thread's patch, of which registers hold about three copies.
+    /// A plane of rows needs more threads, which leaves each fewer registers.
+    static constexpr int patch_bytes = 128;
+    static constexpr int cube_patch_bytes = 64;
+    static constexpr int most_points = 16;
+    /// More than this in local memory means spills, or a window that is indexed at run time.
+    static constexpr int most_local_bytes = 64;
+    static constexpr int most_depth = 64;
+    /// Deeper sweeps along planes gain little, and repeat more of a costly function's work.
+    static constexpr int most_moving_depth = 12;
+
+    // The estimate of a pass, in nanoseconds. It only has to rank the plans.
+    static constexpr double launch = 1400;
+    /// For a byte of memory, or of a state that fits in half the second-level cache.
+    static constexpr double memory_byte = 1 / 3000.0;
+    static constexpr double cached_byte = 1 / 4500.0;
+    /// For one step of one point on one multiprocessor: in any case, and for each of its bytes
+    /// that passes through shared memory.
+    static constexpr double point = 0.06;
+    static constexpr double shared_byte = 0.006;
+    /// Loading and storing a chunk takes as long as this many steps.
+    static constexpr double steps_a_chunk = 1.5;
+    /// With fewer threads a multiprocessor waits for them, and is no sooner done.
+    static constexpr int busy_threads = 384;
+    /// A sweep is used if its estimate is at most this share of the plain loop's.
+    static constexpr double worthwhile = 0.8;
+  };
+
   struct sheets {
     /// Fewer elements make too few full sheets to occupy a GPU, and fit in its cache.
     static constexpr std::int64_t fewest_elements = 1 << 19;

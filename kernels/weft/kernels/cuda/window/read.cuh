@@ -41,6 +41,13 @@ __device__ __noinline__ inline void raise_offset(index_fault* fault, int64_t off
   gpu::raise(fault, nullptr, offset, radius, limit::radius);
 }
 
+/// `offset`, or 0 after reporting one that is beyond the radius.
+__device__ __forceinline__ int checked_offset(index_fault* fault, int64_t offset, int radius) {
+  if (offset >= -radius && offset <= radius) return static_cast<int>(offset);
+  raise_offset(fault, offset, radius);
+  return 0;
+}
+
 template <class Leaf, known Known>
 struct window_place;
 
@@ -98,7 +105,7 @@ struct window_place<window_leaf<Source, Value, MayFill, Radii...>, Known> {
   static __device__ __forceinline__ to_cuda_t<Value> read(const void* erased,
                                                           offset_t<Radii>... offsets) {
     const auto& self = *static_cast<const window_place*>(erased);
-    int moves[] = {self.checked(offsets, Radii)...};
+    int moves[] = {checked_offset(self.leaf->fault, offsets, Radii)...};
     self.hop(moves);
     if constexpr (is_bundle<Value>) {
       return self.members(moves, indices_below<leaf_type::members>{});
@@ -110,13 +117,6 @@ struct window_place<window_leaf<Source, Value, MayFill, Radii...>, Known> {
   __device__ __forceinline__ void hop(int* moves) const {
     moves[0] += hops[0];
     if constexpr (rank > 1) moves[1] += hops[1];
-  }
-
-  /// `offset`, or 0 after reporting one that is beyond the radius.
-  __device__ __forceinline__ int checked(int64_t offset, int radius) const {
-    if (offset >= -radius && offset <= radius) return static_cast<int>(offset);
-    raise_offset(leaf->fault, offset, radius);
-    return 0;
   }
 
   static __device__ __forceinline__ bool may_pass_end(int axis, int move) {
