@@ -23,6 +23,14 @@ WINDOW_SHARE = {"window7_f64": 95, "window7_f32": 88, "window7_periodic_f64": 95
                 "window7_periodic_f32": 88, "window27_f64": 85, "window27_f32": 75,
                 "window25_f32": 70}
 GPU_POINT_SHARE = WINDOW_SHARE | {"transpose_fused": GPU_SHARE["transpose"]}
+# Speed of a step of `iterate` over that of a copy of its state, at least.
+GPU_STEP_SPEED = {"iterate5": 3, "iterate5_odd_rim": 3, "iterate5_odd_edge": 3,
+                  "iterate7_f64": 1.8, "iterate7_f64_odd_rim": 1.8,
+                  "iterate7_f32": 1.5, "iterate7_f32_odd_rim": 1.5}
+# Speed of `iterate` over that of a loop of `map`, at least.
+GPU_STEP_GAIN = dict.fromkeys(
+    ["iterate5_1000", "iterate7_100", "iterate27_f32", "iterate17_radius4", "iterate25_radius4",
+     "iterate_costly", "iterate_euler", "iterate_lbm"], 0.95)
 # Time of a call over that of a bare launch, at most.
 GPU_CALL_COST = {"small": 1.15, "small_dyn": 1.15}
 # Speed of a replayed step over that of its launches, at least.
@@ -37,13 +45,15 @@ GPU_LINALG_SPEED = dict.fromkeys(
 # A residual counts as equal to PyTorch's up to this factor, since their random inputs differ.
 RESIDUAL_ALLOWANCE = 3
 # Speed of an example's step over that of the fastest peer, at least.
-GPU_PROGRAM_SPEED = {f"{name}_{size}": speed for size, speed in [(256, 1.5), (4096, 1.0)]
-                     for name in ("gray_scott", "cavity", "cg")}
+GPU_PROGRAM_SPEED = {"gray_scott_256": 2.3, "cavity_256": 1.4, "cg_256": 1.3,
+                     "gray_scott_4096": 2.7, "cavity_4096": 2.2, "cg_4096": 1.0}
 # Speed of a model's step as a point function over that of the fastest peer, at least.
 GPU_MODEL_SPEED = {"hdiff_64": 1.3, "hdiff_512": 1.8, "lbm_256": 5, "lbm_2048": 2.9,
                    "euler_256": 4, "euler_2048": 3.2, "lorenz_65536": None, "lorenz_8388608": 1.0,
                    "layernorm_256": None, "layernorm_8192": None, "nbody_256": None,
                    "nbody_8192": None, "vadv_48": None, "vadv_256": None}
+# The same with all the steps in one call of `iterate`.
+GPU_ITERATED_SPEED = {"lorenz_8388608": 3}
 # The relative difference of a model's checksums, at most: in f64, and for the models in f32.
 CHECKSUM_TOLERANCE, FLOAT_CHECKSUM_TOLERANCE = 1e-10, 1e-5
 FLOAT_MODELS = ["layernorm"]

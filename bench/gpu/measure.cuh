@@ -41,6 +41,8 @@ std::vector<row> step_rows();
 std::vector<row> program_rows();
 /// Rows of windows, and of several results.
 std::vector<row> point_rows();
+/// Rows of `iterate`.
+std::vector<row> time_step_rows();
 /// The two forms of the scientific models. A model that has both is in each list under one name.
 std::vector<row> point_model_rows();
 std::vector<row> written_model_rows();

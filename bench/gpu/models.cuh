@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "../../examples/support/replay.hpp"
 #include "gpu/measure.cuh"
 #include "harness/model_states.hpp"
 
@@ -38,9 +39,7 @@ void time_model(std::string_view name, const char* form, int runs_a_round) {
   std::vector<contender> contenders{{form, [&] { steps.launch(); }}};
   try {
     Model<device> model(std::stoll(std::string(name.substr(name.rfind('_') + 1))));
-    steps = weft::capture([&] {
-      for (int step = 0; step < steps_a_run; ++step) model.step();
-    });
+    steps = example::capture_steps(model, steps_a_run);
     steps.launch();
     report_checksum(name, form, checksum(model.result()));
     const auto wait = [] { weft::synchronize(); };

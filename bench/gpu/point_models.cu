@@ -13,6 +13,8 @@ void run(std::string_view name) {
   time_model<Model>(name, "point", Runs);
 }
 
+void run_iterated(std::string_view name) { time_model<iterated_lorenz>(name, "iterated", 1); }
+
 }  // namespace models::point
 
 std::vector<row> point_model_rows() {
@@ -22,7 +24,8 @@ std::vector<row> point_model_rows() {
   return {{"hdiff_64", run<form::hdiff, small>},      {"hdiff_512", run<form::hdiff>},
           {"lbm_256", run<form::lbm, small>},         {"lbm_2048", run<form::lbm>},
           {"euler_256", run<form::euler, small>},     {"euler_2048", run<form::euler>},
-          {"lorenz_65536", run<form::lorenz, small>}, {"lorenz_8388608", run<form::lorenz>}};
+          {"lorenz_65536", run<form::lorenz, small>}, {"lorenz_8388608", run<form::lorenz>},
+          {"lorenz_8388608", form::run_iterated}};
 }
 
 }  // namespace bench

@@ -1,4 +1,4 @@
-// The GPU rows that are a step of an example, replayed as it replays them. If WEFT_BENCH_FIELDS
+// The GPU rows that are a step of an example, with a whole run as one graph. If WEFT_BENCH_FIELDS
 // names a folder, they leave there the fields that the peers start from and must reach.
 #include <cstdlib>
 #include <filesystem>
@@ -36,10 +36,8 @@ void time_steps(std::string_view name, int size, Model model, Result result) {
     }
   };
   Model launched = model;
-  const weft::graph replay = example::capture_steps(model);
-  const kernel run = [&] {
-    for (int done = 0; done < steps_a_run; done += example::steps_a_replay) replay.launch();
-  };
+  const weft::graph replay = example::capture_steps(model, steps_a_run);
+  const kernel run = [&] { replay.launch(); };
   std::vector<contender> contenders{{"weft", run}};
 
   save("_start.npy");

@@ -90,4 +90,17 @@ class lorenz {
   weft::array<double, 2, Space> s_;
 };
 
+/// The same with all the steps in one call.
+template <class Space>
+class iterated_lorenz {
+ public:
+  explicit iterated_lorenz(int64_t n) : s_(lorenz_state<Space>(n)) {}
+
+  void advance(int steps) { weft::iterate(steps, lorenz_point{}, weft::bundled<3>(s_)); }
+  const auto& result() const { return s_; }
+
+ private:
+  weft::array<double, 2, Space> s_;
+};
+
 }  // namespace bench::models::point

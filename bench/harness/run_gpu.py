@@ -9,7 +9,7 @@ from harness.tables import (PEERS, Run, judge, microseconds, show_missing, show_
 from targets import (GPU_AWKWARD_SHARE, GPU_BLOCK_SPEED, GPU_CALL_COST, GPU_LINALG_SPEED,
                      GPU_LOOP_SHARE, GPU_MATMUL_COST, GPU_MEAN_SHARE, GPU_NETWORK_SPEED,
                      GPU_POINT_SHARE, GPU_PROGRAM_SPEED, GPU_REPLAY_SPEED, GPU_SHARE,
-                     GPU_WORST_SHARE, RESIDUAL_ALLOWANCE, SERIES)
+                     GPU_STEP_GAIN, GPU_STEP_SPEED, GPU_WORST_SHARE, RESIDUAL_ALLOWANCE, SERIES)
 
 
 def mean_row(rows):
@@ -63,6 +63,15 @@ def run_gpu(programs, names, failures, with_peers):
         run.show("GPU", f"percent of the copy rate, {copy_rate / 1e9:,.0f} GB/s", rows,
                  lambda row, peer: f"{row['percent'][peer]:.1f}" if "percent" in row else "-")
 
+    steps, gains = run.rows("gpu", GPU_STEP_SPEED), run.rows("gpu", GPU_STEP_GAIN)
+    for row in timed(steps).values():
+        judge(row, row["bytes"] / row["seconds"]["weft"] / copy_rate, lambda got, want: got >= want)
+    for row in timed(gains).values():
+        judge(row, row["seconds"]["loop"] / row["seconds"]["weft"], lambda got, want: got >= want)
+    for rows, rival in ((steps, "a copy's"), (gains, "the loop's")):
+        run.show("GPU", f"microseconds a step, and the speed of iterate over {rival}", rows,
+                 microseconds, "speed")
+
     calls = run.rows("gpu", GPU_CALL_COST)
     for row in timed(calls).values():
         judge(row, row["seconds"]["weft"] / row["seconds"]["bare"], lambda got, want: got <= want)
@@ -78,7 +87,8 @@ def run_gpu(programs, names, failures, with_peers):
 
     show_missing(shares | awkward | loops | calls)
     return {"facts": run.facts, "copy_bytes_a_second": copy_rate, "share": shares,
-            "awkward": awkward, "point": points, "loop": loops, "call": calls, "replay": replays}
+            "awkward": awkward, "point": points, "steps": steps | gains,
+            "loop": loops, "call": calls, "replay": replays}
 
 
 def run_gpu_linalg(programs, names, failures, with_peers):

@@ -6,7 +6,8 @@ import sys
 
 from harness.run_gpu import start_gpu
 from harness.tables import PEERS, judge, microseconds, show_missing, timed
-from targets import CHECKSUM_TOLERANCE, FLOAT_CHECKSUM_TOLERANCE, FLOAT_MODELS, GPU_MODEL_SPEED
+from targets import (CHECKSUM_TOLERANCE, FLOAT_CHECKSUM_TOLERANCE, FLOAT_MODELS,
+                     GPU_ITERATED_SPEED, GPU_MODEL_SPEED)
 
 FORMS = {"written": "as written", "point": "as point functions"}
 
@@ -23,10 +24,23 @@ def compare_checksums(name, row):
 def add_speeds(row):
     """Gives each of weft's forms its speed over the fastest peer, and judges the point function."""
     seconds = row["seconds"]
-    if peers := [time for who, time in seconds.items() if who not in FORMS]:
+    if peers := [time for who, time in seconds.items() if who not in [*FORMS, "iterated"]]:
         row["speed"] = {form: min(peers) / seconds[form] for form in FORMS if form in seconds}
         if "point" in seconds:
             judge(row, row["speed"]["point"], lambda got, want: got >= want)
+
+
+def iterated_rows(rows):
+    """For each model that also ran through `iterate`, that beside the fastest peer."""
+    found = {}
+    for name, target in GPU_ITERATED_SPEED.items():
+        if "point" in rows.get(name, {}).get("speed", {}):
+            seconds = rows[name]["seconds"]
+            peer = rows[name]["speed"]["point"] * seconds["point"]
+            found[name] = {"seconds": {"iterated": seconds["iterated"], "fastest peer": peer},
+                           "missing": {}, "target": target}
+            judge(found[name], peer / seconds["iterated"], lambda got, want: got >= want)
+    return found
 
 
 def cell(row, who):
@@ -61,8 +75,11 @@ def run_gpu_models(programs, names, failures, with_peers):
         add_speeds(row)
     run.show("GPU", "microseconds a step (speed as written), and the point function's speed, over "
              "the fastest peer's", rows, cell, "speed")
+    iterated = iterated_rows(rows)
+    run.show("GPU", "microseconds a step, and the speed of iterate over the fastest peer's",
+             iterated, microseconds, "speed")
     means = mean_speeds(rows)
     for title, mean in means.items():
         print(f"Geometric mean of the speed {title}: {mean:.2f}")
     show_missing(rows)
-    return {"facts": run.facts, "rows": rows, "mean_speed": means}
+    return {"facts": run.facts, "rows": rows, "iterated": iterated, "mean_speed": means}

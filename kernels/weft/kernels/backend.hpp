@@ -41,7 +41,7 @@ inline constexpr auto bytes_of_pass<slots<SinkIndices, Sinks...>, slots<LeafIndi
       int last = 0;
       // A leaf's last track is its offset, unless it is remapped, and then no tiling helps.
       ((table.of[last += Leaves::tracks] = bytes_read<Leaves>), ...);
-      const auto append = [&](int tracks, const int* bytes) {
+      [[maybe_unused]] const auto append = [&](int tracks, const int* bytes) {
         for (int k = 0; k < tracks; ++k) table.of[++last] = bytes[k];
       };
       (append(Sinks::tracks, Sinks::bytes_written), ...);
