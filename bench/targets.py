@@ -29,8 +29,9 @@ GPU_STEP_SPEED = {"iterate5": 3, "iterate5_odd_rim": 3, "iterate5_odd_edge": 3,
                   "iterate7_f32": 1.5, "iterate7_f32_odd_rim": 1.5}
 # Speed of `iterate` over that of a loop of `map`, at least.
 GPU_STEP_GAIN = dict.fromkeys(
-    ["iterate5_1000", "iterate7_100", "iterate27_f32", "iterate17_radius4", "iterate25_radius4",
-     "iterate_costly", "iterate_euler", "iterate_lbm"], 0.95)
+    ["iterate3", "iterate3_4_steps", "iterate5_4_steps", "iterate5_1000", "iterate7_100",
+     "iterate27_f32", "iterate17_radius4", "iterate25_radius4", "iterate5_costly",
+     "iterate7_costly", "iterate_euler", "iterate_lbm"], 0.95)
 # Time of a call over that of a bare launch, at most.
 GPU_CALL_COST = {"small": 1.15, "small_dyn": 1.15}
 # Speed of a replayed step over that of its launches, at least.

@@ -95,6 +95,7 @@ set(host_only
   eval/host.cpp
   io/saves.cpp
   plan/plan.cpp
+  plan/sweeps.cpp
   simd/vector_math.cpp
 )
 set(device_only

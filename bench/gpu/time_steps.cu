@@ -12,6 +12,12 @@ namespace time_steps {
 
 using weft::boundary::edge, weft::boundary::valid, weft::boundary::wrap;
 
+struct three_points {
+  WEFT_HD double operator()(weft::window_view<double, 1> u) const {
+    return u(0) + 0.2 * (u(-1) + u(1) - 2 * u(0));
+  }
+};
+
 struct five_points {
   WEFT_HD double operator()(weft::window_view<double, 1, 1> u) const {
     return u(0, 0) + 0.2 * (u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1) - 4 * u(0, 0));
@@ -28,12 +34,17 @@ struct wide_star {
 
 /// Diffusion whose every flux takes an exponential and a division, so that memory is not the limit.
 struct costly_fluxes {
+  static WEFT_HD float flux(float own, float other) {
+    return weft::exp(-other * own) / (1 + other * other) * (other - own);
+  }
+  WEFT_HD float operator()(weft::window_view<float, 1, 1> u) const {
+    const auto from = [&](int i, int j) { return flux(u(0, 0), u(i, j)); };
+    return u(0, 0) + 0.1F * (from(-1, 0) + from(1, 0) + from(0, -1) + from(0, 1));
+  }
   WEFT_HD float operator()(weft::window_view<float, 1, 1, 1> u) const {
-    const auto flux = [&](float other) {
-      return weft::exp(-other * u(0, 0, 0)) / (1 + other * other) * (other - u(0, 0, 0));
-    };
-    return u(0, 0, 0) + 0.1F * (flux(u(-1, 0, 0)) + flux(u(1, 0, 0)) + flux(u(0, -1, 0)) +
-                                flux(u(0, 1, 0)) + flux(u(0, 0, -1)) + flux(u(0, 0, 1)));
+    const auto from = [&](int i, int j, int k) { return flux(u(0, 0, 0), u(i, j, k)); };
+    return u(0, 0, 0) + 0.1F * (from(-1, 0, 0) + from(1, 0, 0) + from(0, -1, 0) + from(0, 1, 0) +
+                                from(0, 0, -1) + from(0, 0, 1));
   }
 };
 
@@ -93,12 +104,16 @@ std::vector<row> time_step_rows() {
           {"iterate7_f32", field<seven_points, float, 1, wrap, cube, 512, 512, 512>},
           {"iterate7_f64_odd_rim", field<seven_points, double, 1, valid, cube, 499, 523, 517>},
           {"iterate7_f32_odd_rim", field<seven_points, float, 1, valid, cube, 499, 523, 517>},
+          {"iterate3", field<three_points, double, 1, wrap, flat, 1 << 24>},
+          {"iterate3_4_steps", field<three_points, double, 1, wrap, 4, 1 << 24>},
+          {"iterate5_4_steps", field<five_points, double, 1, wrap, 4, 2048, 2048>},
           {"iterate5_1000", field<five_points, double, 1, wrap, flat, 1000, 1000>},
           {"iterate7_100", field<seven_points, double, 1, wrap, flat, 100, 100, 100>},
           {"iterate27_f32", field<box_points, float, 1, wrap, cube, 512, 512, 512>},
           {"iterate17_radius4", field<wide_star, float, 4, wrap, flat, 4096, 4096>},
           {"iterate25_radius4", field<star_points, float, 4, wrap, 4, 512, 512, 512>},
-          {"iterate_costly", field<costly_fluxes, float, 1, wrap, cube, 512, 512, 512>},
+          {"iterate5_costly", field<costly_fluxes, float, 1, wrap, flat, 4096, 4096>},
+          {"iterate7_costly", field<costly_fluxes, float, 1, wrap, cube, 512, 512, 512>},
           {"iterate_euler", model<euler_point, 4, models::euler_state<device>>},
           {"iterate_lbm",
            model<lattice::stream_and_collide, lattice::directions, models::lbm_state<device>>}};

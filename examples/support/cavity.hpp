@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 
 #include <weft/weft.hpp>
 
@@ -9,18 +10,27 @@ namespace example {
 
 using nine_points = weft::window_view<double, 1, 1>;
 
-inline WEFT_HD double around(nine_points w) { return w(-1, 0) + w(1, 0) + w(0, -1) + w(0, 1); }
-
 /// The vorticity `w` diffuses, and the flow of the stream function `p` carries it.
 struct vorticity_cell {
   double viscosity;
-  /// The time step over the spacing squared.
-  double rate;
+  double time_step;
+  /// One over the spacing.
+  double density;
+  /// The last of the inner rows, and of the inner columns.
+  std::int64_t last;
 
-  WEFT_HD double operator()(nine_points w, nine_points p) const {
+  WEFT_HD double operator()(nine_points w, nine_points p, std::int64_t row,
+                            std::int64_t column) const {
+    // Thom's formula: the vorticity that keeps the fluid from slipping on a wall beside this point.
+    const double at_wall = -2 * density * density * p(0, 0);
+    const double south = weft::where(row == 0, at_wall, w(-1, 0));
+    const double north = weft::where(row == last, at_wall - 2 * density, w(1, 0));
+    const double west = weft::where(column == 0, at_wall, w(0, -1));
+    const double east = weft::where(column == last, at_wall, w(0, 1));
     const double carried =
-        (p(1, 0) - p(-1, 0)) * (w(0, 1) - w(0, -1)) - (p(0, 1) - p(0, -1)) * (w(1, 0) - w(-1, 0));
-    return w(0, 0) + rate * (viscosity * (around(w) - 4 * w(0, 0)) - 0.25 * carried);
+        (p(1, 0) - p(-1, 0)) * (east - west) - (p(0, 1) - p(0, -1)) * (north - south);
+    const double diffused = viscosity * (south + north + west + east - 4 * w(0, 0));
+    return w(0, 0) + time_step * density * density * (diffused - 0.25 * carried);
   }
 };
 
@@ -29,7 +39,7 @@ struct jacobi_cell {
   double spacing_squared;
 
   WEFT_HD double operator()(nine_points p, double vorticity) const {
-    return 0.25 * (around(p) + spacing_squared * vorticity);
+    return 0.25 * (p(-1, 0) + p(1, 0) + p(0, -1) + p(0, 1) + spacing_squared * vorticity);
   }
 };
 
@@ -47,22 +57,13 @@ class cavity {
         psi_(weft::zeros<double, Space>({size, size})) {}
 
   void step() {
-    const double hh = h_ * h_;
-    // Thom's formula: the vorticity that keeps the fluid from slipping on a wall.
-    const auto at_wall = [&](auto inside, double speed) {
-      return -2 / hh * inside - 2 * speed / h_;
-    };
     const weft::slice inner(1, -1);
-    fuse(store(omega_(inner, 0), at_wall(psi_(inner, 1), 0)),
-         store(omega_(inner, -1), at_wall(psi_(inner, -2), 0)),
-         store(omega_(0, inner), at_wall(psi_(1, inner), 0)),
-         store(omega_(-1, inner), at_wall(psi_(-2, inner), 1)));
-
     const auto inside = [](field& a) { return weft::window<1>(a, weft::boundary::valid); };
-    map(vorticity_cell{viscosity_, dt_ / hh}, inside(omega_), inside(psi_),
-        weft::into(next_omega_(inner, inner)));
+    const auto index = weft::arange(psi_.shape(0) - 2);
+    map(vorticity_cell{viscosity_, dt_, 1 / h_, index.size() - 1}, inside(omega_), inside(psi_),
+        index(weft::_, weft::newaxis), index, weft::into(next_omega_(inner, inner)));
     swap(omega_, next_omega_);
-    iterate(sweeps, jacobi_cell{hh}, inside(psi_), omega_(inner, inner));
+    iterate(sweeps, jacobi_cell{h_ * h_}, inside(psi_), omega_(inner, inner));
   }
 
   double time_step() const { return dt_; }

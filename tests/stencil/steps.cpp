@@ -239,7 +239,7 @@ TEST_CASE("steps of one field are those of the loop, on small grids") {
   compare_one_field<true, word, 2>(32, 5000);
   compare_one_field<true, std::uint64_t, 1, 1>(48, 9000);
   compare_one_field<false, word, 2, 1>(32, 9000);
-  compare_one_field<true, word, 1, 1, 1>(32, 30'000);
+  compare_one_field<true, word, 1, 1, 1>(8, 30'000);
   compare_one_field<false, word, 1, 0, 0, 1>(8, 2000);
 }
 
@@ -247,12 +247,12 @@ TEST_CASE("steps of one field are those of the loop, on large grids") {
   compare_one_field<true, word, 2>(3, large);
   compare_one_field<true, std::uint64_t, 1, 1>(5, large);
   compare_one_field<false, word, 2, 1>(3, large);
-  compare_one_field<true, word, 1, 1, 1>(5, large);
+  compare_one_field<true, word, 1, 1, 1>(8, 2 * large);
 }
 
 TEST_CASE("steps of bundles, unlike windows and bare fields are those of the loop") {
-  compare_many_fields<2, 1>(32, 9000);
-  compare_many_fields<2, 1>(3, large / 2);
+  compare_many_fields<1, 2>(32, 9000);
+  compare_many_fields<1, 2>(3, large);
 }
 
 TEST_CASE("the function sees only values that the loop would give it") {
@@ -273,5 +273,52 @@ TEST_CASE("the function sees only values that the loop would give it") {
     CHECK(std::ranges::count(values(clock), steps) == product(on.shape()));
   }
 }
+
+#ifdef __CUDACC__
+/// Moves each value one point up and to the left, and counts its calls.
+struct shifting {
+  view<std::int64_t, 0, device> calls;
+
+  template <class Window>
+  __device__ typename Window::value_type operator()(Window w) const {
+    if (w(0, 0) == 0) atomic_add(calls.element(), 1);
+    return w(1, 1);
+  }
+};
+
+TEST_CASE("the GPU takes both sizes of grid in tiles, which overlap") {
+  for (const std::int64_t side : {95, 1448}) {
+    auto calls = zeros<std::int64_t, device>({});
+    auto u = zeros<std::uint8_t, device>({side, side});
+    iterate(16, shifting{calls}, window<1>(u, boundary::wrap));
+    CHECK(item(calls) > 16 * u.size());
+  }
+}
+
+TEST_CASE("steps cover more than 2^32 elements, with one more copy" * doctest::test_suite("huge")) {
+  constexpr std::int64_t rows = 66'001;
+  constexpr std::int64_t columns = 65'537;
+  const auto at = [](int by) {
+    return cast<std::uint8_t>(floor_mod(arange(rows)(_, newaxis) + by, rows) * 7 % 101 +
+                              floor_mod(arange(columns) + by, columns) % 151 + 1);
+  };
+  auto calls = zeros<std::int64_t, device>({});
+  auto u = empty<std::uint8_t, device>({rows, columns});
+  u = at(0);
+  trim_pool();
+  iterate(13, shifting{calls}, window<1>(u, boundary::wrap));
+  CHECK(pool_statistics().peak_in_use - pool_statistics().in_use < rows * (columns + 100));
+  CHECK(item(count_nonzero(u != at(13))) == 0);
+}
+
+TEST_CASE("steps that find no memory leave the state" * doctest::test_suite("huge")) {
+  auto calls = zeros<std::int64_t, device>({});
+  auto start = zeros<std::uint8_t, device>({1000});
+  // Only the start of this state exists, so any step at all would fail the next wait.
+  const auto u = wrap<device>(start.data(), {1 << 20, 1 << 20});
+  CHECK_THROWS_AS(iterate(13, shifting{calls}, window<1>(u, boundary::wrap)), memory_error);
+  CHECK(item(calls) == 0);
+}
+#endif
 
 }  // namespace steps_tests

@@ -78,20 +78,30 @@ struct hopper_tuning {
     static constexpr int most_depth = 64;
     /// Deeper sweeps along planes gain little, and repeat more of a costly function's work.
     static constexpr int most_moving_depth = 12;
+    /// Planes of a fourth step would take the room of the first-level cache.
+    static constexpr int most_cube_depth = 3;
 
-    // The estimate of a pass, in nanoseconds. It only has to rank the plans.
-    static constexpr double launch = 1400;
-    /// For a byte of memory, or of a state that fits in half the second-level cache.
-    static constexpr double memory_byte = 1 / 3000.0;
-    static constexpr double cached_byte = 1 / 4500.0;
-    /// For one step of one point on one multiprocessor: in any case, and for each of its bytes
-    /// that passes through shared memory.
-    static constexpr double point = 0.06;
-    static constexpr double shared_byte = 0.006;
+    // The estimate of a pass, in nanoseconds, fitted to stars of ranks 2 and 3 in floats and
+    // doubles.
+    static constexpr double launch = 1000;
+    static constexpr double plain_launch = 1400;
+    /// The share of the memory's stated rate that a copy reaches.
+    static constexpr double copy_share = 0.9;
+    /// A multiprocessor's bytes a nanosecond, where a pass fits in half the second-level cache.
+    static constexpr double cache_rate = 26.5;
+    /// Its time for one addition of floats.
+    static constexpr double operation = 1 / 225.0;
+    /// The share of the loads that tiles repeat which goes to memory again.
+    static constexpr double reloads = 0.1;
+    /// A multiprocessor's time for a step: for each patch, each point, and each byte that a point
+    /// passes through shared memory.
+    static constexpr double patch = 0.2;
+    static constexpr double point = 0.03;
+    static constexpr double shared_byte = 0.0012;
     /// Loading and storing a chunk takes as long as this many steps.
-    static constexpr double steps_a_chunk = 1.5;
-    /// With fewer threads a multiprocessor waits for them, and is no sooner done.
-    static constexpr int busy_threads = 384;
+    static constexpr double steps_a_chunk = 0.8;
+    /// The waits of each round of blocks take as long as this many more threads would.
+    static constexpr int idle_threads = 300;
     /// A sweep is used if its estimate is at most this share of the plain loop's.
     static constexpr double worthwhile = 0.8;
   };

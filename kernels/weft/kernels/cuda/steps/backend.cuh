@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 
 #include <weft/kernels/cuda/steps/passes.cuh>
@@ -37,13 +38,23 @@ struct steps_backend<device> {
     }
   }
 
-  static gpu_limits limits() {
-    return {gpu::attribute_of_gpu(cudaDevAttrMultiProcessorCount),
-            gpu::attribute_of_gpu(cudaDevAttrMaxThreadsPerMultiProcessor),
-            gpu::attribute_of_gpu(cudaDevAttrMaxRegistersPerMultiprocessor),
-            gpu::attribute_of_gpu(cudaDevAttrMaxSharedMemoryPerMultiprocessor),
-            gpu::attribute_of_gpu(cudaDevAttrMaxSharedMemoryPerBlockOptin),
-            gpu::attribute_of_gpu(cudaDevAttrL2CacheSize)};
+  /// CUDA is slow to give the memory's clock.
+  static const gpu_limits& limits_of_gpu(int ordinal) {
+    static thread_local std::map<int, gpu_limits> known;
+    if (!known.contains(ordinal)) {
+      // Two transfers a cycle, from kilohertz and bits.
+      constexpr double bytes_a_nanosecond = 2 * 1e-6 / 8;
+      known[ordinal] = {gpu::attribute_of_gpu(cudaDevAttrMultiProcessorCount),
+                        gpu::attribute_of_gpu(cudaDevAttrMaxThreadsPerMultiProcessor),
+                        gpu::attribute_of_gpu(cudaDevAttrMaxRegistersPerMultiprocessor),
+                        gpu::attribute_of_gpu(cudaDevAttrMaxSharedMemoryPerMultiprocessor),
+                        gpu::attribute_of_gpu(cudaDevAttrMaxSharedMemoryPerBlockOptin),
+                        gpu::attribute_of_gpu(cudaDevAttrL2CacheSize),
+                        bytes_a_nanosecond * gpu::attribute_of_gpu(cudaDevAttrMemoryClockRate) *
+                            gpu::attribute_of_gpu(cudaDevAttrGlobalMemoryBusWidth),
+                        gpu::attribute_of_gpu(cudaDevAttrSingleToDoublePrecisionPerfRatio)};
+    }
+    return known[ordinal];
   }
 
   /// Planning takes longer than a small pass, and a program mostly repeats its last call.
@@ -56,7 +67,7 @@ struct steps_backend<device> {
     } last;
     const int gpu = current_device();
     if (last.gpu != gpu || last.grid != grid) {
-      sweep_planner<Job> planner(grid, limits());
+      sweep_planner<Job> planner(grid, limits_of_gpu(gpu));
       each_shape<Job>([&]<class Shape>(int shape) {
         const cudaFuncAttributes kernel =
             gpu::attributes_of(reinterpret_cast<const void*>(gpu::kernel_of_sweep<Job, Shape>));

@@ -37,6 +37,8 @@ swept_field<Field> swept(const Field& field, int from) {
       auto& to = result.ends[end / 2][end % 2];
       to.rule = field.rule(axis, end % 2);
       to.rim = field.rim(axis, end % 2);
+      to.lag = int{to.rule == end_kind::symmetric};
+      to.slope = to.lag + int{to.rule == end_kind::reflect};
       std::copy_n(field.leaf.ends[axis][end % 2].fill, Field::members, to.fill);
     }
     result.fault = current_fault();
@@ -66,7 +68,7 @@ void launch_sweeps(steps_job<Call, slots<std::index_sequence<Fs...>, Fields...>,
   const auto owners = job.template make_spares<device>(true);
   for (int64_t pass = 0, done = 0; pass < plan.passes; ++pass) {
     const auto from = static_cast<int>(pass % 2);
-    const auto depth = static_cast<int>(divide_up(job.steps.count - done, plan.passes - pass));
+    const auto depth = static_cast<int>((job.steps.count - done - 1) / (plan.passes - pass) + 1);
     sweep<job_type, Shape> work{
         job.call.node,
         {{gpu::swept<Shape>(item_at<Fs>(job.fields), from)}...},
@@ -74,7 +76,8 @@ void launch_sweeps(steps_job<Call, slots<std::index_sequence<Fs...>, Fields...>,
         {},
         job.steps.first + done,
         depth,
-        plan.groups};
+        plan.groups,
+        std::ranges::any_of(grid.axes, &sweep_grid::axis::pads)};
     const int64_t blocks = lay_tiles<Shape>(grid, plan, done, depth, work.axes);
     launch_kernel<kernel_of_sweep<job_type, Shape>, launch_time::early>(
         blocks, {Shape::lanes * plan.groups, Shape::shared_bytes(plan.groups, depth)},

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 
 #include <weft/kernels/cuda/steps/grid.hpp>
@@ -63,7 +64,18 @@ struct gpu_limits {
   int shared_bytes = 0;
   int shared_bytes_a_block = 0;
   int cache_bytes = 0;
+  /// Bytes a nanosecond, by its data sheet.
+  double memory_rate = 0;
+  /// How many times slower arithmetic is in doubles than in floats.
+  int double_cost = 0;
 };
+
+/// The doubles of the state at one point.
+template <class Fields>
+inline constexpr int double_count = 0;
+template <class Indices, class... Fields>
+inline constexpr int double_count<slots<Indices, Fields...>> =
+    (... + (std::same_as<real_t<typename Fields::value_type>, double> ? Fields::bytes / 8 : 0));
 
 /// The estimates for one job on one GPU.
 template <class Job>
@@ -78,9 +90,17 @@ class sweep_planner {
       radii += grid.axes[axis].radius;
     }
     const double held = points_ * (2 * Job::bytes + grid.operand_bytes);
-    traffic_ = held * (2 * held <= gpu.cache_bytes ? policy::cached_byte : policy::memory_byte);
-    point_ = policy::point + policy::shared_byte * held_bytes<Job> * (1 + radii / 2);
-    best_.time = policy::worthwhile * static_cast<double>(grid.steps) * (policy::launch + traffic_);
+    const double memory_rate = policy::copy_share * gpu.memory_rate;
+    const double cache_rate = std::max(memory_rate, policy::cache_rate * gpu.multiprocessors);
+    traffic_ = held / (2 * held <= gpu.cache_bytes ? cache_rate : memory_rate);
+    // A star's sum, which is all that a small card has time for in doubles.
+    const double arithmetic = double_count<typename Job::fields_type> * gpu.double_cost *
+                              (2 * radii + 1) * policy::operation;
+    point_ = std::max(policy::point + policy::shared_byte * held_bytes<Job> * (1 + radii / 2),
+                      arithmetic);
+    const double plain = std::max(traffic_, points_ * arithmetic / gpu.multiprocessors);
+    best_.time =
+        policy::worthwhile * static_cast<double>(grid.steps) * (policy::plain_launch + plain);
   }
 
   /// Has no passes if one step a pass is as good.
@@ -90,7 +110,9 @@ class sweep_planner {
   /// `shape`.
   template <class Shape>
   void consider(int shape, int registers) {
-    const int most = Shape::has(along_planes) ? policy::most_moving_depth : policy::most_depth;
+    const int most = !Shape::has(along_planes) ? policy::most_depth
+                     : Shape::has(along_rows)  ? policy::most_cube_depth
+                                               : policy::most_moving_depth;
     const int most_groups = Shape::has(along_rows) ? Shape::most_threads / Shape::lanes : 1;
     for (int depth = 2; depth <= most; ++depth) {
       const int64_t passes = 2 * ((grid_.steps - 1) / (2 * depth) + 1);
@@ -153,17 +175,15 @@ class sweep_planner {
 
   template <class Shape>
   double pass_time(int groups, int depth, int64_t blocks, int64_t chunks, int resident) const {
-    constexpr int64_t busy = policy::busy_threads;
+    constexpr int patch = Shape::planes * Shape::rows * Shape::columns;
     const int64_t threads = int64_t{Shape::lanes} * groups;
     const int64_t share = divide_up(blocks, gpu_.multiprocessors);
-    const int64_t in_turn = share / resident * std::max(resident * threads, busy) +
-                            (share % resident > 0 ? std::max(share % resident * threads, busy) : 0);
-    const auto patches = static_cast<double>(chunks * Shape::planes * Shape::rows * Shape::columns);
+    const int64_t in_turn = share * threads + divide_up(share, resident) * policy::idle_threads;
+    const double steps = static_cast<double>(chunks) * (depth + policy::steps_a_chunk) + 1;
     const double computing =
-        static_cast<double>(in_turn) * patches * (depth + policy::steps_a_chunk) * point_;
-    // Half the traffic is loads, and tiles that overlap repeat those.
-    const double loaded = static_cast<double>(blocks * threads) * patches / points_;
-    return policy::launch + std::hypot(computing, traffic_ * (1 + loaded) / 2);
+        static_cast<double>(in_turn) * steps * (policy::patch + patch * point_);
+    const double loaded = static_cast<double>(blocks * threads * chunks * patch) / points_;
+    return policy::launch + std::hypot(computing, traffic_ * (1 + policy::reloads * (loaded - 1)));
   }
 
   sweep_grid grid_;

@@ -24,6 +24,10 @@ struct swept_field {
   struct end {
     end_kind rule;
     int rim;
+    /// A mirror takes the point `slope * distance - lag` inside the end for one at `distance`
+    /// outside.
+    int slope;
+    int lag;
     plain_t<typename Field::value_type> fill[room_for(Field::members)];
   };
 
@@ -150,25 +154,24 @@ class state_patch {
       const auto is_here = [&](int at) {
         return at >= lowest && at < Shape::tile_extent(Along, groups);
       };
-#pragma unroll 1
-      for (int ghost = 0; ghost < 2 * radius; ++ghost) {
-        const int side = ghost / radius;
-        const int distance = 1 + ghost % radius;
+#pragma unroll
+      for (int side = 0; side < 2; ++side) {
         const auto& end = field_.ends[Along][side];
         const bool is_constant = end.rule == end_kind::constant;
-        if (end.rule == end_kind::valid || (is_constant && !with_constants)) continue;
-        const int inwards = end.rule == end_kind::reflect     ? distance
-                            : end.rule == end_kind::symmetric ? distance - 1
-                                                              : 0;
         const int edge = side * (axes_[Along].extent - 1) - origin;
-        const int to = edge + (2 * side - 1) * distance;
-        const int from = edge - (2 * side - 1) * inwards;
-        if (!is_here(to) || !(is_constant || is_here(from))) continue;
-        each_across<Along>(room, groups, [&](const auto& address) {
-          each_member([&](int k) {
-            *address(to, k) = is_constant ? convert<T>(end.fill[k]) : *address(from, k);
+        const int outwards = 2 * side - 1;
+        if (end.rule == end_kind::valid || (is_constant && !with_constants)) continue;
+#pragma unroll 1
+        for (int distance = 1; distance <= radius; ++distance) {
+          const int to = edge + outwards * distance;
+          const int from = edge - outwards * (end.slope * distance - end.lag);
+          if (!is_here(to) || !(is_constant || is_here(from))) continue;
+          each_across<Along>(room, groups, [&](const auto& address) {
+            each_member([&](int k) {
+              *address(to, k) = is_constant ? convert<T>(end.fill[k]) : *address(from, k);
+            });
           });
-        });
+        }
       }
     }
   }
@@ -265,7 +268,7 @@ class state_patch {
   /// A point that is counted from the patch's first.
   __device__ __forceinline__ T* shared(const step_room<Shape>& own, int at, int row, int column,
                                        int k) const {
-    return in_line(own.line(at, row), column, k) + threadIdx.x % Shape::lanes;
+    return in_line(own.line(at, row), column, k) + lane_;
   }
 
   /// Shares the lines through `room` along axis `Along` among the threads. `visit` gets a function
@@ -291,6 +294,7 @@ class state_patch {
   const swept_field<Field>& field_;
   const sweep_axis* axes_;
   const tile_axis* tile_;
+  int lane_ = held(static_cast<int>(threadIdx.x % Shape::lanes));
   /// The offsets within a plane.
   int from_[room_for(Shape::rows)][room_for(Shape::columns)];
   int to_[room_for(Shape::rows)][room_for(Shape::columns)];

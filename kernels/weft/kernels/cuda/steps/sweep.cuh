@@ -31,6 +31,8 @@ struct sweep<Job, Shape, slots<std::index_sequence<Fs...>, Fields...>,
   int64_t first_step;
   int depth;
   int groups;
+  /// Whether any axis does.
+  bool pads;
 
   template <class Await>
   __device__ __forceinline__ void run(std::byte* shared, const Await& await) const {
@@ -67,7 +69,7 @@ struct sweep<Job, Shape, slots<std::index_sequence<Fs...>, Fields...>,
         slot_out = slot_out > depth ? 0 : slot_out + 1;
         slot_in = slot_in > depth ? 0 : slot_in + 1;
       }
-      (item_at<Fs>(states).store(first + tile[along_planes].own), ...);
+      (item_at<Fs>(states).store(first), ...);
       if (!has_more) return;
     }
   }
@@ -92,12 +94,19 @@ struct sweep<Job, Shape, slots<std::index_sequence<Fs...>, Fields...>,
 #pragma unroll
       for (int at = 0; at < Shape::columns; ++at) columns[at] = steps_at(along_columns, at);
     }
+
+    /// Any point beyond an end is one.
+    __device__ __forceinline__ bool has_idle_points() const {
+      return rows[0] == 0 || rows[Shape::rows - 1] == 0 || columns[0] == 0 ||
+             columns[Shape::columns - 1] == 0;
+    }
   };
 
   __device__ __forceinline__ void locate(tile_axis* tile) const {
     const auto lane = static_cast<int>(threadIdx.x % Shape::lanes);
     const auto group = static_cast<int>(threadIdx.x / Shape::lanes);
-    const int own[] = {0, group * Shape::rows, lane * Shape::columns};
+    const int own[] = {0, Shape::has(along_rows) ? held(group * Shape::rows) : 0,
+                       lane * Shape::columns};
     unsigned block = blockIdx.x;
 #pragma unroll
     for (int along = sweep_axes - 1; along >= 0; --along) {
@@ -123,11 +132,13 @@ struct sweep<Job, Shape, slots<std::index_sequence<Fs...>, Fields...>,
     (item_at<Fs>(states).publish(own), ...);
     (item_at<Is>(operands).begin_step(first), ...);
     __syncthreads();
-    if (axes[0].pads || axes[1].pads || axes[2].pads) {
-      bool has_padded = pad<along_planes>(states, room, first, done);
-      has_padded |= pad<along_rows>(states, room, tile[along_rows].origin, done);
+    if (pads) {
+      const bool has_padded_planes = pad<along_planes>(states, room, first, done);
+      bool has_padded = pad<along_rows>(states, room, tile[along_rows].origin, done);
       has_padded |= pad<along_columns>(states, room, tile[along_columns].origin, done);
-      if (has_padded) (item_at<Fs>(states).template collect<true>(own), ...);
+      if (has_padded_planes || (has_padded && lives.has_idle_points())) {
+        (item_at<Fs>(states).template collect<true>(own), ...);
+      }
     }
     (item_at<Fs>(states).template collect<false>(own), ...);
 
@@ -208,7 +219,10 @@ template <class Sweep, int Threads, int Blocks>
 __global__ void __launch_bounds__(Threads, Blocks)
     sweep_kernel(const __grid_constant__ awaiting<Sweep> launched) {
   extern __shared__ double2 sweep_room[];
-  launched.traversal.run(reinterpret_cast<std::byte*>(sweep_room), [&] { launched.await(); });
+  const int start = held(static_cast<int>(__cvta_generic_to_shared(sweep_room)));
+  launched.traversal.run(
+      static_cast<std::byte*>(__cvta_shared_to_generic(static_cast<unsigned>(start))),
+      [&] { launched.await(); });
 }
 
 }  // namespace weft::detail::gpu
