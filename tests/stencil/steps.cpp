@@ -298,7 +298,7 @@ TEST_CASE("the GPU takes both sizes of grid in tiles, which overlap") {
 TEST_CASE("steps cover more than 2^32 elements, with one more copy" * doctest::test_suite("huge")) {
   constexpr std::int64_t rows = 66'001;
   constexpr std::int64_t columns = 65'537;
-  const auto at = [](int by) {
+  const auto at = [&](int by) {
     return cast<std::uint8_t>(floor_mod(arange(rows)(_, newaxis) + by, rows) * 7 % 101 +
                               floor_mod(arange(columns) + by, columns) % 151 + 1);
   };
