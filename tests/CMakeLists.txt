@@ -92,6 +92,7 @@ set(planners
   network/front_ends.cpp
 )
 set(host_only
+  stencil/host_steps.cpp
   eval/host.cpp
   io/saves.cpp
   plan/plan.cpp

@@ -1,7 +1,6 @@
 // Taking the steps of `iterate`: the checks, and the loop of one step a pass.
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -59,8 +58,7 @@ class stepper<Space, steps_job<Call, slots<std::index_sequence<Fs...>, Fields...
   }
 
  private:
-  static constexpr bool stays_in_registers =
-      std::same_as<Space, device> && !job_type::has_neighbours;
+  static constexpr bool stays_in_registers = !job_type::has_neighbours;
 
   /// Up to this many elements, one copy of a whole field is quicker than one for each end.
   static constexpr int64_t most_copied_for_a_rim = 1 << 17;

@@ -1,0 +1,197 @@
+// Choosing the tiles and the depth of `iterate` on the host, by estimating the time of each choice.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include <weft/kernels/host/steps/plan.hpp>
+#include <weft/kernels/host/threads.hpp>
+
+#ifdef __linux__
+#include <unistd.h>
+#endif
+
+namespace weft::detail::cpu {
+
+/// The bytes of a core's second-level cache and of the last level, which the threads share.
+struct steps_machine {
+  int64_t own_cache = 1 << 20;
+  int64_t shared_cache = 16 << 20;
+  int64_t threads = 1;
+};
+
+inline steps_machine machine_for(int64_t points) {
+  static const steps_machine caches = [] {
+    steps_machine found;
+#ifdef _SC_LEVEL3_CACHE_SIZE
+    if (const int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) found.own_cache = bytes;
+    if (const int64_t bytes = sysconf(_SC_LEVEL3_CACHE_SIZE); bytes > 0) found.shared_cache = bytes;
+#endif
+    return found;
+  }();
+  // A server reports the cache of all its cores, most of which work for someone else.
+  constexpr int64_t most_shared = 32 << 20;
+  constexpr int64_t most_for_a_thread = 4 << 20;
+  const int64_t threads = threads_for(points);
+  return {caches.own_cache,
+          std::min(caches.shared_cache, std::max(most_shared, threads * most_for_a_thread)),
+          threads};
+}
+
+/// The share of its calls that the function repeats in margins.
+inline double repeated_share(const steps_grid& grid, const tile_plan& plan) {
+  double calls = 1;
+  for (const std::size_t axis : grid_axes) {
+    if (!plan.overlaps(grid, axis)) continue;
+    const int64_t seams = plan.tiles[axis] - int{!grid.is_periodic[axis]};
+    calls *= 1 + static_cast<double>(seams * (plan.depth - 1) * grid.radius[axis]) /
+                     static_cast<double>(grid.shape[axis]);
+  }
+  return calls - 1;
+}
+
+/// Nothing tells the cost of the function. For a slow one only its calls count, so this is the most
+/// that tiles can lose.
+inline constexpr double most_repeated_share = 0.04;
+
+/// The time of a step. The unit is a step of a quick function, such as five points, in a core's own
+/// cache.
+class step_times {
+ public:
+  step_times(const steps_grid& grid, const steps_machine& machine)
+      : grid_(grid), machine_(machine), bytes_(grid.points(0).count() * grid.bytes) {}
+
+  /// One step a pass, through a new copy of the state.
+  double plain() const {
+    const int64_t row = row_points + (grid_.pads_rows ? border_points * grid_.radius[2] : 0);
+    const double rows = grid_.lies_in_rows ? share(row, grid_.shape[2]) : 0;
+    const double step = stays_in(machine_.threads * machine_.own_cache) ? 1
+                        : stays_in(machine_.shared_cache)               ? shared_step
+                                                                        : 1 + pass() / 2;
+    return step + rows + first_touch(bytes_) + share(grid_.steps % 2, grid_.steps) * pass();
+  }
+
+  double tiled(const tile_plan& plan) const {
+    const int64_t columns = plan.own_extent(grid_, 2);
+    const int64_t plane = plan.own_extent(grid_, 1) * columns;
+    const int64_t passes = (grid_.steps - 1) / plan.depth + 1;
+    const int64_t margins = plan.tile_count() * plan.margin_points(grid_) * grid_.bytes;
+    const double step = (is_in_own_cache(plan) ? 1 : shared_step) +
+                        share(row_points + end_points * grid_.radius[2], columns) +
+                        share(band_points, plan.band * plane) +
+                        share(grid_.radius[0], plan.slack + plan.band);
+    // Margins are read, saved and read again.
+    const double copies = (grid_.lies_in_rows ? 1 : strided_copy) + 2 * share(margins, bytes_);
+    return step * (1 + repeated_share(grid_, plan)) + pass() * copies * share(passes, grid_.steps) +
+           first_touch(margins + 2 * plan.threads * live_bytes(plan));
+  }
+
+  /// The buffers are twice as large, with their slack.
+  bool is_in_own_cache(const tile_plan& plan) const {
+    return 2 * live_bytes(plan) <= machine_.own_cache;
+  }
+
+  /// Whether the plan stays in a cache, repeats few calls, and saves under half of the state.
+  bool allows(const tile_plan& plan) const {
+    return (is_in_own_cache(plan) ||
+            4 * plan.threads * live_bytes(plan) <= machine_.shared_cache) &&
+           repeated_share(grid_, plan) <= most_repeated_share &&
+           2 * plan.tile_count() * plan.margin_points(grid_) * grid_.bytes <= bytes_;
+  }
+
+ private:
+  /// A step in the shared cache. AMD's Zen 3 is as quick there as in its own, but not every design.
+  static constexpr double shared_step = 1.15;
+  /// Starting a row, and a band, takes as long as this many points.
+  static constexpr int64_t row_points = 100;
+  static constexpr int64_t band_points = 600;
+  /// The ends of a row, for each unit of the radius: filled in a buffer, or computed as borders.
+  static constexpr int64_t end_points = 10;
+  static constexpr int64_t border_points = 60;
+  /// Copying element by element, over copying rows.
+  static constexpr double strided_copy = 4;
+
+  static double share(int64_t part, int64_t whole) {
+    return static_cast<double>(part) / static_cast<double>(whole);
+  }
+
+  /// Whether the plain loop's two copies of the state stay in a cache of `bytes`.
+  bool stays_in(int64_t bytes) const {
+    return 2 * bytes_ + grid_.points(0).count() * grid_.read_bytes <= bytes;
+  }
+
+  int64_t live_bytes(const tile_plan& plan) const {
+    const int64_t read_planes = plan.depth * grid_.radius[0] + plan.band;
+    return (plan.live_planes(grid_) * grid_.bytes + read_planes * grid_.read_bytes) *
+           plan.read_extent(grid_, 1) * plan.read_extent(grid_, 2);
+  }
+
+  /// Reading and writing the state once. Memory does not keep pace with many threads.
+  double pass() const {
+    constexpr double in_cache = 1;
+    constexpr double in_memory = 2;
+    if (stays_in(machine_.shared_cache)) return in_cache;
+    return in_memory * std::sqrt(static_cast<double>(machine_.threads));
+  }
+
+  /// The page faults of new memory, spread over the steps.
+  double first_touch(int64_t bytes) const {
+    return pass() * share(bytes, bytes_) / static_cast<double>(grid_.steps);
+  }
+
+  const steps_grid& grid_;
+  const steps_machine& machine_;
+  int64_t bytes_;
+};
+
+/// The quickest plan, or none if one step a pass is as quick.
+inline std::optional<tile_plan> plan_tiles(const steps_grid& grid, const steps_machine& machine) {
+  // Planning takes a few microseconds, and so would show beside fewer calls than these.
+  constexpr int64_t fewest_calls = 1 << 19;
+  if (grid.points(0).count() < fewest_calls / grid.steps) return std::nullopt;
+  const step_times times(grid, machine);
+  std::optional<tile_plan> best;
+  double best_time = times.plain();
+  // Returns whether smaller tiles could be better.
+  const auto consider = [&](int64_t depth, const grid_index& tiles) {
+    tile_plan plan{depth, tiles, 1, 0, machine.threads};
+    if (!plan.fits(grid)) return false;
+    for (const int64_t band_points : {1 << 12, 1 << 14}) {
+      if (grid.rank == 2) {
+        plan.band = std::clamp<int64_t>(band_points / plan.own_extent(grid, 2), 1,
+                                        plan.own_extent(grid, 0));
+      }
+      plan.slack = grid.radius[0] > 0 ? plan.live_planes(grid) : 0;
+      if (!times.allows(plan)) continue;
+      if (const double time = times.tiled(plan); time < best_time) {
+        best = plan;
+        best_time = time;
+      }
+    }
+    return !times.is_in_own_cache(plan) && repeated_share(grid, plan) <= most_repeated_share;
+  };
+  for (const int64_t depth : {1, 2, 3, 4, 6, 8, 12, 16, 24, 32}) {
+    if (depth > grid.steps) break;
+    // Every thread gets as many tiles.
+    for (int64_t slabs = 1; slabs <= machine.threads; ++slabs) {
+      if (machine.threads % slabs != 0) continue;
+      const int64_t across = machine.threads / slabs;
+      for (int64_t more = 1;; more += divide_up(more, 3)) {
+        if (!consider(depth, grid.rank == 3 ? grid_index{slabs, across * more, 1}
+                                            : grid_index{slabs, 1, across * more}))
+          break;
+        for (int64_t strips = 2; grid.rank == 3 && consider(depth, {slabs, across * more, strips});)
+          strips *= 2;
+      }
+    }
+  }
+  return best;
+}
+
+/// Tests put another planner here.
+inline std::optional<tile_plan> (*tile_planner)(const steps_grid&) = nullptr;
+
+}  // namespace weft::detail::cpu
