@@ -22,7 +22,8 @@ class Part(NamedTuple):
 
 
 PARTS = {
-    "cpu": Part(run_cpu, targets.SERIAL_SPEED | targets.CPU_SHARE | targets.CPU_AWKWARD_SPEED),
+    "cpu": Part(run_cpu, targets.SERIAL_SPEED | targets.CPU_SHARE | targets.CPU_AWKWARD_SPEED
+                | targets.SERIAL_STEPS_SPEED),
     "cpu_linalg": Part(run_cpu_linalg, targets.CPU_LINALG_COST),
     "cpu_network": Part(run_cpu_network, targets.CPU_BLOCK_SPEED | targets.CPU_SWEEP_SPEED),
     "mpi": Part(run_mpi, targets.MPI_COST),

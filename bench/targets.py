@@ -77,6 +77,16 @@ CPU_LINALG_COST = {f"{name}_{n}": 1.05 for name in ("matmul", "solve", "qr", "sv
 # The share of its target that a CPU row must reach, since timings there are noisy.
 CPU_ALLOWANCE = 0.95
 
+# Speed of `iterate` over that of a plain loop, at least: on one thread, and on all.
+FIVE_POINT_STEPS = [f"steps_five{odd}{ends}" for odd in ("", "_odd") for ends in ("", "_periodic")]
+SERIAL_STEPS_SPEED = dict.fromkeys(FIVE_POINT_STEPS, 1.8)
+THREADED_STEPS_SPEED = dict.fromkeys(FIVE_POINT_STEPS, 1.5)
+for speeds in (SERIAL_STEPS_SPEED, THREADED_STEPS_SPEED):
+    speeds |= dict.fromkeys(["steps_seven", "steps_lorenz"])
+    # Over that of a loop of `map`, where depth may not pay.
+    speeds |= {f"steps_{name}{size}": 0.95 for name in ("euler", "lbm", "star")
+               for size in ("", "_cached")}
+
 # Time of a step over that of the one written by hand, at most: with overlap, and without.
 MPI_COST = {"strong": 1.05, "weak": 1.05, "weak_small": None}
 

@@ -38,4 +38,7 @@ std::vector<row> awkward_rows();
 /// The rows of point functions.
 std::vector<row> point_rows();
 
+/// The rows of `iterate`.
+std::vector<row> time_step_rows();
+
 }  // namespace bench

@@ -30,7 +30,7 @@ constexpr std::size_t small_size = 4096;
 struct schedule {
   int rounds, calls;
 };
-constexpr schedule small_schedule{301, 2000}, large_schedule{15, 1};
+constexpr schedule small_schedule{301, 2000}, large_schedule{15, 1}, steps_schedule{7, 1};
 
 template <class Real>
 void fill(std::span<Real> values) {
@@ -45,11 +45,14 @@ struct answer {
   std::span<Real> out;
   std::span<const Real> expected;
   Real peer_tolerance = tolerance<Real>;
+  /// What `out` holds before, where the contenders read it.
+  std::span<const Real> start = {};
 
   /// This is the warm-up too.
   bool is_given_by(const contender& each) const {
     const Real allowed = each.name == "weft" ? tolerance<Real> : peer_tolerance;
     std::memset(out.data(), poison, out.size_bytes());
+    std::ranges::copy(start, out.begin());
     use_threads(each.threads);
     each.run();
     return std::ranges::equal(out, expected, [&](Real got, Real want) {
@@ -109,6 +112,19 @@ void compete_with_loops(std::string_view name, std::span<Real> out, const kernel
   if (all_threads == 1) return;
   race("threaded", name, right, large_schedule,
        {{"weft", ours, all_threads}, {"OpenMP", threaded_loop, all_threads}});
+}
+
+template <class Real>
+void compete_in_steps(std::string_view name, std::span<Real> state, const kernel& ours,
+                      const contender& serial, const contender& threaded) {
+  const std::vector<Real> start(state.begin(), state.end());
+  serial.run();
+  const std::vector<Real> expected(state.begin(), state.end());
+  const answer<Real> right{state, expected, tolerance<Real>, start};
+  race("serial steps", name, right, steps_schedule, {{"weft", ours}, serial});
+  if (all_threads == 1) return;
+  race("threaded steps", name, right, steps_schedule,
+       {{"weft", ours, all_threads}, {threaded.name, threaded.run, all_threads}});
 }
 
 template <class Real>
@@ -200,6 +216,15 @@ void measure_beside_loops(std::string_view name, std::span<float> out, const ker
 void measure_beside_loops(std::string_view name, std::span<double> out, const kernel& ours,
                           const kernel& loop, const kernel& threaded_loop) {
   compete_with_loops(name, out, ours, loop, threaded_loop);
+}
+
+void measure_steps(std::string_view name, std::span<float> state, const kernel& ours,
+                   const contender& serial, const contender& threaded) {
+  compete_in_steps(name, state, ours, serial, threaded);
+}
+void measure_steps(std::string_view name, std::span<double> state, const kernel& ours,
+                   const contender& serial, const contender& threaded) {
+  compete_in_steps(name, state, ours, serial, threaded);
 }
 
 void report_setup() {

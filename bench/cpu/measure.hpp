@@ -40,6 +40,12 @@ void measure_beside_loops(std::string_view name, std::span<float> out, const ker
 void measure_beside_loops(std::string_view name, std::span<double> out, const kernel& ours,
                           const kernel& loop, const kernel& threaded_loop);
 
+/// Checks and times `ours` beside a rival, on one thread and then on all. Each advances `state`.
+void measure_steps(std::string_view name, std::span<float> state, const kernel& ours,
+                   const contender& serial, const contender& threaded);
+void measure_steps(std::string_view name, std::span<double> state, const kernel& ours,
+                   const contender& serial, const contender& threaded);
+
 /// Names the compiler, the peers and the number of threads.
 void report_setup();
 

@@ -4,8 +4,8 @@ import sys
 
 from harness.tables import PEERS, Run, cpu_name, judge, show_missing, show_speeds, summarise, timed
 from targets import (CPU_ALLOWANCE, CPU_AWKWARD_SPEED, CPU_BLOCK_SPEED, CPU_LINALG_COST, CPU_SHARE,
-                     CPU_SWEEP_SPEED, CPU_WORST_SPEED, SERIAL_RIVAL, SERIAL_SPEED, SERIES,
-                     THREADED_SPEED)
+                     CPU_SWEEP_SPEED, CPU_WORST_SPEED, SERIAL_RIVAL, SERIAL_SPEED,
+                     SERIAL_STEPS_SPEED, SERIES, THREADED_SPEED, THREADED_STEPS_SPEED)
 
 CPU_LEVELS = ["O3", "O2"]
 
@@ -28,6 +28,8 @@ def run_cpu(programs, names, failures, _with_peers):
                       lambda row: row["seconds"]["loop"] / row["seconds"]["weft"])
         for table, targets, rivals in [("serial", SERIAL_SPEED, SERIAL_RIVAL),
                                        ("threaded", THREADED_SPEED, {}),
+                                       ("serial steps", SERIAL_STEPS_SPEED, {}),
+                                       ("threaded steps", THREADED_STEPS_SPEED, {}),
                                        ("awkward", CPU_AWKWARD_SPEED | CPU_WORST_SPEED, {})]:
             rows = report[level][table] = run.rows(table, targets)
             for name, row in timed(rows).items():
