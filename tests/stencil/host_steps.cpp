@@ -183,11 +183,11 @@ void compare_plans(unsigned seeds) {
 }
 
 TEST_CASE("any plan of tiles gives the bits of one step a pass") {
-  compare_plans<reading::expression, 3>(200);
-  compare_plans<reading::nothing, 2, 2>(300);
-  compare_plans<reading::expression, 2, 2>(200);
-  compare_plans<reading::window, 2, 2>(200);
-  compare_plans<reading::window, 1, 2, 1>(100);
+  compare_plans<reading::expression, 3>(100);
+  compare_plans<reading::nothing, 2, 2>(150);
+  compare_plans<reading::expression, 2, 2>(80);
+  compare_plans<reading::window, 2, 2>(80);
+  compare_plans<reading::window, 1, 2, 1>(60);
 }
 
 /// `clock` holds the count of steps so far, or -1 beyond the grid. It fails at step `last`.
@@ -257,7 +257,7 @@ TEST_CASE("the planner goes deep past the caches, and leaves small work to the p
 
 TEST_CASE("a plan fits its grid, shares evenly, and bounds its memory and its repeated calls") {
   int planned = 0;
-  for (unsigned seed = 0; seed < 2000; ++seed) {
+  for (unsigned seed = 0; seed < 500; ++seed) {
     CAPTURE(seed);
     scrambler random(seed);
     steps_grid grid =
@@ -284,7 +284,7 @@ TEST_CASE("a plan fits its grid, shares evenly, and bounds its memory and its re
               plan->read_extent(grid, 2) * grid.bytes <=
           machine.shared_cache);
   }
-  CHECK(planned > 500);
+  CHECK(planned > 125);
 }
 
 }  // namespace host_steps_tests

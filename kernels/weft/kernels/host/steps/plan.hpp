@@ -31,6 +31,8 @@ struct steps_grid {
   /// Whether rules give the values beyond the ends of a row, and not a rim.
   bool pads_rows = false;
 
+  int64_t passes(int64_t depth) const { return (steps - 1) / depth + 1; }
+
   /// The points that a step computes, after `done` steps.
   grid_box points(int64_t done) const {
     grid_box box{{}, shape};

@@ -77,15 +77,15 @@ class step_times {
   double tiled(const tile_plan& plan) const {
     const int64_t columns = plan.own_extent(grid_, 2);
     const int64_t plane = plan.own_extent(grid_, 1) * columns;
-    const int64_t passes = (grid_.steps - 1) / plan.depth + 1;
-    const int64_t margins = plan.tile_count() * plan.margin_points(grid_) * grid_.bytes;
+    const int64_t margins = margin_bytes(plan);
     const double step = (is_in_own_cache(plan) ? 1 : shared_step) +
                         share(row_points + end_points * grid_.radius[2], columns) +
                         share(band_points, plan.band * plane) +
                         share(grid_.radius[0], plan.slack + plan.band);
     // Margins are read, saved and read again.
     const double copies = (grid_.lies_in_rows ? 1 : strided_copy) + 2 * share(margins, bytes_);
-    return step * (1 + repeated_share(grid_, plan)) + pass() * copies * share(passes, grid_.steps) +
+    return step * (1 + repeated_share(grid_, plan)) +
+           pass() * copies * share(grid_.passes(plan.depth), grid_.steps) +
            first_touch(margins + 2 * plan.threads * live_bytes(plan));
   }
 
@@ -94,12 +94,11 @@ class step_times {
     return 2 * live_bytes(plan) <= machine_.own_cache;
   }
 
-  /// Whether the plan stays in a cache, repeats few calls, and saves under half of the state.
-  bool allows(const tile_plan& plan) const {
+  /// Whether the buffers stay in a cache, and the margins are under half of the state.
+  bool has_room(const tile_plan& plan) const {
     return (is_in_own_cache(plan) ||
             4 * plan.threads * live_bytes(plan) <= machine_.shared_cache) &&
-           repeated_share(grid_, plan) <= most_repeated_share &&
-           2 * plan.tile_count() * plan.margin_points(grid_) * grid_.bytes <= bytes_;
+           2 * margin_bytes(plan) <= bytes_;
   }
 
  private:
@@ -121,6 +120,10 @@ class step_times {
   /// Whether the plain loop's two copies of the state stay in a cache of `bytes`.
   bool stays_in(int64_t bytes) const {
     return 2 * bytes_ + grid_.points(0).count() * grid_.read_bytes <= bytes;
+  }
+
+  int64_t margin_bytes(const tile_plan& plan) const {
+    return plan.tile_count() * plan.margin_points(grid_) * grid_.bytes;
   }
 
   int64_t live_bytes(const tile_plan& plan) const {
@@ -147,48 +150,70 @@ class step_times {
   int64_t bytes_;
 };
 
-/// The quickest plan, or none if one step a pass is as quick.
-inline std::optional<tile_plan> plan_tiles(const steps_grid& grid, const steps_machine& machine) {
-  // Planning takes a few microseconds, and so would show beside fewer calls than these.
-  constexpr int64_t fewest_calls = 1 << 19;
-  if (grid.points(0).count() < fewest_calls / grid.steps) return std::nullopt;
-  const step_times times(grid, machine);
-  std::optional<tile_plan> best;
-  double best_time = times.plain();
-  // Returns whether smaller tiles could be better.
-  const auto consider = [&](int64_t depth, const grid_index& tiles) {
-    tile_plan plan{depth, tiles, 1, 0, machine.threads};
-    if (!plan.fits(grid)) return false;
-    for (const int64_t band_points : {1 << 12, 1 << 14}) {
-      if (grid.rank == 2) {
-        plan.band = std::clamp<int64_t>(band_points / plan.own_extent(grid, 2), 1,
-                                        plan.own_extent(grid, 0));
-      }
-      plan.slack = grid.radius[0] > 0 ? plan.live_planes(grid) : 0;
-      if (!times.allows(plan)) continue;
-      if (const double time = times.tiled(plan); time < best_time) {
-        best = plan;
-        best_time = time;
-      }
-    }
-    return !times.is_in_own_cache(plan) && repeated_share(grid, plan) <= most_repeated_share;
-  };
-  for (const int64_t depth : {1, 2, 3, 4, 6, 8, 12, 16, 24, 32}) {
-    if (depth > grid.steps) break;
-    // Every thread gets as many tiles.
-    for (int64_t slabs = 1; slabs <= machine.threads; ++slabs) {
-      if (machine.threads % slabs != 0) continue;
-      const int64_t across = machine.threads / slabs;
-      for (int64_t more = 1;; more += divide_up(more, 3)) {
-        if (!consider(depth, grid.rank == 3 ? grid_index{slabs, across * more, 1}
-                                            : grid_index{slabs, 1, across * more}))
-          break;
-        for (int64_t strips = 2; grid.rank == 3 && consider(depth, {slabs, across * more, strips});)
-          strips *= 2;
-      }
+/// Keeps the quickest of the plans that it is shown.
+class plan_search {
+ public:
+  plan_search(const steps_grid& grid, const steps_machine& machine)
+      : grid_(grid), times_(grid, machine), threads_(machine.threads) {}
+
+  /// Tries `slabs` along the first axis, and ever more tiles along the others. Every thread gets as
+  /// many. Rows are cut last, since long ones are quicker.
+  void try_cuts(int64_t depth, int64_t slabs) {
+    for (int64_t each = 1;; each += divide_up(each, 3)) {
+      grid_index tiles{slabs, 1, 1};
+      tiles[grid_.rank == 3 ? 1 : 2] = threads_ / slabs * each;
+      if (!try_tiles(depth, tiles)) return;
+      if (grid_.rank < 3) continue;
+      do {
+        tiles[2] *= 2;
+      } while (try_tiles(depth, tiles));
     }
   }
-  return best;
+
+  std::optional<tile_plan> best() const { return best_; }
+
+ private:
+  /// Returns whether smaller tiles could be better.
+  bool try_tiles(int64_t depth, const grid_index& tiles) {
+    tile_plan plan{depth, tiles, 1, 0, threads_};
+    if (!plan.fits(grid_) || repeated_share(grid_, plan) > most_repeated_share) return false;
+    // The smaller band may fit a cache that the larger does not.
+    for (const int64_t band_points : {1 << 14, 1 << 12}) {
+      if (grid_.rank == 2) {
+        plan.band =
+            std::min(divide_up(band_points, plan.own_extent(grid_, 2)), plan.own_extent(grid_, 0));
+      }
+      plan.slack = grid_.radius[0] > 0 ? plan.live_planes(grid_) : 0;
+      if (const double time = times_.tiled(plan); time < best_time_ && times_.has_room(plan)) {
+        best_ = plan;
+        best_time_ = time;
+      }
+    }
+    return !times_.is_in_own_cache(plan);
+  }
+
+  const steps_grid& grid_;
+  step_times times_;
+  int64_t threads_;
+  std::optional<tile_plan> best_;
+  double best_time_ = times_.plain();
+};
+
+/// The quickest plan, or none if one step a pass is as quick.
+inline std::optional<tile_plan> plan_tiles(const steps_grid& grid, const steps_machine& machine) {
+  // Planning takes microseconds, which would show beside fewer calls of the function than these.
+  constexpr int64_t fewest_calls = 1 << 19;
+  if (grid.points(0).count() < fewest_calls / grid.steps) return std::nullopt;
+  plan_search search(grid, machine);
+  for (const int64_t most : {1, 2, 3, 4, 6, 8, 12, 16, 24, 32}) {
+    // Passes share the steps evenly.
+    const int64_t depth = (grid.steps - 1) / grid.passes(most) + 1;
+    for (int64_t slabs = 1; slabs <= machine.threads; ++slabs) {
+      if (machine.threads % slabs == 0) search.try_cuts(depth, slabs);
+    }
+    if (depth == grid.steps) break;
+  }
+  return search.best();
 }
 
 /// Tests put another planner here.

@@ -335,7 +335,7 @@ inline void take_passes(const tiled_steps& all) {
   auto* const workspaces = reinterpret_cast<std::byte*>(memory.elements.data);
   std::byte* const margins = workspaces + threads * thread_bytes;
   const int64_t steps = all.grid.steps;
-  for (int64_t done = 0, passes = (steps - 1) / all.plan.depth + 1; passes > 0; --passes) {
+  for (int64_t done = 0, passes = all.grid.passes(all.plan.depth); passes > 0; --passes) {
     const int64_t depth = (steps - done - 1) / passes + 1;
     for (const bool saves : {true, false}) {
       share(threads, threads * elements_a_thread, [&](int64_t first, int64_t last) {
