@@ -142,7 +142,8 @@ class step_times {
 
   /// The page faults of new memory, spread over the steps.
   double first_touch(int64_t bytes) const {
-    return pass() * share(bytes, bytes_) / static_cast<double>(grid_.steps);
+    constexpr double faults = 4;
+    return std::max(faults, pass()) * share(bytes, bytes_) / static_cast<double>(grid_.steps);
   }
 
   const steps_grid& grid_;

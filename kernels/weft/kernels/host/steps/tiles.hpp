@@ -29,8 +29,8 @@ struct state_array {
   end_kind rules[3][2];
   /// The element for the rule `constant`.
   std::byte* fills[3][2];
-  /// Where its buffer starts in a workspace, and the bytes of a row there before the first computed
-  /// column, which starts a line.
+  /// Where its buffer starts in a workspace, and the bytes of a row there before the first column
+  /// that the next step computes, which starts a line.
   int64_t buffer;
   int64_t lead;
   grid_index buffer_strides;
@@ -135,12 +135,12 @@ class tile_pass {
       if (front + band - first_slot_ > all_.planes) rewind(front);
       for (int64_t level = 0; level <= depth_; ++level) {
         const int64_t first = front - level * radius;
-        const grid_box computed = grown(level, 0);
         const grid_box held = grown(level, 1);
         // A single row leaves nothing behind for a later band, so its levels take turns.
         const int64_t shift = grid_.rank == 1 ? level % 2 : level * (all_.lag - radius);
-        place(level, {first_slot_ + shift, held.first[1], computed.first[2]});
-        const grid_box points = computed.clipped(0, first, first + band);
+        // A loop has more loads than stores, so the lines suit the level that reads this one.
+        place(level, {first_slot_ + shift, held.first[1], grown(level + 1, 0).first[2]});
+        const grid_box points = grown(level, 0).clipped(0, first, first + band);
         if (!points.is_empty()) level == 0 ? load(points) : step(level, points);
         if (level < depth_) fill_ends(held, first, first + band);
       }
