@@ -2,10 +2,46 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 
 #include <weft/weft.hpp>
 
 namespace example {
+
+using nine_points = weft::window_view<double, 1, 1>;
+
+/// The vorticity `w` diffuses, and the flow of the stream function `p` carries it.
+struct vorticity_cell {
+  double viscosity;
+  double time_step;
+  /// One over the spacing.
+  double density;
+  /// The last of the inner rows, and of the inner columns.
+  std::int64_t last;
+
+  WEFT_HD double operator()(nine_points w, nine_points p, std::int64_t row,
+                            std::int64_t column) const {
+    // Thom's formula: the vorticity that keeps the fluid from slipping on a wall beside this point.
+    const double at_wall = -2 * density * density * p(0, 0);
+    const double south = weft::where(row == 0, at_wall, w(-1, 0));
+    const double north = weft::where(row == last, at_wall - 2 * density, w(1, 0));
+    const double west = weft::where(column == 0, at_wall, w(0, -1));
+    const double east = weft::where(column == last, at_wall, w(0, 1));
+    const double carried =
+        (p(1, 0) - p(-1, 0)) * (east - west) - (p(0, 1) - p(0, -1)) * (north - south);
+    const double diffused = viscosity * (south + north + west + east - 4 * w(0, 0));
+    return w(0, 0) + time_step * density * density * (diffused - 0.25 * carried);
+  }
+};
+
+/// One sweep towards -laplacian(p) = vorticity.
+struct jacobi_cell {
+  double spacing_squared;
+
+  WEFT_HD double operator()(nine_points p, double vorticity) const {
+    return 0.25 * (p(-1, 0) + p(1, 0) + p(0, -1) + p(0, 1) + spacing_squared * vorticity);
+  }
+};
 
 /// A unit square whose lid slides at speed 1, from rest. Rows run along x, and the last is the lid.
 template <class Space>
@@ -21,28 +57,13 @@ class cavity {
         psi_(weft::zeros<double, Space>({size, size})) {}
 
   void step() {
-    const double hh = h_ * h_;
-    // Thom's formula: the vorticity that keeps the fluid from slipping on a wall.
-    const auto at_wall = [&](auto inside, double speed) {
-      return -2 / hh * inside - 2 * speed / h_;
-    };
     const weft::slice inner(1, -1);
-    fuse(store(omega_(inner, 0), at_wall(psi_(inner, 1), 0)),
-         store(omega_(inner, -1), at_wall(psi_(inner, -2), 0)),
-         store(omega_(0, inner), at_wall(psi_(1, inner), 0)),
-         store(omega_(-1, inner), at_wall(psi_(-2, inner), 1)));
-
-    const stencil p(psi_), w(omega_);
-    const auto carried =
-        (p.north - p.south) * (w.east - w.west) - (p.east - p.west) * (w.north - w.south);
-    stencil(next_omega_).centre =
-        w.centre + dt_ / hh * (viscosity_ * (w.around() - 4 * w.centre) - 0.25 * carried);
+    const auto inside = [](field& a) { return weft::window<1>(a, weft::boundary::valid); };
+    const auto index = weft::arange(psi_.shape(0) - 2);
+    map(vorticity_cell{viscosity_, dt_, 1 / h_, index.size() - 1}, inside(omega_), inside(psi_),
+        index(weft::_, weft::newaxis), index, weft::into(next_omega_(inner, inner)));
     swap(omega_, next_omega_);
-
-    for (int i = 0; i < sweeps; ++i) {
-      stencil(next_psi_).centre = 0.25 * (stencil(psi_).around() + hh * stencil(omega_).centre);
-      swap(psi_, next_psi_);
-    }
+    iterate(sweeps, jacobi_cell{h_ * h_}, inside(psi_), omega_(inner, inner));
   }
 
   double time_step() const { return dt_; }
@@ -54,24 +75,9 @@ class cavity {
   /// The time step's share of the longest stable one.
   static constexpr double safety = 0.8;
 
-  /// The inner points of a field, and their neighbours.
-  struct stencil {
-    explicit stencil(field& a)
-        : centre(a(weft::slice(1, -1), weft::slice(1, -1))),
-          south(a(weft::slice(weft::_, -2), weft::slice(1, -1))),
-          north(a(weft::slice(2, weft::_), weft::slice(1, -1))),
-          west(a(weft::slice(1, -1), weft::slice(weft::_, -2))),
-          east(a(weft::slice(1, -1), weft::slice(2, weft::_))) {}
-
-    auto around() const { return south + north + west + east; }
-
-    weft::view<double, 2, Space> centre, south, north, west, east;
-  };
-
   double viscosity_, h_, dt_;
   field psi_;
   field omega_ = weft::zeros_like(psi_);
-  field next_psi_ = weft::zeros_like(psi_);
   field next_omega_ = weft::zeros_like(psi_);
 };
 
