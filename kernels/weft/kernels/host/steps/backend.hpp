@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <tuple>
 #include <utility>
 
 #include <weft/kernels/host/steps/repeated.hpp>
@@ -113,6 +112,7 @@ class tiled_job<steps_job<Call, slots<std::index_sequence<Fs...>, Fields...>,
          {item_at<Is>(job.leaves)}...},
         {}};
 
+    // The block starts where the fields' leaves do, so only the other leaves have tracks to move.
     int64_t at[whole::tracks] = {};
     int64_t across[whole::tracks] = {};
     int64_t down[whole::tracks] = {};

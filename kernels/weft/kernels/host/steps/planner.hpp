@@ -54,7 +54,7 @@ inline double repeated_share(const steps_grid& grid, const tile_plan& plan) {
 }
 
 /// Nothing tells the cost of the function. For a slow one only its calls count, so this is the most
-/// that tiles can lose.
+/// that tiles cost it.
 inline constexpr double most_repeated_share = 0.04;
 
 /// The time of a step. The unit is a step of a quick function, such as five points, in a core's own

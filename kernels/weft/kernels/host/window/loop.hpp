@@ -71,7 +71,8 @@ struct point_row {
 #endif
 
 /// Writes element `k` of each value of `node` to `outs[k]`, as the `k`th of `Ts`. An input is the
-/// same memory as an output, point for point, or apart from it.
+/// same memory as an output, point for point, or apart from it. That need hold only for each row:
+/// rows are computed in order, and `iterate` overwrites those that are no longer read.
 template <bool Adjacent, class... Ts, std::size_t... Ks, class Node, std::size_t... Is,
           class... Inputs>
 WEFT_HOST_LOOP void evaluate_points(std::index_sequence<Ks...>, const Node& functor,
