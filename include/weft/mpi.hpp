@@ -9,4 +9,5 @@
 #include <weft/mpi/krylov.hpp>
 #include <weft/mpi/npy.hpp>
 #include <weft/mpi/reduce.hpp>
+#include <weft/mpi/stencil.hpp>
 #include <weft/weft.hpp>

@@ -1,5 +1,6 @@
 # Programs that run on six ranks. Their cases make smaller communicators.
-set(sources decompositions.cpp halos.cpp global_reductions.cpp checkpoints.cpp mismatches.cpp)
+set(sources decompositions.cpp halos.cpp windows.cpp window_rules.cpp global_reductions.cpp
+            checkpoints.cpp mismatches.cpp)
 
 weft_optimise(CXX -O0)
 

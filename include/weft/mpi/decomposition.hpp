@@ -49,11 +49,11 @@ struct grid {
   /// What ranks compare to see that they use the same decomposition.
   std::string text;
 
-  grid(std::shared_ptr<group> among, const shape_t<dyn>& shape, const mpi::options& given)
+  grid(std::shared_ptr<group> among, partition cut, bool checks, mpi::route route)
       : ranks(std::move(among)),
-        blocks(shape, given, ranks->size()),
-        checks_exchanges(given.checks_exchanges),
-        device_route(given.device_route),
+        blocks(std::move(cut)),
+        checks_exchanges(checks),
+        device_route(route),
         mine(blocks.block_of(ranks->rank())),
         outgoing(halo_planner(blocks, ranks->rank(), direction::outgoing).traffic()),
         incoming(halo_planner(blocks, ranks->rank(), direction::incoming).traffic()),
@@ -79,7 +79,8 @@ inline std::shared_ptr<const grid> make_grid(MPI_Comm comm, const shape_t<dyn>& 
   std::shared_ptr<const grid> made;
   outcome mine;
   mine.attempt([&] {
-    made = std::make_shared<grid>(ranks, shape, with_topology(comm, shape.rank(), given));
+    const partition blocks(shape, with_topology(comm, shape.rank(), given), ranks->size());
+    made = std::make_shared<grid>(ranks, blocks, given.checks_exchanges, given.device_route);
   });
   ranks->agree(decomposing, made ? "of " + made->text : "", mine);
   return made;
@@ -87,6 +88,9 @@ inline std::shared_ptr<const grid> make_grid(MPI_Comm comm, const shape_t<dyn>& 
 
 struct grid_access {
   static const grid& of(const auto& decomposition) { return *decomposition.state_->shared; }
+  static std::shared_ptr<const grid> share(const auto& decomposition) {
+    return decomposition.state_->shared;
+  }
 };
 
 /// It throws on this rank alone.

@@ -9,6 +9,12 @@
 
 #include <weft/array/create.hpp>
 #include <weft/mpi/halo_exchange.hpp>
+#include <weft/mpi/window_halos.hpp>
+
+namespace weft::detail::ranks {
+template <class T, int Rank, class Space>
+class stepped_array;
+}  // namespace weft::detail::ranks
 
 namespace weft::mpi {
 
@@ -70,6 +76,7 @@ class distributed_array {
     if (this == &other) return *this;
     const bool is_current = other.current_at_ == other.writes();
     halos_ = std::move(other.halos_);
+    window_halos_ = std::move(other.window_halos_);
     padded_ = std::move(other.padded_);
     grid_ = other.grid_;
     serial_ = other.serial_;
@@ -99,15 +106,15 @@ class distributed_array {
 
   /// This rank's block.
   view<T, Rank, Space> local() & { return local(whole()); }
-  view<const T, Rank, Space> local() const& { return window({}, whole()); }
+  view<const T, Rank, Space> local() const& { return moved_box({}, whole()); }
   void local() const&& = delete;  // a view of a temporary would dangle
 
   /// A box of it.
   view<T, Rank, Space> local(const box<Rank>& part) & {
     expect_writes();
-    return window({}, part);
+    return moved_box({}, part);
   }
-  view<const T, Rank, Space> local(const box<Rank>& part) const& { return window({}, part); }
+  view<const T, Rank, Space> local(const box<Rank>& part) const& { return moved_box({}, part); }
   void local(const box<Rank>&) const&& = delete;
 
   /// The block with its halos.
@@ -124,7 +131,7 @@ class distributed_array {
     return shifted(by, whole());
   }
   view<const T, Rank, Space> shifted(const shape_t<Rank>& by, const box<Rank>& part) const& {
-    const view<const T, Rank, Space> found = window(by, part);
+    const view<const T, Rank, Space> found = moved_box(by, part);
     check_neighbours(by, part);
     return found;
   }
@@ -184,6 +191,8 @@ class distributed_array {
   }
 
  private:
+  friend class detail::ranks::stepped_array<T, Rank, Space>;
+
   static constexpr auto operation = "distributed_array";
   /// A count of writes that no buffer reaches.
   static constexpr std::uint64_t never = ~std::uint64_t{0};
@@ -255,7 +264,7 @@ class distributed_array {
 
   box<Rank> whole() const { return {{}, grid_.local_shape()}; }
 
-  view<T, Rank, Space> window(const shape_t<Rank>& by, const box<Rank>& part) const {
+  view<T, Rank, Space> moved_box(const shape_t<Rank>& by, const box<Rank>& part) const {
     const shape_t<Rank> halo = grid_.halo();
     box<Rank> found = part;
     for (int axis = 0; axis < Rank; ++axis) {
@@ -282,6 +291,7 @@ class distributed_array {
   std::int64_t serial_ = 0;
   mutable array<T, Rank, Space> padded_;
   mutable halo_exchange<T, Rank, Space> halos_;
+  mutable detail::ranks::window_halos<T, Rank, Space> window_halos_;
   /// The count of writes at which the halos were last known to be up to date.
   mutable std::uint64_t current_at_ = never;
   /// Null unless the halos came in the last exchange of `halos_`. It is a pointer so that only a

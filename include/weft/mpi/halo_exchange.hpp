@@ -1,20 +1,13 @@
 // Filling the halos of a rank's block from the ranks that own those elements.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
-#include <utility>
 
-#include <weft/array/copy.hpp>
-#include <weft/array/evaluate.hpp>
 #include <weft/mpi/decomposition.hpp>
-#include <weft/mpi/halo_buffers.hpp>
-#include <weft/mpi/messages.hpp>
+#include <weft/mpi/halo_mover.hpp>
 
 namespace weft::mpi {
 
@@ -47,15 +40,8 @@ class halo_exchange {
       detail::ranks::check_running(operation);
       pack(padded);
     }
-    auto& [buffers, posted, target] = *work_;
-    const auto run = [](T* buffer, const detail::ranks::halo_traffic::message& of) {
-      return std::span(buffer + of.offset, static_cast<std::size_t>(of.count));
-    };
-    for (const auto& [peer, each] : shared.neighbours) {
-      posted.trade(operation, shared.ranks->comm(), peer, detail::ranks::halo_tag,
-                   run(buffers.outbox(), each.outgoing), run(buffers.inbox(), each.incoming));
-    }
-    target.emplace(padded);
+    work_->mover.post(operation);
+    work_->target.emplace(padded);
   }
 
   /// Waits for the neighbours, and writes the halos. On the device it only queues the writing.
@@ -66,21 +52,11 @@ class halo_exchange {
     if (!is_under_way()) detail::fail<value_error>(operation, ": none has been started");
     detail::refuse_if_recording("talks to other ranks", operation);
     detail::ranks::check_running(operation);
-    auto& [buffers, posted, target] = *work_;
+    auto& [mover, target] = *work_;
     const field padded = moved != nullptr ? *moved : *target;
     target.reset();
-    if (const auto absent = posted.wait(operation)) detail::ranks::fail_without(operation, *absent);
-
-    const auto& shared = detail::ranks::grid_access::of(grid_);
-    const detail::launch_scope<Space> scope(gpu_);
-    buffers.collect();
-    for (const auto& [part, offset] : shared.incoming.pieces) {
-      const std::int64_t among_own = offset - shared.incoming.remote;
-      T* const from = among_own < 0 ? buffers.arrived() + offset
-                                    : buffers.packed() + shared.outgoing.remote + among_own;
-      weft::assign(detail::ranks::part_of(padded, part), in_buffer(from, part));
-    }
-    buffers.retire();
+    mover.wait(operation);
+    mover.unpack(padded);
   }
 
   /// Whether `start` has been called, and `finish` not yet.
@@ -88,39 +64,20 @@ class halo_exchange {
 
   /// Whether `padded` would send the same bits as the last exchange did. It waits for the device.
   bool would_send_again(detail::internal_t, const field& padded) const {
-    const std::int64_t count = detail::ranks::grid_access::of(grid_).outgoing.total;
-    if (work_ == nullptr || count == 0) return work_ != nullptr;
-    const detail::launch_scope<Space> scope(gpu_);
-    auto fresh = detail::make_empty<T, Space>(operation, shape_t<1>{count}, gpu_);
-    pack_into(fresh.data(), padded);
-    work_->buffers.prepare();
-    const auto now = weft::to<host>(std::move(fresh));
-    const auto sent =
-        weft::to<host>(detail::ranks::packed<1, Space>(work_->buffers.packed(), {count}, gpu_));
-    return std::memcmp(now.data(), sent.data(), static_cast<std::size_t>(count) * sizeof(T)) == 0;
+    return work_ != nullptr && work_->mover.would_send_again(padded);
   }
 
  private:
   static constexpr auto operation = detail::ranks::exchanging;
 
-  /// It stays in place when the exchange is moved, and waits for its messages before it is freed.
+  /// It stays in place when the exchange is moved.
   struct workspace {
-    workspace(const detail::ranks::grid& of, int gpu) : buffers(of, gpu) {}
+    workspace(const decomposition<Rank>& of, int gpu)
+        : mover(detail::ranks::grid_access::share(of), gpu) {}
 
-    detail::ranks::halo_buffers<T, Space> buffers;
-    detail::ranks::messages posted;
+    detail::ranks::halo_mover<T, Rank, Space> mover;
     std::optional<field> target;
   };
-
-  field in_buffer(T* at, const detail::ranks::region& part) const {
-    return detail::ranks::packed<Rank, Space>(at, part.shape, gpu_);
-  }
-
-  void pack_into(T* buffer, const field& padded) const {
-    for (const auto& [part, offset] : detail::ranks::grid_access::of(grid_).outgoing.pieces) {
-      weft::assign(in_buffer(buffer + offset, part), detail::ranks::part_of(padded, part));
-    }
-  }
 
   void pack(const field& padded) {
     detail::refuse_if_recording("talks to other ranks", operation);
@@ -129,21 +86,16 @@ class halo_exchange {
       detail::fail<shape_error>(operation, ": shape ", padded.shape(),
                                 " is not that of the block with its halos, ", grid_.padded_shape());
     }
-    const auto& shared = detail::ranks::grid_access::of(grid_);
     if (work_ == nullptr) {
-      gpu_ = detail::working_gpu<Space>(detail::gpu_of(padded));
-      work_ = std::make_unique<workspace>(shared, gpu_);
+      work_ =
+          std::make_unique<workspace>(grid_, detail::working_gpu<Space>(detail::gpu_of(padded)));
     }
-    const detail::launch_scope<Space> scope(gpu_);
-    work_->buffers.prepare();
-    pack_into(work_->buffers.packed(), padded);
-    work_->buffers.publish();
+    work_->mover.pack(padded);
   }
 
   decomposition<Rank> grid_;
   std::int64_t serial_ = 0;
   std::string arguments_;
-  int gpu_ = detail::no_gpu;
   std::unique_ptr<workspace> work_;
 };
 

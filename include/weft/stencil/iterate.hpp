@@ -112,7 +112,8 @@ struct step_operands<outputs<Results...>, Xs...> {
 
   /// `call` is the function's expression, which keeps the operands' buffers.
   template <class Call, std::size_t... Ks>
-  static void run(const step_span& steps, const Call& call, std::index_sequence<Ks...>,
+  static void run(const step_span& steps, const auto& take, const Call& call,
+                  std::index_sequence<Ks...>,
                   const std::tuple<const std::remove_cvref_t<Xs>&...>& xs) {
     constexpr int window_rank = std::max({state<Ks>::window_rank...});
     constexpr int fields = (... + state<Ks>::leaves);
@@ -126,21 +127,38 @@ struct step_operands<outputs<Results...>, Xs...> {
     const auto& form = access::form_of(call);
     (detail::begin_stepping(std::get<Ks>(xs)), ...);
     detail::take_steps<space_t<Call>, std::integer_sequence<bool, is_step_number<Xs>...>>(
-        steps, form, shape_t<(window_rank > 0 ? window_rank : decltype(shape)::static_rank)>(shape),
+        steps, take, form,
+        shape_t<(window_rank > 0 ? window_rank : decltype(shape)::static_rank)>(shape),
         indices_below<fields>{},
         indices_below<std::remove_cvref_t<decltype(form)>::node_type::inputs - fields>{});
   }
 };
 
+/// Copies of the operands go into the call, since the state is looked at again.
+template <class Function, class... Xs>
+auto step_call_of(Function& function, Xs&... xs) {
+  return detail::mapped<anywhere>("iterate", function, detail::unwrapped_for_steps(xs)...);
+}
+
+template <class Function, class... Xs>
+using step_operands_for =
+    step_operands<typename as_outputs<value_t<decltype(detail::step_call_of(
+                      std::declval<Function&>(), std::declval<Xs&>()...))>>::type,
+                  Xs...>;
+
+/// Checks the operands, and calls `take(stepper)` unless there are no points.
+template <class Function, class... Xs>
+void with_stepper(const step_span& steps, const auto& take, Function& function, Xs&&... xs) {
+  const auto call = detail::step_call_of(function, xs...);
+  using operands = step_operands_for<Function, Xs...>;
+  if constexpr (operands::check(typename operands::state_indices{})) {
+    operands::run(steps, take, call, typename operands::state_indices{}, {xs...});
+  }
+}
+
 template <class Function, class... Xs>
 void iterate_over(const step_span& steps, Function& function, Xs&&... xs) {
-  // Copies of the operands go into the call, since the state is looked at again.
-  const auto call =
-      detail::mapped<anywhere>("iterate", function, detail::unwrapped_for_steps(xs)...);
-  using operands = step_operands<typename as_outputs<value_t<decltype(call)>>::type, Xs...>;
-  if constexpr (operands::check(typename operands::state_indices{})) {
-    operands::run(steps, call, typename operands::state_indices{}, {xs...});
-  }
+  detail::with_stepper(steps, [](auto& ready) { ready.run(); }, function, std::forward<Xs>(xs)...);
 }
 
 /// A user's count of steps.

@@ -33,17 +33,30 @@ class stepper<Space, steps_job<Call, slots<std::index_sequence<Fs...>, Fields...
     (check_apart<Fs>(), ...);
   }
 
-  void run() {
-    if (job_.steps.count == 0) return;
-    const launch_scope<Space> scope(job_.gpu);
-    // An operand that reads the state must see each step's values where they belong.
-    const bool feeds_back = (is_read<Fs>() || ...);
-    if constexpr (!stays_in_registers) {
-      if (!feeds_back) {
-        job_.leaves = detail::ready_to_read<Space>(job_.leaves);
-        if (steps_backend<Space>::run(job_)) return;
-      }
+  /// Takes the steps if the space has a faster way than one in each pass, and otherwise none.
+  bool run_if_fast() {
+    if (job_.steps.count == 0) return true;
+    if (is_state_read()) return false;
+    if constexpr (stays_in_registers) {
+      run_passes(false);
+      return true;
+    } else {
+      const launch_scope<Space> scope(job_.gpu);
+      job_.leaves = detail::ready_to_read<Space>(job_.leaves);
+      return steps_backend<Space>::run(job_);
     }
+  }
+
+  void run() {
+    if (!run_if_fast()) run_passes(is_state_read());
+  }
+
+ private:
+  /// An operand that reads the state must see each step's values where they belong.
+  bool is_state_read() const { return (is_read<Fs>() || ...); }
+
+  void run_passes(bool feeds_back) {
+    const launch_scope<Space> scope(job_.gpu);
     const auto owners = job_.template make_spares<Space>(feeds_back);
     if (!feeds_back) (copy_rim<Fs>(), ...);
     const int64_t stride = stays_in_registers && !feeds_back ? job_.steps.count : 1;
@@ -58,7 +71,6 @@ class stepper<Space, steps_job<Call, slots<std::index_sequence<Fs...>, Fields...
     }
   }
 
- private:
   static constexpr bool stays_in_registers =
       std::same_as<Space, device> && !job_type::has_neighbours;
 
@@ -182,11 +194,12 @@ class stepper<Space, steps_job<Call, slots<std::index_sequence<Fs...>, Fields...
   job_type& job_;
 };
 
-/// Takes the steps of `form`, which is the call of a point function. Its first leaves, `Fs`, are
-/// the state, which has `shape`. `Counts` marks the arguments that are `step_number`.
+/// Hands `run` the stepper of `form`, which is the call of a point function. Its first leaves,
+/// `Fs`, are the state, which has `shape`. `Counts` marks the arguments that are `step_number`.
 template <class Space, class Counts, class Form, int Rank, std::size_t... Fs, std::size_t... Is>
-void take_steps(const step_span& steps, const Form& form, const shape_t<Rank>& shape,
-                std::index_sequence<Fs...>, std::index_sequence<Is...>) {
+void take_steps(const step_span& steps, const auto& run, const Form& form,
+                const shape_t<Rank>& shape, std::index_sequence<Fs...>,
+                std::index_sequence<Is...>) {
   check_broadcasts_to("iterate", shape, form.shape);
   if (element_count(shape) == 0) return;
   const int skipped = form.shape.rank() - shape.rank();
@@ -209,7 +222,8 @@ void take_steps(const step_span& steps, const Form& form, const shape_t<Rank>& s
   for (int axis = 0; axis < shape.rank(); ++axis) {
     std::copy_n(form.strides[skipped + axis] + track, track_count<leaves>, job.strides[axis]);
   }
-  stepper<Space, decltype(job)>(job).run();
+  stepper<Space, decltype(job)> ready(job);
+  run(ready);
 }
 
 }  // namespace weft::detail
