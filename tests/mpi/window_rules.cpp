@@ -10,8 +10,8 @@
 namespace window_rules_tests {
 
 int halos_sent = 0;
-/// Host arrays of this many bytes get no memory.
-std::size_t refused_bytes = 0;
+/// Host arrays of this many bytes or more get no memory.
+std::size_t refused_bytes = SIZE_MAX;
 
 }  // namespace window_rules_tests
 
@@ -25,7 +25,7 @@ int MPI_Isend(const void* data, int count, MPI_Datatype type, int peer, int tag,
 #ifndef __CUDACC__
 void* operator new(std::size_t bytes, std::align_val_t alignment, const std::nothrow_t&) noexcept {
   try {
-    return bytes == window_rules_tests::refused_bytes ? nullptr : operator new(bytes, alignment);
+    return bytes >= window_rules_tests::refused_bytes ? nullptr : operator new(bytes, alignment);
   } catch (const std::bad_alloc&) {
     return nullptr;
   }
@@ -198,7 +198,7 @@ TEST_CASE("all hear of one rank without memory for the spare copy, and no step i
   if (rank_in() == 2) refused_bytes = static_cast<std::size_t>(u.padded().size()) * sizeof(int);
   CHECK_SAYS(memory_error, "(on rank 2)", iterate(4, pass_on{}, around(u), 1));
   CHECK_SAYS(memory_error, "(on rank 2)", map(pass_on{}, around(u), 1, into(u)));
-  refused_bytes = 0;
+  refused_bytes = SIZE_MAX;
   CHECK(is_untouched(u));
 }
 

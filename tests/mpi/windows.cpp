@@ -102,10 +102,11 @@ class scene {
     return {comm_, shape_t<Rank + 1>(extents), more};
   }
 
-  /// New rules for each axis.
-  auto rules() {
+  /// New rules for each axis. A narrower window's ordinary twin lacks some of the rim, so it must
+  /// not wrap round to that.
+  auto rules(bool is_widest = true) {
     return [&]<std::size_t... Axes>(std::index_sequence<Axes...>) {
-      return std::array{ends{next_rule(Axes, 0), next_rule(Axes, 1)}...};
+      return std::array{ends{next_rule(Axes, 0, is_widest), next_rule(Axes, 1, is_widest)}...};
     }(std::make_index_sequence<std::size_t{Rank}>{});
   }
 
@@ -130,12 +131,14 @@ class scene {
   }
 
  private:
-  rule next_rule(std::size_t axis, std::size_t side) {
+  rule next_rule(std::size_t axis, std::size_t side, bool is_widest) {
     if (is_ring_[axis]) return boundary::wrap;
     if (rims_[axis][side] > 0) return boundary::valid;
     const rule all[] = {boundary::edge, boundary::reflect, boundary::symmetric,
                         boundary::constant(static_cast<word>(up_to(99))), boundary::wrap};
-    return all[up_to(options_.periodic.values[axis] ? 4 : 3)];
+    const bool may_wrap =
+        options_.periodic.values[axis] && (is_widest || rims_[axis][1 - side] == 0);
+    return all[up_to(may_wrap ? 4 : 3)];
   }
 
   MPI_Comm comm_;
@@ -213,7 +216,7 @@ TEST_CASE("so have bundles, bare fields and read-only windows, whose radii diffe
     scene<2> drawn(comm, seed, {2, 2});
     const auto grid = drawn.grid();
     const auto axis = static_cast<int>(drawn.up_to(2));
-    const std::array rules{drawn.rules(), drawn.rules(), drawn.rules()};
+    const std::array rules{drawn.rules(false), drawn.rules(), drawn.rules(false)};
     const std::int64_t steps = drawn.up_to(9);
     twins<word, 3> pairs(drawn.grid_of_pairs(axis), 1);
     twins<word, 2> words(grid, 2);
@@ -244,6 +247,20 @@ TEST_CASE("so have bundles, bare fields and read-only windows, whose radii diffe
     CHECK(fixed.agree());
     CHECK(next.agree());
   });
+}
+
+TEST_CASE("so have large blocks, whose uncut axes wrap by the rule and not through halos") {
+  for (const int size : {1, 2}) {
+    on_ranks(size, [](MPI_Comm comm) {
+      const mpi::decomposition grid(comm, {521, 509}, {.halo = {6, 1}, .periodic = true});
+      const std::array rules{ends{rule(boundary::wrap), rule(boundary::wrap)}};
+      twins<word, 2> u(grid, 1);
+      const twins<word, 2> gain(grid, 2);
+      iterate(5, one_field{}, window_with<2, 1>(u.parts, rules), gain.parts, step_number);
+      iterate(5, one_field{}, window_with<2, 1>(u.whole, rules), gain.whole, step_number);
+      CHECK(u.agree());
+    });
+  }
 }
 
 TEST_CASE("an operand that is also the state sees each step's values") {

@@ -73,7 +73,7 @@ class halo_exchange {
   /// It stays in place when the exchange is moved.
   struct workspace {
     workspace(const decomposition<Rank>& of, int gpu)
-        : mover(detail::ranks::grid_access::share(of), gpu) {}
+        : mover(detail::ranks::grid_access::share(of), gpu, false) {}
 
     detail::ranks::halo_mover<T, Rank, Space> mover;
     std::optional<field> target;

@@ -25,18 +25,21 @@ class halo_mover {
   /// A block with the halos of the mover's grid.
   using field = view<T, Rank, Space>;
 
-  halo_mover(std::shared_ptr<const grid> of, int gpu)
+  /// With `is_prompt`, nothing writes the block between `pack` and `unpack`, so what a rank sends
+  /// to itself need not pass through the buffers.
+  halo_mover(std::shared_ptr<const grid> of, int gpu, bool is_prompt)
       : grid_(std::move(of)),
+        is_prompt_(is_prompt),
         gpu_(gpu),
         buffers_(*grid_, gpu),
-        outgoing_(grid_->outgoing),
-        incoming_(grid_->incoming) {}
+        outgoing_(grid_->outgoing, gpu),
+        incoming_(grid_->incoming, gpu) {}
 
   const partition& blocks() const { return grid_->blocks; }
 
   /// On the device it waits for the current stream if there is another rank to talk to.
   void pack(const field& padded) {
-    const launch_scope<Space> scope(gpu_);
+    const launch_scope<Space> scope(common_gpu(exchanging, gpu_, gpu_of(padded)));
     buffers_.prepare();
     pack_into(buffers_.packed(), padded);
     buffers_.publish();
@@ -60,7 +63,8 @@ class halo_mover {
   void unpack(const field& padded) {
     const launch_scope<Space> scope(gpu_);
     buffers_.collect();
-    incoming_.unpack(buffers_.arrived(), buffers_.packed() + grid_->outgoing.remote, padded);
+    incoming_.unpack(buffers_.arrived(), own_in(buffers_.packed(), padded), padded);
+    if (copies_own(padded)) outgoing_.copy_own(padded, incoming_);
     buffers_.retire();
   }
 
@@ -78,11 +82,18 @@ class halo_mover {
   }
 
  private:
+  bool copies_own(const field& padded) const { return is_prompt_ && outgoing_.has_rows(padded); }
+
+  T* own_in(T* buffer, const field& padded) const {
+    return copies_own(padded) ? nullptr : buffer + grid_->outgoing.remote;
+  }
+
   void pack_into(T* buffer, const field& padded) const {
-    outgoing_.pack(padded, buffer, buffer + grid_->outgoing.remote);
+    outgoing_.pack(padded, buffer, own_in(buffer, padded));
   }
 
   std::shared_ptr<const grid> grid_;
+  bool is_prompt_;
   int gpu_;
   halo_buffers<T, Space> buffers_;
   halo_pieces<T, Rank, Space> outgoing_;

@@ -53,7 +53,7 @@ class joint_call {
     join_operands(std::index_sequence_for<Operands...>{});
     check_constants();
     make_plan(steps);
-    each_array([&](auto& state) { state.prepare(operation_); });
+    each_array([&](auto& state) { state.prepare(operation_, steps); });
   }
 
   /// Calls `visit(operand)` for each distributed one.

@@ -33,7 +33,9 @@ class rounds {
     call_.each_array([](auto& state) { state.begin_writing(); });
     const bool has_points = element_count(call_.plan().points(0).shape) > 0;
     for (int64_t done = 0, round = 1; done < steps; ++round) {
-      const int64_t depth = std::min(call_.plan().depth(), steps - done);
+      // Rounds of about one depth compute the fewest points twice.
+      const int64_t rounds_left = (steps - done - 1) / call_.plan().depth() + 1;
+      const int64_t depth = (steps - done - 1) / rounds_left + 1;
       exchange(done == 0);
       if (has_points) mine_.attempt([&] { take_round(done, depth, steps); });
       done += depth;
@@ -96,11 +98,12 @@ class rounds {
       if (!goes_step_by_step_ && count > 1 && take_at_once(first, count)) return;
     }
     if (!goes_step_by_step_) {
-      call_.each_array([](auto& state) { state.make_spare(operation); });
+      call_.each_array([&](auto& state) { state.make_spares(operation, steps - first); });
       if (steps - first > 1) carry_rims_over();
       goes_step_by_step_ = true;
     }
     for (int64_t step = 0; step < count; ++step) {
+      call_.each_array([&](auto& state) { state.begin_step(first + step + 1 == steps); });
       take_step(call_.plan().points(count - 1 - step), first + step);
       call_.each_array([](auto& state) { state.end_step(); });
     }
@@ -124,7 +127,7 @@ class rounds {
         span.open_ends |= std::uint64_t{1} << end;
     }
     if (call_.has_feedback() || !has_plain_ends(points, span)) return false;
-    call_.each_array([](auto& state) { state.drop_spare(); });
+    call_.each_array([](auto& state) { state.drop_spares(); });
     bool is_taken = false;
     const auto offer = [&](auto& steps) {
       try {

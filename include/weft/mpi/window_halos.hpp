@@ -29,7 +29,7 @@ class window_halos {
     if (kept_.size() == most_kept) kept_.erase(kept_.begin());
     const auto narrower =
         std::make_shared<grid>(whole.ranks, blocks, whole.checks_exchanges, whole.device_route);
-    return *kept_.emplace_back(std::make_unique<mover>(narrower, gpu));
+    return *kept_.emplace_back(std::make_unique<mover>(narrower, gpu, true));
   }
 
  private:

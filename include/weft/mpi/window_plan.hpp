@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <weft/detail/form/window_leaf.hpp>
+#include <weft/detail/plan/iteration.hpp>
 #include <weft/mpi/box.hpp>
 
 namespace weft::detail::ranks {
@@ -173,7 +174,7 @@ class axis_plan {
   bool fills_own_halos_ = false;
 };
 
-/// The plans of all axes.
+/// The plans of all axes. Every rank finds the same depth and the same widths.
 template <int Rank>
 class window_plan {
  public:
@@ -182,13 +183,21 @@ class window_plan {
   window_plan(const char* operation, const std::array<cut_axis, axes>& cuts,
               std::span<const operand_reach<Rank>> operands, int64_t steps, bool is_on_host)
       : depth_(std::max<int64_t>(steps, 1)) {
+    int64_t mean_block = 1;
     for (std::size_t axis = 0; axis < axes; ++axis) {
       axes_[axis] = axis_plan(cuts[axis]);
       for (const auto& each : operands) {
         axes_[axis].add(operation, static_cast<int>(axis), each.axes[axis], each.changes);
       }
-      if (is_on_host) axes_[axis].wrap_through_halos();
       depth_ = std::min(depth_, axes_[axis].depth());
+      mean_block *= divide_up(cuts[axis].extent(), std::ssize(*cuts[axis].cuts) - 1);
+    }
+    // In a single step the host reads a halo faster than it applies a rule. But halos would limit
+    // the depth of a large block, and on the device they cost launches.
+    if (!is_on_host || (depth_ > 1 && mean_block > most_in_a_small_block)) return;
+    for (axis_plan& each : axes_) {
+      each.wrap_through_halos();
+      depth_ = std::min(depth_, each.depth());
     }
   }
 
@@ -209,6 +218,9 @@ class window_plan {
   }
 
  private:
+  /// Such a block stays in the cache from step to step, so depth saves it no reading.
+  static constexpr int64_t most_in_a_small_block = 1 << 17;
+
   std::array<axis_plan, axes> axes_;
   int64_t depth_;
 };
