@@ -139,6 +139,7 @@ class halo_pieces {
   template <bool Packs>
   void copy(const field& padded, T* remote, T* own) const {
     const auto& whole = Packs ? access::source_layout_of(padded) : access::layout_of(padded);
+    // A stand-in for the runtime has no kernels, and takes the pieces one by one.
 #ifdef __CUDACC__
     if constexpr (std::same_as<Space, device>) {
       const auto cuda = [](T* data) { return reinterpret_cast<to_cuda_t<T>*>(data); };

@@ -107,7 +107,7 @@ class joint_call {
   }
 
   static constexpr bool is_target(std::size_t i) {
-    return i >= FirstTarget && i < FirstTarget + Results;
+    return std::cmp_greater_equal(i, FirstTarget) && i < FirstTarget + Results;
   }
 
   template <std::size_t... Is>
@@ -127,7 +127,7 @@ class joint_call {
           return false;
         }
       };
-      const bool is_repeated = ((Js < I && joins(std::get<Js>(operands_))) || ...);
+      const bool is_repeated = ((std::cmp_less(Js, I) && joins(std::get<Js>(operands_))) || ...);
       auto& state = operand.state();
       if (is_target(I) && state.changes) {
         fail<value_error>(operation_, FirstTarget == 0 ? ": two operands of the state overlap"
