@@ -14,6 +14,11 @@ from check_heat import require
 from checking import SKIPPED
 
 
+def without_times(done):
+    """The lines of the output. Of a line of progress, only the share that is done."""
+    return [line.partition("%")[0] for line in done.stdout.splitlines()]
+
+
 def main(directory, heat, heat_mpi, device, *launcher):
     source, expected, result = (directory / f"{name}.npy" for name in ("in", "one", "all"))
 
@@ -31,7 +36,7 @@ def main(directory, heat, heat_mpi, device, *launcher):
     if device == "gpu" and "no usable GPU" in alone.stderr:
         return SKIPPED
     spread = run(3, "--steps", 50)
-    require(spread.returncode == 0 and spread.stdout == alone.stdout, spread)
+    require(spread.returncode == 0 and without_times(spread) == without_times(alone), spread)
 
     field = np.random.default_rng(1).normal(size=(67, 131))
     for initial, counts in [

@@ -7,25 +7,26 @@
 #include <weft/mpi.hpp>
 
 #include "support/heat.hpp"
+#include "support/progress.hpp"
 #include "support/run.hpp"
 
 namespace {
 
 using namespace weft;
-using example::heat::rate;
+
+/// The steps between two exchanges. Each one more saves messages, and computes more points twice.
+constexpr int halo = 2;
 
 template <class Space>
 void diffuse(mpi::distributed_array<double, 2, Space>& u, int steps) {
-  auto next = u;
-  for (int step = 0; step < steps; ++step) {
-    // The interior is computed while the halos travel, and the rim when they are there.
-    u.exchange([&](const mpi::box<2>& part) {
-      const auto at = [&](int i, int j) { return u.shifted({i, j}, part); };
-      next.local(part) =
-          at(0, 0) + rate * (at(-1, 0) + at(1, 0) + at(0, -1) + at(0, 1) - 4 * at(0, 0));
-    });
-    std::swap(u, next);
-  }
+  const auto [rows, columns] = u.shape();
+  if (rows * columns == 0) return;
+  // A launcher hides whether the output is a terminal, and all ranks must make the same calls.
+  constexpr bool is_terminal = false;
+  example::run_with_progress(
+      steps, rows * columns,
+      [&](int count) { iterate(count, example::heat::cell{}, window<1>(u, boundary::wrap)); },
+      [&] { static_cast<void>(item(std::as_const(u).padded()(0, 0))); }, is_terminal);
 }
 
 template <class Space>
@@ -33,7 +34,7 @@ void heat(const example::heat::request& asked) {
 #ifdef __CUDACC__
   if (std::same_as<Space, device>) mpi::pick_device(MPI_COMM_WORLD);
 #endif
-  const mpi::options stencil{.halo = 1, .periodic = true, .corners = false};
+  const mpi::options stencil{.halo = halo, .periodic = true};
   if (asked.input.empty()) {
     const auto wave = example::heat::wave();
     auto u = mpi::scatter<Space>(mpi::decomposition(MPI_COMM_WORLD, wave.shape(), stencil), wave);
