@@ -1,6 +1,5 @@
 """Runs the MPI program on growing numbers of ranks, judges it, and models a thousand."""
 
-import math
 import os
 
 from harness.tables import Run, judge, timed
@@ -18,13 +17,12 @@ MODEL_EDGES = {"strong": 512 / MODEL_PARTS, "weak": 256}
 
 
 def show_model(seconds_a_cell):
-    """A step is its cells at the measured rate, six faces that overlap nothing, and the check."""
+    """A step is its cells at the measured rate, and 26 messages that overlap nothing."""
     print(f"\nA model, not a measurement, for {MODEL_PARTS**3} ranks:")
     model = {}
     for name, edge in MODEL_EDGES.items():
         compute = edge**3 * seconds_a_cell
-        network = 6 * (LATENCY + 8 * edge**2 / BYTES_A_SECOND_A_RANK)
-        network += LATENCY * math.ceil(math.log2(MODEL_PARTS**3))
+        network = 26 * LATENCY + 8 * ((edge + 2) ** 3 - edge**3) / BYTES_A_SECOND_A_RANK
         model[name] = {"seconds": compute + network, "efficiency": compute / (compute + network)}
         print(f"{name}: {1e3 * (compute + network):.3g} ms a step, "
               f"{model[name]['efficiency']:.0%} of it off the network")
@@ -45,7 +43,7 @@ def run_mpi(programs, names, failures, _with_peers):
     rows = run.rows("mpi", {f"{name}/{count}": MPI_COST[name] for name in names for count in counts})
     for name, row in timed(rows).items():
         seconds, memory = row["seconds"], row["memory"]
-        cost = max(seconds[f"weft{way}"] / seconds[f"by hand{way}"] for way in ("", ", overlapped"))
+        cost = seconds["weft"] / min(seconds["by hand"], seconds["by hand, overlapped"])
         judge(row, cost, lambda got, want: got <= want)
         if memory["held"] > memory["allowed"] + SPARE_BYTES:
             failures.append(f"MPI {name}: a rank holds {memory['held']:.0f} bytes")
