@@ -91,16 +91,12 @@ class joint_call {
   void check_alike() const {
     const auto cuts = std::get<FirstTarget>(operands_).cuts();
     int gpu = no_gpu;
-    each_spread([&]<class Operand>(const Operand& operand) {
-      static_assert(Operand::rank == rank,
-                    "weft: distributed operands do not broadcast, and must have one rank");
+    each_spread([&](const auto& operand) {
       gpu = common_gpu(operation_, gpu, operand.state().gpu());
       if (operand.whole().ranks != whole().ranks) {
         fail<shape_error>(operation_, ": the arrays are on different communicators");
       }
-      if constexpr (Operand::rank == rank) {
-        if (operand.cuts() == cuts) return;
-      }
+      if (operand.cuts() == cuts) return;
       fail<shape_error>(operation_, ": one array has ", whole().text, ", and another ",
                         operand.whole().text);
     });

@@ -1,6 +1,7 @@
 // `map` and `iterate` of distributed arrays.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <tuple>
@@ -30,12 +31,27 @@ constexpr bool check_operand() {
   return fits;
 }
 
+/// The rank of a distributed operand's points; 0 for any other.
+template <class X>
+inline constexpr int point_rank = 0;
+template <spread X>
+inline constexpr int point_rank<X> = bound_t<X>::rank;
+
+template <class... Xs>
+constexpr bool check_operands() {
+  constexpr int rank = std::max({point_rank<Xs>...});
+  constexpr bool has_one_rank = ((point_rank<Xs> == 0 || point_rank<Xs> == rank) && ...);
+  static_assert(has_one_rank,
+                "weft: distributed operands do not broadcast, and must have one rank");
+  return has_one_rank && (ranks::check_operand<Xs>() && ...);
+}
+
 /// The ordinary operand that `X` gives a rank.
 template <class X>
 struct local : std::type_identity<const std::remove_cvref_t<X>&> {};
 template <spread X>
 struct local<X> {
-  static constexpr int rank = bound_t<X>::rank;
+  static constexpr int rank = point_rank<X>;
   using type = decltype(std::declval<const bound_t<X>&>().for_steps(
       std::declval<const window_plan<rank>&>(), std::declval<const mpi::box<rank>&>()));
 };
@@ -61,7 +77,7 @@ void map_spread(Function& function, const std::tuple<Targets...>& targets, Argum
                 std::index_sequence<Is...>) {
   constexpr bool has_step_number = (is_step_number<std::tuple_element_t<Is, Arguments>> || ...);
   static_assert(!has_step_number, "weft: step_number is an operand of iterate, and not of map");
-  if constexpr ((ranks::check_operand<std::tuple_element_t<Is, Arguments>>() && ...)) {
+  if constexpr (ranks::check_operands<std::tuple_element_t<Is, Arguments>..., Targets...>()) {
     const auto run = [&](const Targets&... each) {
       joint_call<sizeof...(Is), sizeof...(Is), sizeof...(Targets),
                  bound_t<std::tuple_element_t<Is, Arguments>>..., bound_t<Targets>...>
@@ -100,7 +116,7 @@ template <class Count, class Function, class... Xs>
   requires(std::is_arithmetic_v<Count> && (detail::ranks::spread<Xs> || ...))
 void iterate(Count steps, Function function, Xs&&... xs) {
   static_assert(detail::integer<Count>, "weft: iterate's count of steps must be an integer");
-  if constexpr (detail::integer<Count> && (detail::ranks::check_operand<Xs>() && ...)) {
+  if constexpr (detail::integer<Count> && detail::ranks::check_operands<Xs...>()) {
     detail::ranks::iterate_spread([&] { return detail::checked_steps(steps); }, function,
                                   std::forward<Xs>(xs)...);
   }
