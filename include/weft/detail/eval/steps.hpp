@@ -52,6 +52,12 @@ class stepper<Space, steps_job<Call, slots<std::index_sequence<Fs...>, Fields...
   }
 
  private:
+  static constexpr bool stays_in_registers =
+      std::same_as<Space, device> && !job_type::has_neighbours;
+
+  /// Up to this many elements, one copy of a whole field is quicker than one for each end.
+  static constexpr int64_t most_copied_for_a_rim = 1 << 17;
+
   /// An operand that reads the state must see each step's values where they belong.
   bool is_state_read() const { return (is_read<Fs>() || ...); }
 
@@ -70,12 +76,6 @@ class stepper<Space, steps_job<Call, slots<std::index_sequence<Fs...>, Fields...
       }
     }
   }
-
-  static constexpr bool stays_in_registers =
-      std::same_as<Space, device> && !job_type::has_neighbours;
-
-  /// Up to this many elements, one copy of a whole field is quicker than one for each end.
-  static constexpr int64_t most_copied_for_a_rim = 1 << 17;
 
   template <std::size_t F>
   auto whole() const {
