@@ -87,7 +87,7 @@ CPU_LINALG_COST = {f"{name}_{n}": 1.05 for name in ("matmul", "solve", "qr", "sv
 # The share of its target that a CPU row must reach, since timings there are noisy.
 CPU_ALLOWANCE = 0.95
 
-# Time of a step over that of the faster one written by hand, with overlap or without, at most.
+# Time of a step over that of the one written by hand, at most: with overlap, and without.
 MPI_COST = {"strong": 1.05, "weak": 1.05, "weak_small": 0.9}
 
 # Time to compile a file over that of its peer, at most: Thrust under nvcc, and otherwise xtensor.

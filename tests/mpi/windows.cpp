@@ -249,15 +249,18 @@ TEST_CASE("so have bundles, bare fields and read-only windows, whose radii diffe
   });
 }
 
-TEST_CASE("so have large blocks, whose uncut axes wrap by the rule and not through halos") {
-  for (const int size : {1, 2}) {
-    on_ranks(size, [](MPI_Comm comm) {
-      const mpi::decomposition grid(comm, {521, 509}, {.halo = {6, 1}, .periodic = true});
-      const std::array rules{ends{rule(boundary::wrap), rule(boundary::wrap)}};
+TEST_CASE("so have blocks that are large enough for several steps in a pass") {
+  const ends ring{rule(boundary::wrap), rule(boundary::wrap)};
+  const ends walls{rule(boundary::reflect), boundary::constant(word{7})};
+  for (const auto& [size, rules] :
+       {std::pair(1, std::array{ring, ring}), {2, {ring, ring}}, {3, {walls, ring}}}) {
+    on_ranks(size, [&, each = rules](MPI_Comm comm) {
+      const mpi::decomposition grid(comm, {787, 509},
+                                    {.halo = {8, 1}, .periodic = true, .parts = {0, 1}});
       twins<word, 2> u(grid, 1);
       const twins<word, 2> gain(grid, 2);
-      iterate(5, one_field{}, window_with<2, 1>(u.parts, rules), gain.parts, step_number);
-      iterate(5, one_field{}, window_with<2, 1>(u.whole, rules), gain.whole, step_number);
+      iterate(7, one_field{}, window_with<2, 1>(u.parts, each), gain.parts, step_number);
+      iterate(7, one_field{}, window_with<2, 1>(u.whole, each), gain.whole, step_number);
       CHECK(u.agree());
     });
   }

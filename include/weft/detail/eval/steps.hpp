@@ -51,16 +51,7 @@ class stepper<Space, steps_job<Call, slots<std::index_sequence<Fs...>, Fields...
     if (!run_if_fast()) run_passes(is_state_read());
   }
 
- private:
-  static constexpr bool stays_in_registers =
-      std::same_as<Space, device> && !job_type::has_neighbours;
-
-  /// Up to this many elements, one copy of a whole field is quicker than one for each end.
-  static constexpr int64_t most_copied_for_a_rim = 1 << 17;
-
-  /// An operand that reads the state must see each step's values where they belong.
-  bool is_state_read() const { return (is_read<Fs>() || ...); }
-
+  /// Takes one step in each pass, or all in one where the state stays in registers.
   void run_passes(bool feeds_back) {
     const launch_scope<Space> scope(job_.gpu);
     const auto owners = job_.template make_spares<Space>(feeds_back);
@@ -76,6 +67,13 @@ class stepper<Space, steps_job<Call, slots<std::index_sequence<Fs...>, Fields...
       }
     }
   }
+
+ private:
+  static constexpr bool stays_in_registers =
+      std::same_as<Space, device> && !job_type::has_neighbours;
+
+  /// Up to this many elements, one copy of a whole field is quicker than one for each end.
+  static constexpr int64_t most_copied_for_a_rim = 1 << 17;
 
   template <std::size_t F>
   auto whole() const {
@@ -112,6 +110,9 @@ class stepper<Space, steps_job<Call, slots<std::index_sequence<Fs...>, Fields...
     };
     return (reads(item_at<Is>(job_.leaves), start_of<Is, Leaves::tracks...>) || ...);
   }
+
+  /// An operand that reads the state must see each step's values where they belong.
+  bool is_state_read() const { return (is_read<Fs>() || ...); }
 
   /// Copies `points` of field `F` from one of its copies to the other, if it has two.
   template <std::size_t F>
