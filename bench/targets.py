@@ -99,7 +99,7 @@ for speeds in (SERIAL_STEPS_SPEED, THREADED_STEPS_SPEED):
                for size in ("", "_cached")}
 
 # Time of a step over that of the one written by hand, at most: with overlap, and without.
-MPI_COST = {"strong": 1.05, "weak": 1.05, "weak_small": None}
+MPI_COST = {"strong": 1.05, "weak": 1.05, "weak_small": 0.9}
 
 # Time to compile a file over that of its peer, at most: Thrust under nvcc, and otherwise xtensor.
 BUILD_COST = {"one_nvcc": 1.25, "one_host": 1.0, "fifty_nvcc": None, "fifty_host": None}
