@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -68,7 +69,7 @@ void run_fused(const char* operation, std::index_sequence<Is...>, const First& f
     detail::with_unfolded<sink_tracks - 1>(
         space, detail::ready_to_read<Space>(leaves),
         [&]<bool Fast>(iteration& planned, const auto& read, std::bool_constant<Fast>) {
-          planned.simplify();
+          if constexpr (!std::same_as<decltype(read), const leaves_type&>) planned.simplify();
           backend<Space>::template run<Fast>(planned, sinks, read);
         });
   }

@@ -15,6 +15,7 @@
 
 #include <weft/core/convert.hpp>
 #include <weft/detail/form/nodes.hpp>
+#include <weft/kernels/host/loop_copy.hpp>
 #include <weft/kernels/host/prefetch.hpp>
 #include <weft/kernels/host/streaming.hpp>
 #include <weft/kernels/loop_hints.hpp>
@@ -281,13 +282,6 @@ inline constexpr int repeats_needed =
         ? highest<int>
         : line_bytes /
               std::min(sizeof(T), walker<Node, 0>::buffers > 0 ? sizeof(float) : sizeof(T));
-
-/// How a loop holds its functor. A copy keeps the scalars in registers: no store can change it.
-inline constexpr std::size_t largest_copy = 512;
-template <class Node>
-using loop_copy_t =
-    std::conditional_t<std::is_trivially_copyable_v<Node> && sizeof(Node) <= largest_copy, Node,
-                       const Node&>;
 
 /// The signature of `evaluate_rows`, which lets one traversal serve every expression.
 using rows_function = void(const void* node, const input_rows* inputs, const output_rows& out);

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <weft/kernels/host/loop_copy.hpp>
 #include <weft/kernels/host/threads.hpp>
 #include <weft/kernels/index_box.hpp>
 #include <weft/kernels/loop_hints.hpp>
@@ -19,11 +20,7 @@ template <int Rank, class Function, std::size_t... Outer>
 WEFT_HOST_LOOP void visit_indices(const shape_t<Rank>& shape, const Function& functor,
                                   int64_t first, int64_t last,
                                   std::index_sequence<Outer...> /*axes*/) {
-  // A copy keeps the views' addresses and strides in registers: no store can change it.
-  constexpr std::size_t largest_functor = 1024;
-  constexpr bool copies = std::is_trivially_copy_constructible_v<std::decay_t<Function>> &&
-                          sizeof(std::decay_t<Function>) <= largest_functor;
-  std::conditional_t<copies, const std::decay_t<Function>, const Function&> function = functor;
+  const loop_copy_t<std::decay_t<Function>> function = functor;
 
   int64_t index[std::size_t{Rank}];
   int64_t rest = first;

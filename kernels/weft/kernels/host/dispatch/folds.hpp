@@ -18,13 +18,7 @@ namespace cpu {
 /// The loop that writes `node`, which must outlive it, as `T`s.
 template <class T, bool WholeLines = false, class Node>
 erased_loop loop_of(const Node& node) {
-  return [&]<std::size_t... Is>(std::index_sequence<Is...>) {
-    if constexpr (WholeLines) {
-      return erased_loop{&node, &cpu::evaluate_lines<T, Node, Is...>};
-    } else {
-      return erased_loop{&node, &cpu::evaluate_rows<T, Node, Is...>};
-    }
-  }(std::make_index_sequence<std::size_t{Node::inputs}>{});
+  return {&node, cpu::rows_loop<T, Node, WholeLines>()};
 }
 
 /// The ports of a pass's sinks, in order.

@@ -25,9 +25,16 @@ auto leaves_of(const Leaves& leaves) {
   return cpu::leaves_from<First>(leaves, indices_below<Sink::inputs>{});
 }
 
-template <class T, class Node, std::size_t... Is>
-constexpr rows_function* rows_loop(std::index_sequence<Is...>) {
-  return &cpu::evaluate_rows<T, Node, Is...>;
+/// The loop that writes a `Node` as `T`s.
+template <class T, class Node, bool WholeLines = false>
+constexpr rows_function* rows_loop() {
+  return []<std::size_t... Is>(std::index_sequence<Is...>) {
+    if constexpr (WholeLines) {
+      return &cpu::evaluate_lines<T, Node, Is...>;
+    } else {
+      return &cpu::evaluate_rows<T, Node, Is...>;
+    }
+  }(indices_below<Node::inputs>{});
 }
 
 /// The stores of a pass, in order.
@@ -70,7 +77,7 @@ class sink_loops<store_sink<Node, Ts...>, First, Leaves> {
       loop.points = &patch_evaluator<whole, tuple<Ts...>>::run;
       ports.repeats = highest<int>;
     } else {
-      loop.rows = cpu::rows_loop<Ts..., Node>(indices_below<Node::inputs>{});
+      loop.rows = cpu::rows_loop<Ts..., Node>();
       ports.repeats = std::max(ports.repeats, repeats_needed<Ts..., Node>);
     }
     int k = 0;
