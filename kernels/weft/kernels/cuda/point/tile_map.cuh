@@ -97,12 +97,15 @@ struct tile_map {
       }
     }
 #pragma unroll 1
-    for (int more = is_alone ? 0 : moves[Items - 1];; --more) {
-      const values one[1] = {gpu::read_all(leaves, at.first + 1)};
-      take(one, at);
-      if (more == 0 || !has_rolls<Leaves>) return;
+    for (int item = 0;; ++item) {
+      // Or the compiler would keep a running address in registers for every track.
+      if constexpr (has_rolls<Leaves>) asm volatile("" : "+r"(item));
+      place here = at;
 #pragma unroll
-      for (int track = 0; track < Tracks; ++track) at.first[track] += steps[track];
+      for (int track = 0; track < Tracks; ++track) here.first[track] += item * steps[track];
+      const values one[1] = {gpu::read_all(leaves, here.first + 1)};
+      take(one, here);
+      if (is_alone || item == moves[Items - 1] || !has_rolls<Leaves>) return;
     }
   }
 
