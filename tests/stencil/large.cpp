@@ -75,6 +75,46 @@ TEST_CASE_TEMPLATE("large windows agree with NumPy, alone and in a fused pass", 
   CHECK(numpy.agrees());
 }
 
+struct far_reaching {
+  WEFT_HD int operator()(window_view<int, 4, 4, 4> w) const {
+    return w(-4, 0, 0) + 2 * w(3, -4, 0) + 3 * w(0, 4, -3) + 4 * w(4, 0, 4);
+  }
+};
+
+TEST_CASE("a window of a large radius agrees with rolls, also where its source is flipped") {
+  const array_of<int, 3> a = seeded<int>({171, 161, 163}, 1);
+  const auto check = [](const auto& u) {
+    const auto at = [&](int i, int j, int k) {
+      return eval(roll(roll(roll(u, -i, 0), -j, 1), -k, 2));
+    };
+    const auto out = eval(map(far_reaching{}, window<4>(u, boundary::wrap)));
+    CHECK(item(count_nonzero(out != at(-4, 0, 0) + 2 * at(3, -4, 0) + 3 * at(0, 4, -3) +
+                                        4 * at(4, 0, 4))) == 0);
+  };
+  check(a(_, _, _));
+  check(flip(a, 0));
+}
+
+struct upwind {
+  WEFT_HD double operator()(window_view<bundle<double, 3>, 2, 1> w, int k) const {
+    return w(2 * k, 0)[0] + 2 * w(0, k)[1] + 3 * w(k, -k)[2] + 4 * w(-1, 0)[1];
+  }
+};
+
+TEST_CASE("a window of wide bundles takes offsets that differ from point to point") {
+  const array_of<double, 3> a = cast<double>(seeded<int>({3, 67, 131}, 1));
+  const array_of<int, 2> k = seeded<int>({67, 131}, 2, -1, 1);
+  const auto at = [&](int member, int i, int j) {
+    return eval(roll(roll(a(member), -i, 0), -j, 1));
+  };
+  auto expected = zeros<double, space>({67, 131});
+  for (const int each : {-1, 0, 1}) {
+    expected += (k == each) * (at(0, 2 * each, 0) + 2 * at(1, 0, each) + 3 * at(2, each, -each) +
+                               4 * at(1, -1, 0));
+  }
+  CHECK(values(map(upwind{}, window<2, 1>(bundled<3>(a), boundary::wrap), k)) == values(expected));
+}
+
 struct by_table {
   WEFT_HD float operator()(window_view<float, 1> w, int k) const {
     const float near[] = {w(-1), w(0), w(1)};
@@ -98,9 +138,7 @@ struct corners {
   }
 };
 
-TEST_CASE("a window covers more than 2^32 elements" * doctest::test_suite("huge")) {
-  constexpr std::int64_t rows = 66'001;
-  constexpr std::int64_t columns = 65'537;
+void compare_corners(std::int64_t rows, std::int64_t columns) {
   const auto i = arange<std::int64_t>(rows)(_, newaxis);
   const auto j = arange<std::int64_t>(columns);
   const auto at = [&](int di, int dj) {
@@ -112,6 +150,12 @@ TEST_CASE("a window covers more than 2^32 elements" * doctest::test_suite("huge"
   const auto out = eval(e);
   CHECK(item(count_nonzero(out != cast<std::uint8_t>(at(-1, -1) + 2 * at(1, 1)))) == 0);
   CHECK(item(sum(e)) == item(sum(out)));
+}
+
+TEST_CASE("a window covers more than 2^32 elements" * doctest::test_suite("huge")) {
+  compare_corners(66'001, 65'537);
+  // Neighbours are more than 2^31 elements apart.
+  compare_corners(2, (std::int64_t{1} << 31) + 5);
 }
 #endif
 

@@ -58,11 +58,19 @@ struct hopper_tuning {
     /// points.
     static constexpr int patch_bytes = 32;
     static constexpr int most_points = 4;
+    /// In three dimensions a window of this radius has so many planes that it repays a deeper one.
+    static constexpr int far_radius = 4;
+    static constexpr int most_far_points = 8;
+    /// Stars of up to this many bytes, which fill 80 registers, may be loaded ahead of the
+    /// function.
+    static constexpr int early_bytes = 320;
     /// The most threads along a row, where a block also has rows side by side.
-    static constexpr std::int64_t row_threads = 128;
-    /// A thread takes up to this many patches in turn, while the threads are still `plenty`. With
-    /// more, the blocks in flight cover more than the second-level cache holds.
-    static constexpr int most_turns = 4;
+    static constexpr std::int64_t row_threads = 64;
+    /// The threads on a multiprocessor take up to this many patches between them, while the threads
+    /// are still `plenty`. With more, those in flight cover more than the second-level cache holds.
+    static constexpr int resident_patches = 4096;
+    /// A sum plans for this many threads there, since its order may not depend on the card.
+    static constexpr int usual_resident = 1024;
     static constexpr std::int64_t plenty = 1 << 19;
   };
 

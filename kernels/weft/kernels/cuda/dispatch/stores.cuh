@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -28,6 +27,13 @@
 namespace weft::detail {
 namespace gpu {
 
+/// The threads of `kernel` that fit on a multiprocessor.
+inline int resident_threads(const void* kernel) {
+  int blocks = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, block_threads, 0), "launch");
+  return std::max(blocks, 1) * block_threads;
+}
+
 /// The launches of an assignment, and what its types say of a thread's share.
 template <class Assignment>
 struct launcher;
@@ -45,19 +51,14 @@ struct launcher<assignment<slots<std::index_sequence<Ks...>, Ts...>, Node,
   static constexpr int widest =
       std::max({int{sizeof(Ts)}..., int{sizeof(typename Leaves::value_type)}...});
 
-  static constexpr int power_of_two(int wanted, int fewest, int most) {
-    return static_cast<int>(
-        std::bit_floor(static_cast<unsigned>(std::clamp(wanted, fewest, most))));
-  }
-
   static constexpr int lanes =
       points::bytes_a_thread / std::max({int{sizeof(Ts)}..., bytes_read<Leaves>...});
-  static constexpr int sheet_items =
-      power_of_two(std::min(tuning::sheets::widest_bytes / widest, tuning::sheets::all_bytes / all),
-                   1, tuning::sheets::most_items);
+  static constexpr int sheet_items = power_of_two_within(
+      std::min(tuning::sheets::widest_bytes / widest, tuning::sheets::all_bytes / all), 1,
+      tuning::sheets::most_items);
   static constexpr int tile_items =
-      power_of_two(has_rolls<leaves_type> ? points::item_bytes / all : 0,
-                   std::min(lanes, points::most_items), points::most_items);
+      power_of_two_within(has_rolls<leaves_type> ? points::item_bytes / all : 0,
+                          std::min(lanes, points::most_items), points::most_items);
   static constexpr int tile_blocks = tile_items > lanes ? points::item_blocks : 0;
 
   static void in_general(const work_type& work, const iteration& space) {
@@ -131,6 +132,21 @@ struct launcher<assignment<slots<std::index_sequence<Ks...>, Ts...>, Node,
     return true;
   }
 
+  static WEFT_BOOKKEEPING bool try_patches(const work_type& work, space_type& space,
+                                           track_bytes bytes) {
+    using traversal_type = patch_traversal<work_type, leaves_type>;
+    // It only tunes the plan, so the first GPU's answer serves all.
+    static const int resident =
+        resident_threads(reinterpret_cast<const void*>(patch_kernel<traversal_type>));
+    const tile_plan plan = detail::plan_patches(space, bytes, work.leaves, resident);
+    if (plan.thread_count > launch_limit) return false;
+    const int64_t blocks = divide_up(plan.thread_count, block_threads);
+    launch_kernel<patch_kernel<traversal_type>, launch_time::early>(
+        blocks, block_threads,
+        awaiting<traversal_type>{{work, {space, plan}}, starts_early(blocks)});
+    return true;
+  }
+
   static WEFT_BOOKKEEPING void in_sheets(const work_type& work, space_type& space,
                                          track_bytes bytes) {
     using traversal_type = sheet_traversal<work_type, sheet_items>;
@@ -147,9 +163,7 @@ struct launcher<assignment<slots<std::index_sequence<Ks...>, Ts...>, Node,
                                         track_bytes bytes) {
     space.pad_to(1);
     if constexpr (has_windows<leaves_type>) {
-      return space.rank() <= fast_rank &&
-             try_tiles<patch_traversal<work_type, leaves_type>>(
-                 work, space, detail::plan_patches(space, bytes, work.leaves));
+      return space.rank() <= fast_rank && try_patches(work, space, bytes);
     } else {
       if (space.rank() <= fast_rank) {
         if constexpr ((linear_leaf<Leaves> && ...)) {

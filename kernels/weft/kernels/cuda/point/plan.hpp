@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 
 #include <weft/core/config.hpp>
@@ -12,6 +13,11 @@ namespace weft::detail {
 
 /// The most axes that the fast kernels take.
 inline constexpr int fast_rank = 4;
+
+/// `wanted`, brought within these limits and rounded down to a power of two.
+constexpr int power_of_two_within(int wanted, int fewest, int most) {
+  return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(wanted, fewest, most))));
+}
 
 /// Whether the destination and each operand can move in aligned packs of `lanes` elements along
 /// axis 0, or is constant along it. `addresses` are those of the tracks' first elements.

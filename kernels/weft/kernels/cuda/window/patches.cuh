@@ -6,11 +6,16 @@
 #include <type_traits>
 #include <utility>
 
+#include <weft/kernels/cuda/early_start.cuh>
 #include <weft/kernels/cuda/point/tile_map.cuh>
 #include <weft/kernels/cuda/window/plan.hpp>
 #include <weft/kernels/cuda/window/read.cuh>
 
 namespace weft::detail::gpu {
+
+struct no_wait {
+  __device__ __forceinline__ void operator()() const {}
+};
 
 template <int Tracks, class Leaves>
 struct patch_map;
@@ -32,9 +37,10 @@ struct patch_map<Tracks, slots<std::index_sequence<Is...>, Leaves...>> : tile_ma
 
   /// Calls `take(values, first)` on each of the thread's whole patches, and then on each point that
   /// is left, as a patch of one. `values[row][item]` has those of the leaves.
-  template <class Take>
+  /// It calls `await()` before it touches memory.
+  template <class Take, class Await = no_wait>
   __device__ __forceinline__ void visit(std::uint32_t thread, const leaves_type& leaves,
-                                        const Take& take) const {
+                                        const Take& take, const Await& await = {}) const {
     const int own_rows = has_patches ? rows : 1;
     auto at = this->locate(thread, static_cast<std::uint32_t>(own_rows));
     if (at.left <= 0) return;
@@ -46,11 +52,13 @@ struct patch_map<Tracks, slots<std::index_sequence<Is...>, Leaves...>> : tile_ma
     const bool is_inside =
         turns > 0 && (is_interior<Is>(item_at<Is>(leaves), at.first, turns * depth) && ...);
     // A warp that parted here would go both ways in turn.
-    if (__all_sync(__activemask(), is_inside)) {
+    const bool all_inside = __all_sync(__activemask(), is_inside);
+    await();
+    if (all_inside) {
       take_patches<known::interior>(at.first, turns, leaves, take);
       items -= turns * depth;
     } else if constexpr (depth > 1) {
-      take_patches<known::patch>(at.first, turns, leaves, take);
+      take_patches<known::narrow>(at.first, turns, leaves, take);
       items -= turns * depth;
     }
     const int rows_here = rows == 1 ? 1 : min(own_rows, at.rows_left);
@@ -62,7 +70,9 @@ struct patch_map<Tracks, slots<std::index_sequence<Is...>, Leaves...>> : tile_ma
         here[track] = rows_here == 1 ? moved(at.first, track, 0, point)
                                      : moved(at.first, track, point % rows, point / rows);
       }
-      const tuple<read_t<Leaves>...> one[1][1] = {{gpu::read_all(leaves, here + 1)}};
+      const tuple<decltype(read_point<known::narrow, Is>(&item_at<Is>(leaves), here, 0, 0))...>
+          one[1][1] = {{{{read_point<known::narrow, Is>(&item_at<Is>(leaves), here, 0, 0)}...}}};
+      hold_loads();
       take(one, here);
       if constexpr (depth == 1) break;
     }
@@ -83,15 +93,15 @@ struct patch_map<Tracks, slots<std::index_sequence<Is...>, Leaves...>> : tile_ma
                                               [[maybe_unused]] int items) const {
     bool is_inside = true;
     if constexpr (is_window_leaf<Leaf>) {
+      const auto place = window_place<Leaf, known::narrow>::of(leaf, first + track_of<I>);
 #pragma unroll
       for (int axis = 0; axis < Leaf::rank; ++axis) {
         if (Leaf::radius(axis) == 0) continue;
-        const int64_t low = leaf.first[axis] + first[track_of<I> + axis];
         const int more = axis == 0   ? (items - 1) * this->steps[track_of<I>]
                          : axis == 1 ? rows - 1
                                      : 0;
-        is_inside &= low >= Leaf::radius(axis);
-        is_inside &= low + more < leaf.extents[axis] - Leaf::radius(axis);
+        is_inside &= place.room[axis][0] >= Leaf::radius(axis);
+        is_inside &= place.room[axis][1] >= Leaf::radius(axis) + more;
       }
     }
     return is_inside;
@@ -109,6 +119,16 @@ struct patch_map<Tracks, slots<std::index_sequence<Is...>, Leaves...>> : tile_ma
     }
   }
 
+  template <class Leaf, known Known>
+  static __device__ __forceinline__ auto prepared(const window_place<Leaf, Known>& place) {
+    if constexpr (patch_shape<leaves_type>::loads_early &&
+                  is_memory_leaf<decltype(Leaf::source.leaf)>) {
+      return loaded_place<Leaf, Known>(place);
+    } else {
+      return place;
+    }
+  }
+
   template <known Known, std::size_t I, class Leaf>
   __device__ __forceinline__ auto read_point(const Leaf* leaf, const int* first, int row,
                                              int item) const {
@@ -118,7 +138,7 @@ struct patch_map<Tracks, slots<std::index_sequence<Is...>, Leaves...>> : tile_ma
       here[track] = moved(first, track_of<I> + track, row, item);
     }
     if constexpr (is_window_leaf<Leaf>) {
-      return window_place<Leaf, Known>::of(*leaf, here);
+      return prepared(window_place<Leaf, Known>::of(*leaf, here));
     } else {
       return gpu::read(*leaf, here);
     }
@@ -127,7 +147,12 @@ struct patch_map<Tracks, slots<std::index_sequence<Is...>, Leaves...>> : tile_ma
   template <known Known, std::size_t I, class Leaf>
   static __device__ __forceinline__ auto read_point(const window_place<Leaf, Known>& corner,
                                                     const int* /*first*/, int row, int item) {
-    return corner.after(item, row);
+    return prepared(corner.after(item, row));
+  }
+
+  /// Keeps the compiler from putting off each early load until its value is needed.
+  static __device__ __forceinline__ void hold_loads() {
+    if constexpr (patch_shape<leaves_type>::loads_early) asm volatile("" ::: "memory");
   }
 
   /// Asks for the planes that the next patch adds.
@@ -159,6 +184,7 @@ struct patch_map<Tracks, slots<std::index_sequence<Is...>, Leaves...>> : tile_ma
         const int item = point / rows;
         patch[row][item] = {{read_point<Known, Is>(item_at<Is>(corners), first, row, item)}...};
       }
+      hold_loads();
       take(patch, first);
 #pragma unroll
       for (int track = 0; track < Tracks; ++track)
@@ -176,26 +202,36 @@ struct patch_map<Tracks, slots<std::index_sequence<Is...>, Leaves...>> : tile_ma
 /// points from sharing the loads of earlier ones.
 template <class Assignment, class Leaves>
 struct patch_traversal {
-  __device__ __forceinline__ void operator()(std::uint32_t thread) const {
-    map.visit(thread, work.leaves,
-              [&]<class Values, std::size_t Rows, std::size_t Items>(
-                  const Values(&values)[Rows][Items], const int* first) {
-                typename Assignment::result_type results[Rows * Items];
+  template <class Await>
+  __device__ __forceinline__ void operator()(std::uint32_t thread, const Await& await) const {
+    map.visit(
+        thread, work.leaves,
+        [&]<class Values, std::size_t Rows, std::size_t Items>(const Values(&values)[Rows][Items],
+                                                               const int* first) {
+          typename Assignment::result_type results[Rows * Items];
 #pragma unroll
-                for (int k = 0; k < int{Rows * Items}; ++k) {
-                  results[k] = work.compute(values[k % int{Rows}][k / int{Rows}]);
-                }
+          for (int k = 0; k < int{Rows * Items}; ++k) {
+            results[k] = work.compute(values[k % int{Rows}][k / int{Rows}]);
+          }
 #pragma unroll
-                for (int k = 0; k < int{Rows * Items}; ++k) {
-                  work.store(results[k], [&](int track) {
-                    return map.moved(first, track, k % int{Rows}, k / int{Rows});
-                  });
-                }
-              });
+          for (int k = 0; k < int{Rows * Items}; ++k) {
+            work.store(results[k], [&](int track) {
+              return map.moved(first, track, k % int{Rows}, k / int{Rows});
+            });
+          }
+        },
+        await);
   }
 
   Assignment work;
   patch_map<Assignment::tracks, Leaves> map;
 };
+
+/// A thread finds its place while the kernel before this one still runs.
+template <class Traversal>
+__global__ void __launch_bounds__(block_threads)
+    patch_kernel(const __grid_constant__ awaiting<Traversal> launched) {
+  launched.traversal(blockIdx.x * block_threads + threadIdx.x, [&] { launched.await(); });
+}
 
 }  // namespace weft::detail::gpu

@@ -3,9 +3,9 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <utility>
 
 #include <weft/detail/form/window_leaf.hpp>
@@ -13,24 +13,34 @@
 
 namespace weft::detail {
 
-/// What sizes a patch: the windows' bytes at one point, their rank, and whether they reach along
-/// their second axis.
+/// What sizes a patch: the windows' bytes at one point and in their stars, their rank, their radius
+/// along the first axis, and whether they reach along the second.
 struct window_traits {
   int bytes = 0;
+  int star_bytes = 0;
   int rank = 0;
+  int radius = 0;
   bool spans_rows = false;
 
   constexpr window_traits operator+(const window_traits& other) const {
-    return {bytes + other.bytes, std::max(rank, other.rank), spans_rows || other.spans_rows};
+    return {bytes + other.bytes, star_bytes + other.star_bytes, std::max(rank, other.rank),
+            std::max(radius, other.radius), spans_rows || other.spans_rows};
   }
 };
+
+/// A window's *star* is its point and the neighbours along each axis.
+template <class Leaf>
+inline constexpr int star_size = 1 + 2 * Leaf::radii_before(Leaf::rank);
 
 template <class Leaf>
 inline constexpr window_traits traits_of{};
 template <class Leaf>
   requires is_window_leaf<Leaf>
-inline constexpr window_traits traits_of<Leaf>{
-    Leaf::members * int{sizeof(typename Leaf::value_type)}, Leaf::rank, Leaf::radius(1) > 0};
+inline constexpr window_traits traits_of<Leaf> = [] {
+  constexpr int bytes = Leaf::members * int{sizeof(typename Leaf::value_type)};
+  return window_traits{bytes, bytes * star_size<Leaf>, Leaf::rank, Leaf::radius(0),
+                       Leaf::radius(1) > 0};
+}();
 
 /// A patch is `depth` points along the windows' first axis, by `rows` along their second. It never
 /// extends along the last of several, where a warp's threads lie side by side.
@@ -41,13 +51,42 @@ template <class Indices, class... Leaves>
 struct patch_shape<slots<Indices, Leaves...>> {
   using policy = tuning::windows;
   static constexpr window_traits all = (... + traits_of<Leaves>);
-  static constexpr int points = static_cast<int>(std::bit_floor(
-      static_cast<unsigned>(std::clamp(policy::patch_bytes / all.bytes, 1, policy::most_points))));
+  static constexpr int points =
+      power_of_two_within(policy::patch_bytes / all.bytes, 1,
+                          all.rank > 2 && all.radius >= policy::far_radius ? policy::most_far_points
+                                                                           : policy::most_points);
   static constexpr int rows = all.spans_rows && all.rank > 2 && points > 2 ? 2 : 1;
   static constexpr int depth = points / rows;
   /// Turns keep the planes that they share in the first-level cache.
   static constexpr bool may_turn = all.rank > 2 && depth > 1;
+  /// Whether a point's stars are loaded before its function is called.
+  static constexpr bool loads_early = points == 1 && all.star_bytes <= policy::early_bytes;
 };
+
+/// Whether the elements that a window in memory reads for two patches of `depth` are within 30 bits
+/// of the first point, but for the detours of axis 0, and the other axes have extents as narrow.
+template <class Leaf>
+bool has_narrow_reach([[maybe_unused]] const Leaf& leaf, [[maybe_unused]] int depth) {
+  constexpr int64_t limit = launch_limit / 2;
+  if constexpr (is_window_leaf<Leaf>) {
+    if (!is_memory_leaf<decltype(leaf.source.leaf)>) return true;
+    int64_t span = 0;
+    for (int axis = 0; axis < Leaf::rank; ++axis) {
+      const int64_t hops = std::min<int64_t>(axis == 0 ? 2 * depth : 1, leaf.extents[axis] - 1);
+      span += (hops + Leaf::radius(axis)) * std::abs(leaf.strides[axis][0]);
+      if (axis == 0) continue;
+      if (Leaf::radius(axis) > 0 && leaf.extents[axis] > limit) return false;
+      int64_t longest = 0;
+      for (int entry = Leaf::entry_of(axis, 0); entry < Leaf::entry_of(axis + 1, 0); ++entry) {
+        longest = std::max(longest, std::abs(leaf.detours[entry][0]));
+      }
+      span += longest;
+    }
+    return span <= limit;
+  } else {
+    return true;
+  }
+}
 
 /// Whether a window, whose tracks have these `strides` on an axis, moves along it by one step of
 /// its own axis `along`, and if it is memory, is contiguous along its last.
@@ -80,11 +119,17 @@ int axis_following(const iteration& space,
 
 /// Reorders `space`, pads it to `fast_rank` axes, and tiles it: in patches where the windows all
 /// follow its axes, and otherwise with one point for each thread. The rows of a patch then lie
-/// along axis 1, and its depth along the item axis.
-template <class Leaves>
-WEFT_BOOKKEEPING tile_plan plan_patches(iteration& space, track_bytes bytes, const Leaves& leaves) {
-  using shape = patch_shape<Leaves>;
+/// along axis 1, and its depth along the item axis. A GPU's multiprocessor holds `resident` threads
+/// of the kernel. Where a window reaches too far, the plan has more threads than any launch.
+template <std::size_t... Is, class... Leaves>
+WEFT_BOOKKEEPING tile_plan plan_patches(iteration& space, track_bytes bytes,
+                                        const slots<std::index_sequence<Is...>, Leaves...>& leaves,
+                                        int resident = tuning::windows::usual_resident) {
+  using shape = patch_shape<tuple<Leaves...>>;
   using policy = tuning::windows;
+  if (!(detail::has_narrow_reach(item_at<Is>(leaves), shape::depth) && ...)) {
+    return {.threads = {}, .item_axis = 0, .thread_count = highest<int64_t>};
+  }
   // Only in one dimension is a thread's patch spread along a row.
   constexpr int first_axis = shape::all.rank > 1 ? 1 : 0;
   const auto find = [&](int along) {
@@ -108,8 +153,8 @@ WEFT_BOOKKEEPING tile_plan plan_patches(iteration& space, track_bytes bytes, con
         std::clamp<int64_t>(block_threads / width, 1, divide_up(space.extent(1), shape::rows));
   }
   plan = covering(space, plan, shape::depth);
-  while (shape::may_turn && plan.thread_count > policy::plenty &&
-         plan.items < policy::most_turns * shape::depth) {
+  const int most_items = policy::resident_patches / resident * shape::depth;
+  while (shape::may_turn && plan.thread_count > policy::plenty && 2 * plan.items <= most_items) {
     plan = covering(space, plan, 2 * plan.items);
   }
   return plan;
