@@ -86,8 +86,13 @@ struct hopper_tuning {
     /// Threads that keep the memory busy. More would pay too often for combining a block's states.
     static constexpr std::int64_t reading_threads = 1 << 21;
     static constexpr std::int64_t storing_threads = 1 << 22;
-    /// A second launch takes as long as this many rounds.
+    /// Handing states to another block takes as long as this many rounds.
     static constexpr std::int64_t unsplit_rounds = 4;
+    /// Up to this many blocks hand their states over within the launch, if a thread then collects
+    /// no more than so many in turn. A block takes up to so many rounds to keep within both.
+    static constexpr std::int64_t most_collected_blocks = 1024;
+    static constexpr std::int64_t states_a_collector = 4;
+    static constexpr std::int64_t collected_rounds = 4;
     /// Spread lanes keep a warp's accesses adjacent at any alignment, but idle at the end of a row,
     /// which must therefore have this many packs.
     static constexpr std::int64_t spread_row = 256;

@@ -1,5 +1,5 @@
-// The device back end of a pass with folds: one launch, and another for what blocks leave
-// unfinished.
+// The device back end of a pass with folds: one launch, and for a large one another, which combines
+// what its blocks leave unfinished.
 #pragma once
 
 #include <cstddef>
@@ -80,6 +80,26 @@ void through_partials(const iteration& space, Pass work, int64_t slots, const Fi
   });
 }
 
+/// Calls `launch(space, work, handover)` for a kernel in which `splits` blocks share each result.
+/// Their states are combined by that kernel if it `collects`, and otherwise by another.
+template <class Pass, class Launch>
+void launch_shared(const iteration& space, const Pass& work, int64_t splits, bool collects,
+                   const Launch& launch) {
+  if (splits == 1) return launch(space, work, handover{});
+  if (!collects) {
+    return gpu::through_partials(
+        space, work, splits,
+        [&](const iteration& dense, const Pass& diverted) { launch(dense, diverted, handover{}); });
+  }
+  const int64_t results = kept_count(space);
+  const auto bytes = static_cast<std::size_t>(splits * results) *
+                     letters_for<typename Pass::states> * sizeof(letter);
+  const auto scratch = allocate<std::uint8_t, device>("reduce", shape_t<1>{bytes}, no_gpu);
+  launch(space, work,
+         handover{reinterpret_cast<letter*>(scratch.elements.data), new_tag(),
+                  static_cast<std::uint32_t>(splits), static_cast<std::uint32_t>(results)});
+}
+
 /// Halves what is too large for a launch. Halves of a reduced axis are combined afterwards.
 template <class Pass>
 void run_in_halves(iteration& space, const Pass& work, bool is_empty) {
@@ -112,16 +132,13 @@ bool try_tiled_pass(const iteration& whole, const Pass& work, track_bytes bytes)
   if (plan.thread_count > launch_limit) return false;
   const int64_t rounds = rounds_of_tiles(plan);
   const int64_t blocks = divide_up(plan.thread_count, rounds * block_threads);
-  const auto launch = [&](const iteration& planned, Pass moved) {
+  const auto launch = [&](const iteration& planned, Pass moved, const handover& relay) {
     moved.advance(planned.starts());
     launch_tiles<tiled_pass<Pass>::blocks>(
-        blocks, tiled_pass<Pass>{moved, {planned, plan}, static_cast<std::uint32_t>(rounds)});
+        blocks,
+        tiled_pass<Pass>{moved, {planned, plan}, static_cast<std::uint32_t>(rounds), relay});
   };
-  if (blocks > 1) {
-    gpu::through_partials(space, work, blocks, launch);
-  } else {
-    launch(space, work);
-  }
+  gpu::launch_shared(space, work, blocks, can_collect(1, blocks, block_threads), launch);
   return true;
 }
 
@@ -135,7 +152,7 @@ void run_pass(const iteration& whole, const Pass& work, bool is_empty) {
     if (!is_empty && gpu::try_tiled_pass(space, work, bytes)) return;
   }
   const fold_plan plan = plan_folds(space, bytes, Pass::grain, is_empty);
-  const auto launch = [&](const iteration& planned, Pass moved) {
+  const auto launch = [&](const iteration& planned, Pass moved, const handover& relay) {
     moved.advance(planned.starts());
     const void* addresses[Pass::tracks] = {};
     moved.list_addresses(addresses);
@@ -143,13 +160,10 @@ void run_pass(const iteration& whole, const Pass& work, bool is_empty) {
         Pass::is_linear && folds_in_packs(planned, plan, bytes, addresses, Pass::lanes);
     launch_kernel<fold_kernel<Pass>, launch_time::early>(
         plan.tiles() * plan.splits, block_threads,
-        fold_traversal<Pass>(moved, planned, plan, in_packs));
+        fold_traversal<Pass>(moved, planned, plan, in_packs, relay));
   };
-  if (plan.splits > 1) {
-    gpu::through_partials(space, work, plan.splits, launch);
-  } else {
-    launch(space, work);
-  }
+  gpu::launch_shared(space, work, plan.splits, can_collect(plan.tiles(), plan.splits, plan.members),
+                     launch);
 }
 
 }  // namespace gpu

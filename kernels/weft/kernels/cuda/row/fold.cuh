@@ -4,132 +4,25 @@
 // alignment cannot change a sum.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <utility>
 
 #include <weft/kernels/cuda/early_start.cuh>
-#include <weft/kernels/cuda/row/fold_sinks.cuh>
-#include <weft/kernels/cuda/window/read.cuh>
+#include <weft/kernels/cuda/row/pass.cuh>
 
 namespace weft::detail::gpu {
 
-/// The sinks and the leaves of a pass, and what follows from their types.
-template <class Sinks, class Leaves>
-struct pass;
-
-template <std::size_t... Ss, class... Sinks, std::size_t... Is, class... Leaves>
-struct pass<slots<std::index_sequence<Ss...>, Sinks...>,
-            slots<std::index_sequence<Is...>, Leaves...>> {
-  using sinks_type = tuple<Sinks...>;
-  using leaves_type = tuple<Leaves...>;
-  template <std::size_t S, class Sink>
-  using feeder_of = feeder<Sink, start_of<S, Sinks::inputs...>>;
-  using states = tuple<typename feeder_of<Ss, Sinks>::state...>;
-  using values = tuple<read_t<Leaves>...>;
-
-  static constexpr int tracks = ((1 + track_count<leaves_type>)+... + Sinks::tracks);
-  static constexpr bool is_linear = (linear_leaf<Leaves> && ...);
-  static constexpr bool stores = (!Sinks::folds || ...);
-  static constexpr int widest = std::max({0, bytes_read<Leaves>..., Sinks::widest_written...});
-  /// Without memory to move, more lanes would only lengthen the kernel.
-  static constexpr int wanted_lanes = widest > 0
-                                          ? std::max(tuning::points::bytes_a_thread / widest, 1)
-                                          : 2;
-  /// A point with windows has loads enough of its own.
-  static constexpr bool is_windowed = has_windows<leaves_type>;
-  static constexpr int lanes = is_windowed ? 1 : wanted_lanes;
-  /// A second pack keeps enough bytes in flight where the operands are few.
-  static constexpr int packs =
-      !stores && !is_windowed && sizeof...(Leaves) <= 4 && lanes <= 4 ? 2 : 1;
-  /// Whether a kernel in tiles is compiled for it too.
-  static constexpr bool may_be_tiled = (is_windowed || (sizeof...(Leaves) > 4 && lanes <= 4)) &&
-                                       (needs_of<leaves_type> & needs_table) == 0;
-  static constexpr int short_results = packs > 1 && sizeof...(Leaves) <= 2 ? 4 : packs;
-  static constexpr fold_grain grain{lanes, packs, stores, short_results};
-
-  pass(const sinks_type& sinks, const leaves_type& sources)
-      : feeders{{{item_at<Ss>(sinks)}}...}, leaves(sources) {}
-
-  /// Moves to the start of each track.
-  void advance(const int64_t* starts) {
-    advance_all(leaves, starts + 1);
-    (item_at<Ss>(feeders).advance(starts[0], starts + sink_track<Ss, leaves_type, Sinks...>), ...);
-  }
-
-  /// Calls `visit(feeder)` on each sink that folds.
-  template <class Visit>
-  void for_each_fold(const Visit& visit) {
-    const auto if_folds = [&](auto& feeder) {
-      if constexpr (decltype(feeder.sink)::folds) visit(feeder);
-    };
-    (if_folds(item_at<Ss>(feeders)), ...);
-  }
-
-  /// Sets the entry of each track that is an offset into memory.
-  void list_addresses(const void** addresses) const {
-    ((addresses[1 + Is] = gpu::address_of(item_at<Is>(leaves))), ...);
-    (item_at<Ss>(feeders).list_addresses(addresses + sink_track<Ss, leaves_type, Sinks...>), ...);
-  }
-
-  __device__ __forceinline__ states identity() const {
-    return {{item_at<Ss>(feeders).identity()}...};
-  }
-
-  __device__ __forceinline__ states combine(const states& a, const states& b) const {
-    return {{item_at<Ss>(feeders).combine(item_at<Ss>(a), item_at<Ss>(b))}...};
-  }
-
-  __device__ __forceinline__ void read_packed([[maybe_unused]] const int* at,
-                                              [[maybe_unused]] const int* step, values* to) const {
-    if constexpr (is_linear) {
-      [[maybe_unused]] const tuple<pack<to_cuda_t<typename Leaves::value_type>, lanes>...> inputs{
-          {gpu::read_pack<lanes>(item_at<Is>(leaves), at[1 + Is], step[1 + Is])}...};
-#pragma unroll
-      for (int lane = 0; lane < lanes; ++lane) to[lane] = {{item_at<Is>(inputs).lanes[lane]}...};
-    }
-  }
-
-  /// A lane past the end of the row repeats the first one's loads, which needs no branch.
-  __device__ __forceinline__ void read_singly(const int* at, const int* step, pack_place place,
-                                              values* to) const {
-#pragma unroll
-    for (int lane = 0; lane < lanes; ++lane) {
-      const int moves = place.has(lane) ? lane : 0;
-      int here[tracks];
-#pragma unroll
-      for (int track = 0; track < tracks; ++track) here[track] = at[track] + moves * step[track];
-      to[lane] = gpu::read_all(leaves, here + 1);
-    }
-  }
-
-  template <class Values, std::size_t Lanes>
-  __device__ __forceinline__ states take(const Values (&from)[Lanes], const int* at,
-                                         const int* step, pack_place place) const {
-    return {{item_at<Ss>(feeders).take(from, at + sink_track<Ss, leaves_type, Sinks...>,
-                                       step + sink_track<Ss, leaves_type, Sinks...>, place)}...};
-  }
-
-  __device__ __forceinline__ void finish(const states& own, membership place, bool writes,
-                                         int64_t offset) const {
-    (item_at<Ss>(feeders).template finish<(start_of<Ss, int{Sinks::folds}...> > 0)>(
-         item_at<Ss>(own), place, writes, offset),
-     ...);
-  }
-
-  tuple<feeder_of<Ss, Sinks>...> feeders;
-  leaves_type leaves;
-};
-
-/// Follows a `fold_plan`. The states of split `s` go `s * results` places further on.
+/// Follows a `fold_plan`. Without a handover, the states of split `s` go `s * results` places
+/// further on.
 template <class Pass>
 struct fold_traversal {
   static constexpr int tracks = Pass::tracks;
   using states = typename Pass::states;
 
-  fold_traversal(const Pass& planned, const iteration& space, const fold_plan& plan, bool in_packs)
+  fold_traversal(const Pass& planned, const iteration& space, const fold_plan& plan, bool in_packs,
+                 const handover& given)
       : work(planned),
+        relay(given),
         adjacent(plan.adjacent),
         members(plan.members),
         tiles(plan.tiles()),
@@ -186,8 +79,10 @@ struct fold_traversal {
       }
       total = work.combine(total, recent);
     }
-    work.finish(total, {member, members.divisor(), adjacent.divisor()}, is_active && member == 0,
-                base[0] + int64_t{split} * results);
+    const int64_t offset = base[0] + (relay.letters == nullptr ? int64_t{split} * results : 0);
+    work.template finish<members_are::planned>(
+        total, {{member, members.divisor(), adjacent.divisor()}, is_active, result, split, offset},
+        relay);
   }
 
   /// Takes several results of one pack each, and loads them all before it uses any.
@@ -209,8 +104,7 @@ struct fold_traversal {
     for (std::uint32_t item = 0; item < items; ++item) {
       const states total =
           work.combine(work.identity(), work.take(values[item], at[item], step, place));
-      work.finish(total, {0, 1, block_threads}, first + item * block_threads < results,
-                  at[item][0]);
+      if (first + item * block_threads < results) work.write(total, at[item][0]);
     }
   }
 
@@ -275,6 +169,7 @@ struct fold_traversal {
   };
 
   Pass work;
+  handover relay;
   fast_divisor adjacent;
   fast_divisor members;
   fast_divisor tiles;

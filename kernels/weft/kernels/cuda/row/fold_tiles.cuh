@@ -4,13 +4,13 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <weft/kernels/cuda/row/fold.cuh>
+#include <weft/kernels/cuda/row/pass.cuh>
 #include <weft/kernels/cuda/window/patches.cuh>
 
 namespace weft::detail::gpu {
 
 /// A thread's items are the lanes of the pass. A block takes `rounds` blocks of the plan in turn,
-/// and leaves its states at its own number.
+/// and posts its states, or else leaves them at its own number.
 template <class Pass>
 struct tiled_pass {
   /// Three blocks leave a thread 80 registers. That is a tenth faster than the compiler's own
@@ -24,7 +24,9 @@ struct tiled_pass {
     for (std::uint32_t round = 0; round < rounds; ++round) {
       take_tile((blockIdx.x * rounds + round) * block_threads + threadIdx.x, total);
     }
-    work.finish(total, {threadIdx.x, block_threads, 1}, threadIdx.x == 0, blockIdx.x);
+    const int64_t offset = relay.letters == nullptr ? blockIdx.x : 0;
+    work.template finish<members_are::the_block>(
+        total, {{threadIdx.x, block_threads, 1}, true, 0, blockIdx.x, offset}, relay);
   }
 
   __device__ __forceinline__ void take_tile(std::uint32_t thread,
@@ -56,6 +58,7 @@ struct tiled_pass {
                      tile_map<Pass::tracks>>
       map;
   std::uint32_t rounds;
+  handover relay;
 };
 
 }  // namespace weft::detail::gpu

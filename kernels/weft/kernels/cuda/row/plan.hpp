@@ -74,6 +74,13 @@ inline int64_t power_of_two_from(int64_t count) {
   return static_cast<int64_t>(std::bit_ceil(static_cast<std::uint64_t>(count)));
 }
 
+/// Whether one launch finishes `tiles` of results, each shared by `splits` blocks in which a result
+/// has so many `members`.
+inline bool can_collect(int64_t tiles, int64_t splits, int64_t members) {
+  return tiles * splits <= tuning::folds::most_collected_blocks &&
+         splits <= members * tuning::folds::states_a_collector;
+}
+
 /// Sets how many threads and blocks share a result. `contiguous_results` lie side by side in the
 /// operands, and `busy_threads` would keep the GPU's memory busy to the end.
 inline void share_results(fold_plan& plan, int64_t contiguous_results, int64_t busy_threads,
@@ -89,9 +96,14 @@ inline void share_results(fold_plan& plan, int64_t contiguous_results, int64_t b
   plan.groups = block_threads / (plan.adjacent * plan.members);
 
   const int64_t rounds = divide_up(steps, plan.members);
-  const int64_t splits = rounds <= tuning::folds::unsplit_rounds
-                             ? 1
-                             : std::min(divide_up(wanted, plan.members), rounds);
+  int64_t splits = rounds <= tuning::folds::unsplit_rounds
+                       ? 1
+                       : std::min(divide_up(wanted, plan.members), rounds);
+  // A few rounds more take less time than a second launch.
+  const int64_t collected = std::min(
+      plan.members * tuning::folds::states_a_collector,
+      tuning::folds::most_collected_blocks / divide_up(plan.results, plan.adjacent * plan.groups));
+  if (rounds <= collected * tuning::folds::collected_rounds) splits = std::min(splits, collected);
   const int64_t rounds_a_split =
       std::min(divide_up(rounds, splits), int64_t{sequential_rounds} * sequential_rounds);
   plan.splits = divide_up(rounds, rounds_a_split);
