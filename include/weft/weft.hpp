@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weft/array/array.hpp>
+#include <weft/array/capture_until.hpp>
 #include <weft/array/copy.hpp>
 #include <weft/array/create.hpp>
 #include <weft/array/evaluate.hpp>

@@ -106,5 +106,9 @@ void misuse([[maybe_unused]] array<double, 2>& a, [[maybe_unused]] array<int, 1>
   bundled<2>(a) = map([](int i) { return bundle{i, i}; }, n);
 #elif defined(WINDOW_OF_RESULTS)   // weft: a window of bundles needs bundled
   window<1>(map([](int i) { return bundle{i, i}; }, n), boundary::wrap);
+#elif defined(FROZEN_CONDITION)    // bool would never change; give capture_until an array
+  (void)capture_until<host>([] {}, n(0) > 0, 1);
+#elif defined(MANY_CONDITIONS)     // weft: the condition of capture_until must be one bool
+  (void)capture_until<host>([] {}, n > 0, 1);
 #endif
 }

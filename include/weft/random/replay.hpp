@@ -36,6 +36,12 @@ struct graph_draws {
     generator->counter += count;
     expected = *generator;
   }
+
+  /// Corrects the count of `begin_replay`, for a replay that ran the step so many times.
+  void end_loop(std::int64_t steps) {
+    generator->counter += (static_cast<std::uint64_t>(steps) - 1) * count;
+    expected = *generator;
+  }
 };
 
 /// The random numbers of one capture. The draws and generators that its step makes share it.
@@ -74,8 +80,9 @@ class step_draws {
     if (outlived) current_recording()->reject("makes a draw or a generator that outlives it");
     for (graph_draws& draws : generators_) {
       update_on_device(draws.word, {0, draws.count}, true);
-      current_recording()->before_each_replay(
-          [own = std::move(draws)]() mutable { own.begin_replay(); });
+      const auto own = std::make_shared<graph_draws>(std::move(draws));
+      current_recording()->before_each_replay([own] { own->begin_replay(); });
+      current_recording()->after_each_loop([own](std::int64_t steps) { own->end_loop(steps); });
     }
   }
 

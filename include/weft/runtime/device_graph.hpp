@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -28,6 +29,12 @@ struct graph_recorder {
 #if WEFT_HAS_CUDA
 namespace gpu {
 
+using shared_nodes = std::shared_ptr<CUgraph_st>;
+
+inline shared_nodes own_nodes(cudaGraph_t nodes) {
+  return {nodes, [](cudaGraph_t unused) { ignore(cudaGraphDestroy(unused)); }};
+}
+
 struct device_graph {
   void launch() {
     refuse_if_recording("launches a graph");
@@ -48,6 +55,7 @@ struct device_graph {
     each_pinned(*on, &pinned_copies::lead);
     check(cudaGraphLaunch(executable.get(), on->handle), "launch");
     each_pinned(*on, &pinned_copies::add);
+    if (loop_steps != nullptr && !after_each_loop.empty()) report_steps(*on);
     if (fault == nullptr) return;
     const auto held = all.lock();
     on->watch(fault);
@@ -56,6 +64,9 @@ struct device_graph {
   std::vector<allocation> memory;
   std::shared_ptr<CUgraphExec_st> executable;
   std::vector<recording::hook> before_each_replay;
+  std::vector<std::function<void(std::int64_t)>> after_each_loop;
+  /// Where a graph that repeats its step counts, on the device.
+  const std::int64_t* loop_steps = nullptr;
   std::shared_ptr<fault_page> fault;
   std::vector<recording::borrowed> buffers;
   /// The stream that last used `memory`.
@@ -71,6 +82,15 @@ struct device_graph {
           "graph: an array that it uses has been swapped with another, or replaced, since the "
           "capture; capture two steps with their swaps");
     }
+  }
+
+  /// An index error stays for the user's own wait, so that the hooks always run.
+  void report_steps(const stream_state& on) const {
+    std::int64_t steps = 0;
+    check(cudaMemcpyAsync(&steps, loop_steps, sizeof(steps), cudaMemcpyDeviceToHost, on.handle),
+          "launch");
+    check(cudaStreamSynchronize(on.handle), "launch");
+    for (const auto& then : after_each_loop) then(steps);
   }
 
   void order_buffers(stream_state& on) const {
@@ -102,7 +122,7 @@ class device_recording final : public recording {
     if (!traffic_.mark(*captured_)) {
       fail<device_error>("capture: the current stream is already being captured");
     }
-    check(cudaStreamBeginCapture(captured_->handle, cudaStreamCaptureModeThreadLocal), "capture");
+    begin();
     ++allocating_->scopes;
     frame_.emplace(captured_);
     current_recording() = this;
@@ -115,7 +135,10 @@ class device_recording final : public recording {
     for (const hook& cleanup : on_exit_) cleanup();
   }
 
-  std::shared_ptr<device_graph> record(const std::function<void()>& step) {
+  /// The graph that is launched is what `arrange` makes of the step's nodes.
+  std::shared_ptr<device_graph> record(
+      const std::function<void()>& step,
+      const std::function<shared_nodes(shared_nodes)>& arrange = std::identity()) {
     try {
       step();
       // A hook may add another.
@@ -123,14 +146,26 @@ class device_recording final : public recording {
         for (const hook& last : std::exchange(before_end_, {})) last();
       }
       check_arrays();
-      if (!failure_.empty()) throw device_error(failure_);
-      return finish();
+      check(stop(), "capture");
+      return finish(arrange(nodes_));
     } catch (...) {
       abandon();
       // What the step threw later may only follow from that.
       if (!failure_.empty()) throw device_error(failure_);
       throw;
     }
+  }
+
+  /// Takes the nodes so far, which are those of a loop's first test, and goes on without them.
+  shared_nodes take_first_test() {
+    // Such hooks count on one run of the graph's nodes for each step.
+    if (!before_end_.empty()) refuse("draws random numbers in its condition");
+    // A swap in the first test must not pass for undone by the next.
+    check_arrays();
+    const auto held = traffic_.lock();
+    check(end(), "capture");
+    begin();
+    return nodes_;
   }
 
   void* lasting(std::size_t bytes) override {
@@ -168,29 +203,37 @@ class device_recording final : public recording {
     if (journal_.has_emptied()) reject(moves);
     if (!temporaries_.empty()) reject("makes an array that outlives it");
     if (journal_.has_changed()) reject("has swaps that do not cancel out (capture two steps)");
+    if (!failure_.empty()) throw device_error(failure_);
+  }
+
+  void begin() {
+    check(cudaStreamBeginCapture(captured_->handle, cudaStreamCaptureModeThreadLocal), "capture");
+  }
+
+  cudaError_t end() {
+    cudaGraph_t made = nullptr;
+    const cudaError_t status = cudaStreamEndCapture(captured_->handle, &made);
+    if (status == cudaSuccess) nodes_ = own_nodes(made);
+    return status;
   }
 
   /// Ends the capture, and gives CUDA's verdict on it.
   cudaError_t stop() {
     current_recording() = nullptr;
     frame_.reset();
-    cudaGraph_t made = nullptr;
-    const cudaError_t status = cudaStreamEndCapture(captured_->handle, &made);
-    if (status == cudaSuccess) {
-      nodes_.reset(made, [](cudaGraph_t unused) { ignore(cudaGraphDestroy(unused)); });
-    }
+    const cudaError_t status = end();
     traffic_.leave(*allocating_);
     return status;
   }
 
-  std::shared_ptr<device_graph> finish() {
-    check(stop(), "capture");
+  std::shared_ptr<device_graph> finish(const shared_nodes& nodes) {
     cudaGraphExec_t executable = nullptr;
-    check(cudaGraphInstantiate(&executable, nodes_.get(), 0), "capture");
+    check(cudaGraphInstantiate(&executable, nodes.get(), 0), "capture");
     auto made = std::make_shared<device_graph>();
     made->executable.reset(executable,
                            [](cudaGraphExec_t old) { ignore(cudaGraphExecDestroy(old)); });
     made->before_each_replay = std::move(before_each_replay_);
+    made->after_each_loop = std::move(after_each_loop_);
     made->fault = fault_;
     made->buffers = std::move(borrowed_);
     for (borrowed& each : made->buffers) each.holder = each.from.record->holder;
@@ -214,7 +257,7 @@ class device_recording final : public recording {
   std::optional<stream_frame> frame_;
   std::vector<allocation> lasting_;
   std::multimap<std::size_t, allocation> spare_;
-  std::shared_ptr<CUgraph_st> nodes_;
+  shared_nodes nodes_;
 };
 
 }  // namespace gpu

@@ -31,6 +31,12 @@ class recording {
   /// Calls `first` before each launch of the graph, with the launch's stream current.
   void before_each_replay(hook first) { before_each_replay_.push_back(std::move(first)); }
 
+  /// Calls `then(steps)` after each launch of a graph that repeats its step, with the number of
+  /// times that it did. Such a launch must wait to learn that.
+  void after_each_loop(std::function<void(std::int64_t)> then) {
+    after_each_loop_.push_back(std::move(then));
+  }
+
   /// Calls `cleanup`, which must not throw, once the capture is over, whether or not it failed.
   void on_exit(hook cleanup) { on_exit_.push_back(std::move(cleanup)); }
 
@@ -115,6 +121,7 @@ class recording {
 
   std::vector<hook> before_end_;
   std::vector<hook> before_each_replay_;
+  std::vector<std::function<void(std::int64_t)>> after_each_loop_;
   std::vector<hook> on_exit_;
   std::shared_ptr<fault_page> fault_;
   /// The size of each temporary that is alive.
