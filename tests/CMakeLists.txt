@@ -48,6 +48,7 @@ set(both_spaces
   array/random_lives.cpp
   io/npy.cpp
   memory/replay.cpp
+  memory/repeat.cpp
 )
 # These run in both spaces too, with the host's routines from weft_linalg.
 set(linalg
@@ -60,6 +61,7 @@ set(linalg
   linalg/expm.cpp
   linalg/krylov.cpp
   linalg/cg.cpp
+  linalg/cg_stops.cpp
   linalg/lanczos.cpp
   linalg/expm_multiply.cpp
 )
@@ -100,6 +102,7 @@ set(device_only
   memory/graphs.cpp
   memory/copies.cpp
   memory/ordering.cpp
+  reduce/launches.cpp
   linalg/handles.cpp
   linalg/device_methods.cpp
 )

@@ -298,6 +298,22 @@ TEST_CASE("lanczos finds the whole multiplets of a tensor from one that is symme
   CHECK(distance(found.values, list<double>{-1, -1}) < 1e-14);
 }
 
+TEST_CASE("cg solves for a tensor, whether or not it replays its iterations") {
+  const leg half(symmetry::u1(), direction::out, {{1, 1}, {-1, 1}});
+  blocks_of<> b({half, half, half}, {"a", "b", "c"}, 1);
+  b.elements() = array_of<double, 1>{10, 0, 0};
+  // The matrix has 3 on its diagonal, and 1 elsewhere.
+  const auto shifts = [](const blocks_of<>& x) {
+    return eval(3 * x + permute(x, {"b", "c", "a"}).relabel(x.labels()) +
+                permute(x, {"c", "a", "b"}).relabel(x.labels()));
+  };
+  for (const bool capturable : {false, true}) {
+    const auto found = cg(shifts, b, {.capturable = capturable});
+    CHECK(found.iterations == 2);
+    CHECK(distance(values(found.x.elements()), list<double>{4, -1, -1}) < 1e-14);
+  }
+}
+
 #ifdef __CUDACC__
 TEST_CASE("a capture that fails gives tensors their legs back with their buffers") {
   auto small = maker(2).tensor({bond({1, 1}), bond({1, 1})}, {"i", "j"}, 1);

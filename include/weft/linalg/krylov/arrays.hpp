@@ -84,6 +84,12 @@ struct flat_elements {
   static auto beside(const V& x, const V& /*y*/) { return of(x); }
 };
 
+/// Whether one GPU has all the `flat_elements` of a vector, so that it can finish an inner product.
+template <class V>
+inline constexpr bool whole_on_device = false;
+template <class T, int Rank>
+inline constexpr bool whole_on_device<array<T, Rank, device>> = true;
+
 /// The traits of a vector that has `flat_elements`, as fused passes.
 template <class V>
 struct fused_traits {

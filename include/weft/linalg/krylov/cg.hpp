@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
@@ -10,10 +9,11 @@
 #include <functional>
 #include <limits>
 #include <optional>
-#include <span>
 #include <utility>
 
 #include <weft/linalg/krylov/arguments.hpp>
+#include <weft/linalg/krylov/cg_on_device.hpp>
+#include <weft/linalg/krylov/cg_state.hpp>
 #include <weft/ops/division.hpp>
 
 namespace weft {
@@ -52,6 +52,9 @@ struct cg_options {
   std::optional<V> start{};
   /// A Hermitian positive definite operator near the inverse, in either form.
   detail::sealed::any_preconditioner<V> preconditioner{};
+  /// A promise that `capture` can record the operator and the preconditioner, and that their host
+  /// code need not run again. A device then replays the iterations.
+  bool capturable = false;
 };
 
 /// What `cg` found.
@@ -66,38 +69,58 @@ struct cg_result {
 
 namespace detail::krylov {
 
-/// Moves `x` along `p` and `r` along `q = A p`, by `rz / <p, q>`. Returns `<p, q>` and `<r, r>`.
-template <class V>
-std::array<double, 2> descend(double rz, const V& p, const V& q, V& x, V& r) {
-  if constexpr (plain_array<V>) {
-    std::array<real_of<V>, 2> sums{};
-    krylov::fetch(p, std::span<real_of<V>>(sums), 0, [&](const auto& slot) {
-      const auto products = [](const auto& a, const auto& b) {
-        return weft::real(weft::conj(a) * b);
-      };
-      weft::fuse(weft::store_sum(slot(0), products(krylov::flat(p), krylov::flat(q))));
-      // The step borrows the second slot, which `fuse` reads before it writes.
-      const auto step = slot(1);
-      weft::assign(step, rz / slot(0));
-      const auto next_r = krylov::flat(r) - step * krylov::flat(q);
-      weft::fuse(weft::store(krylov::flat(x), krylov::flat(x) + step * krylov::flat(p)),
-                 weft::store(krylov::flat(r), next_r),
-                 weft::store_sum(slot(1), products(next_r, next_r)));
-    });
-    return {sums[0], sums[1]};
-  } else {
-    const double pq = krylov::real_inner(p, q);
-    krylov::axpby(rz / pq, p, 1, x);
-    krylov::axpby(-rz / pq, q, 1, r);
-    return {pq, krylov::real_inner(r, r)};
-  }
-}
+/// The iteration with its scalars on the host, for any vector.
+template <class V, class Apply>
+struct host_iteration {
+  Apply& apply;
+  const std::function<void(const V&, V&)>& precondition;
+  V& x;
+  V& r;
+  V& p;
+  V& q;
 
-inline void check_positive(const char* what, const char* result, double form, int64_t iteration) {
-  krylov::check_finite("cg", result, form);
-  if (form <= 0) {
-    fail<indefinite_error>("cg: ", what, " is not positive definite: its quadratic form is ", form,
-                           " in iteration ", iteration);
+  /// Iterates until `state` stops.
+  void run(cg_state& state) {
+    for (double share = 0; state.is_running;) {
+      if (precondition) {
+        precondition(r, q);
+        share = state.take_rz(krylov::real_inner(r, q));
+        if (!state.is_running) return;
+      }
+      krylov::axpby(1, precondition ? q : r, share, p);
+      krylov::apply_into("cg", apply, p, q);
+      const double length = state.take_pq(krylov::real_inner(p, q));
+      if (!state.is_running) return;
+      share = state.take_rr(descend(length));
+    }
+  }
+
+  /// Moves `x` along `p` and `r` along `q = A p`. Returns `<r, r>`.
+  double descend(double length) {
+    if constexpr (plain_array<V>) {
+      const auto step = static_cast<real_of<V>>(length);
+      real_of<V> squares = 0;
+      const auto next_r = krylov::flat(r) - step * krylov::flat(q);
+      weft::fuse(
+          weft::store(krylov::flat(x), krylov::flat(x) + step * krylov::flat(p)),
+          weft::store(krylov::flat(r), next_r),
+          weft::store_sum(weft::wrap(&squares, {1}), weft::real(weft::conj(next_r) * next_r)));
+      return squares;
+    } else {
+      krylov::axpby(length, p, 1, x);
+      krylov::axpby(-length, q, 1, r);
+      return krylov::real_inner(r, r);
+    }
+  }
+};
+
+template <class V, class Apply>
+auto iteration_of(Apply& apply, const cg_options<V>& options, V& x, V& r, V& p, V& q) {
+  const auto& precondition = options.preconditioner.apply;
+  if constexpr (whole_on_device<V>) {
+    return device_iteration<V, Apply>(apply, precondition, options.capturable, x, r, p, q);
+  } else {
+    return host_iteration<V, Apply>{apply, precondition, x, r, p, q};
   }
 }
 
@@ -110,7 +133,6 @@ cg_result<V> conjugate_gradients(Apply& apply, const V& b, double length, double
   V r = has_start ? krylov::blank_like(b) : b;
   V p = b;
   V q = krylov::blank_like(b);
-  const auto& precondition = options.preconditioner.apply;
   const auto true_residual = [&] {
     krylov::apply_into("cg", apply, x, r);
     krylov::axpby(1, b, -1, r);
@@ -128,31 +150,18 @@ cg_result<V> conjugate_gradients(Apply& apply, const V& b, double length, double
   // from the true one and aims lower, until rounding allows no more progress.
   constexpr double lower_aim = 0.25;
   constexpr double least_progress = 0.5;
-  double aim = std::max(tolerance, epsilon<V>) * length;
-  double before = std::numeric_limits<double>::infinity();
-  for (int64_t iterations = 0;; aim *= lower_aim) {
+  auto iteration = krylov::iteration_of(apply, options, x, r, p, q);
+  cg_state state{std::max(tolerance, epsilon<V>) * length, options.max_iterations};
+  for (double before = std::numeric_limits<double>::infinity();; state.aim *= lower_aim) {
     const double residual = std::sqrt(rr) / length;
-    if (residual <= tolerance || iterations == options.max_iterations ||
+    if (residual <= tolerance || state.iterations == options.max_iterations ||
         residual > least_progress * before) {
-      return {std::move(x), residual <= tolerance, iterations, residual};
+      return {std::move(x), residual <= tolerance, state.iterations, residual};
     }
     before = residual;
-    for (double last_rz = 0; std::sqrt(rr) > aim && iterations < options.max_iterations;) {
-      ++iterations;
-      double rz = rr;
-      if (precondition) {
-        precondition(r, q);
-        rz = krylov::real_inner(r, q);
-        check_positive("the preconditioner", "the preconditioner's result", rz, iterations);
-      }
-      krylov::axpby(1, precondition ? q : r, last_rz == 0 ? 0 : rz / last_rz, p);
-      krylov::apply_into("cg", apply, p, q);
-      const auto [pq, next_rr] = krylov::descend(rz, p, q, x, r);
-      check_positive("the operator", operator_result, pq, iterations);
-      krylov::check_finite("cg", "the residual", next_rr);
-      rr = next_rr;
-      last_rz = rz;
-    }
+    state.restart(rr);
+    iteration.run(state);
+    state.check();
     rr = true_residual();
     krylov::check_finite("cg", "the residual", rr);
   }

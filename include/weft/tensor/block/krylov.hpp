@@ -28,6 +28,9 @@ struct flat_elements<block_tensor<T, Space>> {
   }
 };
 
+template <class T>
+inline constexpr bool whole_on_device<block_tensor<T, device>> = true;
+
 }  // namespace detail::krylov
 
 /// An operator's result must be like its argument, but may have other labels.
