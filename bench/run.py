@@ -27,7 +27,8 @@ PARTS = {
     "cpu_network": Part(run_cpu_network, targets.CPU_BLOCK_SPEED | targets.CPU_SWEEP_SPEED),
     "mpi": Part(run_mpi, targets.MPI_COST),
     "gpu": Part(run_gpu, targets.GPU_SHARE | targets.GPU_AWKWARD_SHARE | targets.GPU_LOOP_SHARE
-                | targets.GPU_POINT_SHARE | targets.GPU_CALL_COST | targets.GPU_REPLAY_SPEED),
+                | targets.GPU_POINT_SHARE | targets.GPU_CALL_COST | targets.GPU_REPLAY_SPEED
+                | targets.GPU_SOLVER_COST),
     "gpu_programs": Part(run_gpu_programs, targets.GPU_PROGRAM_SPEED),
     "gpu_models": Part(run_gpu_models, targets.GPU_MODEL_SPEED),
     "gpu_linalg": Part(run_gpu_linalg, targets.GPU_MATMUL_COST | targets.GPU_LINALG_SPEED),

@@ -27,6 +27,8 @@ GPU_POINT_SHARE = WINDOW_SHARE | {"transpose_fused": GPU_SHARE["transpose"]}
 GPU_CALL_COST = {"small": 1.15, "small_dyn": 1.15}
 # Speed of a replayed step over that of its launches, at least.
 GPU_REPLAY_SPEED = {"replay": 3}
+# Time of an iteration of the library's cg over that of the example's graph, at most.
+GPU_SOLVER_COST = {"library_cg_128": 1.5}
 # Time of a product over that of a bare cuBLAS call, at most.
 GPU_MATMUL_COST = {"matmul_128": 1.10, "matmul_128_dyn": 1.10, "matmul_128_f32": 1.10,
                    "matmul_4096": 1.02, "matmul_4096_f32": 1.02}
@@ -39,6 +41,7 @@ RESIDUAL_ALLOWANCE = 3
 # Speed of an example's step over that of the fastest peer, at least.
 GPU_PROGRAM_SPEED = {f"{name}_{size}": speed for size, speed in [(256, 1.5), (4096, 1.0)]
                      for name in ("gray_scott", "cavity", "cg")}
+GPU_PROGRAM_SPEED["cg_256"] = 1.3
 # Speed of a model's step as a point function over that of the fastest peer, at least.
 GPU_MODEL_SPEED = {"hdiff_64": 1.3, "hdiff_512": 1.8, "lbm_256": 5, "lbm_2048": 2.9,
                    "euler_256": 4, "euler_2048": 3.2, "lorenz_65536": None, "lorenz_8388608": 1.0,

@@ -98,14 +98,13 @@ void check(cudaError_t status, std::source_location where) {
                            ": " + cudaGetErrorString(status));
 }
 
-void time_row(std::string_view name, long long bytes, std::vector<contender>& contenders) {
+void time_row(std::string_view name, long long bytes, std::vector<contender>& contenders,
+              int steps_a_call) {
   // A call's cost is the host's, which is far noisier than the device's memory.
   constexpr int device_rounds = 11, call_rounds = 101;
-  if (bytes > 0) {
-    interleave(contenders, device_rounds, device_seconds);
-  } else {
-    interleave(contenders, call_rounds, call_seconds);
-  }
+  interleave(contenders, bytes > 0 ? device_rounds : call_rounds, [&](const contender& each) {
+    return (bytes > 0 ? device_seconds(each) : call_seconds(each)) / steps_a_call;
+  });
   report_times("gpu", name, contenders, bytes);
 }
 

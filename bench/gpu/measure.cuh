@@ -28,8 +28,10 @@ constexpr std::int64_t area = std::int64_t{side} * side;
 /// Throws unless `status` is success.
 void check(cudaError_t status, std::source_location where = std::source_location::current());
 
-/// Times the contenders and reports. A row of no `bytes` is timed for the cost of a call.
-void time_row(std::string_view name, long long bytes, std::vector<contender>& contenders);
+/// Times the contenders and reports. A row of no `bytes` is timed for the cost of a call. Where a
+/// call takes several steps, the time is that of one.
+void time_row(std::string_view name, long long bytes, std::vector<contender>& contenders,
+              int steps_a_call = 1);
 
 /// Rows whose operands all have one shape; that broadcast, rearrange or slice; that reduce; and
 /// that are a step of a simulation.

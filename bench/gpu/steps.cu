@@ -1,8 +1,12 @@
 // The GPU rows that are a step of a simulation: replayed, launched, and written by hand with CUB.
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
+#include <weft/linalg/krylov/cg.hpp>
+
 #include "../../examples/support/poisson.hpp"
+#include "../../examples/support/replay.hpp"
 #include "peers/gpu_cub_sums.cuh"
 
 namespace bench {
@@ -65,22 +69,72 @@ struct cub_poisson {
 
 void cg(std::string_view name) {
   constexpr long long words_a_cell = 11;
-  constexpr int checked_iterations = 4;
+  // The example's swaps cancel out in two steps.
+  constexpr int steps_a_call = 2, checked_calls = 2;
   // With no tolerance it never stops.
   example::poisson<device> solver(cg_side, 0);
-  const auto iteration = weft::capture([&] { solver.step(); });
+  const auto iterations = example::capture_steps(solver, steps_a_call);
   cub_poisson peer;
-  std::vector<contender> contenders{{"weft", [&] { iteration.launch(); }},
-                                    {"launched", [&] { solver.step(); }},
-                                    {"CUB", [&] { peer.iterate(); }}};
+  const auto repeated = [](auto step) {
+    return [step] {
+      for (int i = 0; i < steps_a_call; ++i) step();
+    };
+  };
+  std::vector<contender> contenders{{"weft", [&] { iterations.launch(); }},
+                                    {"launched", repeated([&] { solver.step(); })},
+                                    {"CUB", repeated([&] { peer.iterate(); })}};
   for (const contender& each : {contenders[0], contenders[1]}) {
-    for (int i = 0; i < checked_iterations; ++i) {
+    for (int i = 0; i < checked_calls; ++i) {
       each.run();
-      peer.iterate();
+      contenders[2].run();
     }
     if (!agree(solver.solution(), peer.x)) return report_wrong("gpu", name, each);
   }
-  time_row(name, words_a_cell * sizeof(double) * cg_cells, contenders);
+  time_row(name, words_a_cell * sizeof(double) * cg_cells, contenders, steps_a_call);
+}
+
+struct minus_laplacian {
+  WEFT_HD double operator()(weft::window_view<double, 1, 1> w) const {
+    return 4 * w(0, 0) - w(-1, 0) - w(1, 0) - w(0, -1) - w(0, 1);
+  }
+};
+
+/// An iteration of the library's `cg` is a whole call, with its set-up and its capture, divided by
+/// its iterations. That of the example is a step of its graph.
+void library_cg(std::string_view name) {
+  constexpr std::int64_t n = 128;
+  constexpr double cg_tolerance = 1e-8;
+  constexpr int rounds = 21, calls = 4;
+  example::poisson<device> solver(n, cg_tolerance);
+  const weft::graph steps = example::capture_steps(solver);
+  while (item(!solver.has_converged())) steps.launch();
+  const std::int64_t iterations = solver.iterations();
+
+  const auto b = weft::full<double, device>({n, n}, 1 / ((n + 1.0) * (n + 1.0)));
+  const auto apply = [](const auto& x) {
+    return map(minus_laplacian{}, weft::window<1>(x, weft::boundary::constant(0.0)));
+  };
+  const auto solve = [&](bool capturable) {
+    return weft::cg(apply, b, {.tolerance = cg_tolerance, .capturable = capturable});
+  };
+  const std::int64_t replays = (iterations + example::steps_a_replay - 1) / example::steps_a_replay;
+  std::vector<contender> contenders{{"weft", [&] { solve(true); }},
+                                    {"launched", [&] { solve(false); }},
+                                    {"example", [&] {
+                                       for (std::int64_t i = 0; i < replays; ++i) steps.launch();
+                                     }}};
+  for (const bool capturable : {true, false}) {
+    const auto found = solve(capturable);
+    if (found.iterations != iterations || !allclose(found.x, solver.solution(), cg_tolerance, 0)) {
+      return report_wrong("gpu", name, contenders[capturable ? 0 : 1]);
+    }
+  }
+  interleave(contenders, rounds, [&](const contender& each) {
+    const std::int64_t count =
+        each.name == "example" ? replays * example::steps_a_replay : iterations;
+    return wall_seconds(each.run, calls, [] { weft::synchronize(); }) / static_cast<double>(count);
+  });
+  report_times("gpu", name, contenders);
 }
 
 struct triad_at {
@@ -108,6 +162,8 @@ void replay(std::string_view name) {
 
 }  // namespace
 
-std::vector<row> step_rows() { return {{"cg", cg}, {"replay", replay}}; }
+std::vector<row> step_rows() {
+  return {{"cg", cg}, {"library_cg_128", library_cg}, {"replay", replay}};
+}
 
 }  // namespace bench

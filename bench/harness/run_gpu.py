@@ -9,7 +9,7 @@ from harness.tables import (PEERS, Run, judge, microseconds, show_missing, show_
 from targets import (GPU_AWKWARD_SHARE, GPU_BLOCK_SPEED, GPU_CALL_COST, GPU_LINALG_SPEED,
                      GPU_LOOP_SHARE, GPU_MATMUL_COST, GPU_MEAN_SHARE, GPU_NETWORK_SPEED,
                      GPU_POINT_SHARE, GPU_PROGRAM_SPEED, GPU_REPLAY_SPEED, GPU_SHARE,
-                     GPU_WORST_SHARE, RESIDUAL_ALLOWANCE, SERIES)
+                     GPU_SOLVER_COST, GPU_WORST_SHARE, RESIDUAL_ALLOWANCE, SERIES)
 
 
 def mean_row(rows):
@@ -76,9 +76,17 @@ def run_gpu(programs, names, failures, with_peers):
     run.show("GPU", "microseconds a step, and weft's replay's speed over its launches'", replays,
              microseconds, "speed")
 
+    solvers = run.rows("gpu", GPU_SOLVER_COST)
+    for row in timed(solvers).values():
+        judge(row, row["seconds"]["weft"] / row["seconds"]["example"],
+              lambda got, want: got <= want)
+    run.show("GPU", "microseconds an iteration, and the library's time over the example's", solvers,
+             microseconds, "cost")
+
     show_missing(shares | awkward | loops | calls)
     return {"facts": run.facts, "copy_bytes_a_second": copy_rate, "share": shares,
-            "awkward": awkward, "point": points, "loop": loops, "call": calls, "replay": replays}
+            "awkward": awkward, "point": points, "loop": loops, "call": calls, "replay": replays,
+            "solver": solvers}
 
 
 def run_gpu_linalg(programs, names, failures, with_peers):

@@ -7,7 +7,20 @@
 
 namespace example {
 
+/// One point's step along the direction `p`, whose image is `ap`: the next solution, residual and
+/// direction.
+struct descent {
+  WEFT_HD auto operator()(double x, double r, double p, double ap, double alpha,
+                          double beta) const {
+    const double next_r = r - alpha * ap;
+    return weft::outputs{x + alpha * p, next_r, next_r + beta * p};
+  }
+};
+
 /// Solves -laplacian(u) = 1 on the unit square, with u = 0 around n x n inner points.
+///
+/// The textbook's iteration sums twice, since it needs the next residual's square for `beta`. That
+/// square is also `alpha^2 <Ap, Ap> - <r, r>`, so one pass can take all the sums (Meurant's form).
 template <class Space>
 class poisson {
  public:
@@ -17,31 +30,36 @@ class poisson {
         r_(weft::full<double, Space>({n, n}, source(n))),
         padded_p_(weft::zeros<double, Space>({n + 2, n + 2 * margin})),
         rr_(weft::full<double, Space>({}, first_rr(n))),
-        goal_(tolerance * tolerance * first_rr(n)) {}
+        goal_(tolerance * tolerance * first_rr(n)) {
+    shifted(padded_p_, 0, 0) = r_;
+  }
 
-  /// Three passes, which move 9 words a cell, and no wait. After convergence it changes neither the
-  /// solution nor the count, so the host need not look after each one.
+  /// Two passes, which move 8 words a cell, and no wait. After convergence it changes neither the
+  /// solution nor the count, so a loop need not look after each one.
   void step() {
     using weft::fuse, weft::store, weft::store_sum;
-    // Lazy, so each use sees the latest residual.
-    const auto running = rr_ > goal_;
-    auto p = shifted_p(0, 0);
-    p = r_ + where(running, rr_ / previous_rr_, 0) * p;
+    const auto p = shifted(padded_p_, 0, 0);
+    // Computing it in both passes is faster than storing it.
+    const auto ap = 4 * p - shifted(padded_p_, -1, 0) - shifted(padded_p_, 1, 0) -
+                    shifted(padded_p_, 0, -1) - shifted(padded_p_, 0, 1);
+    fuse(store_sum(rr_, square(r_)), store_sum(pq_, p * ap), store_sum(qq_, square(ap)));
 
-    // Computing it twice is faster than storing it.
-    const auto ap = 4 * p - shifted_p(-1, 0) - shifted_p(1, 0) - shifted_p(0, -1) - shifted_p(0, 1);
-    sum(p * ap, weft::into(pq_));
-    fuse(store(alpha_, where(running, rr_ / pq_, 0)), store(previous_rr_, rr_),
+    const auto running = rr_ > goal_;
+    const auto alpha = rr_ / pq_;
+    fuse(store(alpha_, where(running, alpha, 0)),
+         store(beta_, where(running, alpha * qq_ / pq_ - 1, 0)),
          store(iterations_, iterations_ + running));
 
-    const auto next_r = r_ - alpha_ * ap;
-    fuse(store(x_, x_ + alpha_ * p), store(r_, next_r), store_sum(rr_, square(next_r)));
+    map(descent{}, x_, r_, p, ap, alpha_, beta_, into(x_, r_, shifted(next_p_, 0, 0)));
+    swap(padded_p_, next_p_);
   }
 
   const weft::array<double, 2, Space>& solution() const { return x_; }
 
-  // These two wait for the device.
-  bool is_running() const { return item(rr_) > goal_; }
+  /// Whether the last step found nothing left to do. It is lazy, so each use sees the latest step.
+  auto has_converged() const { return rr_ <= goal_; }
+
+  /// It waits for the device.
   std::int64_t iterations() const { return item(iterations_); }
 
  private:
@@ -57,17 +75,16 @@ class poisson {
     return static_cast<double>(n * n) * source(n) * source(n);
   }
 
-  auto shifted_p(std::int64_t down, std::int64_t right) {
+  auto shifted(field& padded, std::int64_t down, std::int64_t right) const {
     const std::int64_t n = x_.shape(0);
-    return padded_p_(weft::slice(1 + down, 1 + down + n),
-                     weft::slice(margin + right, margin + right + n));
+    return padded(weft::slice(1 + down, 1 + down + n),
+                  weft::slice(margin + right, margin + right + n));
   }
 
   field x_, r_, padded_p_;
+  field next_p_ = padded_p_;
   scalar rr_;
-  scalar previous_rr_ = rr_;
-  scalar pq_ = weft::zeros_like(rr_);
-  scalar alpha_ = weft::zeros_like(rr_);
+  scalar pq_, qq_, alpha_, beta_;
   weft::array<std::int64_t, 0, Space> iterations_ = weft::zeros_like<std::int64_t>(rr_);
   double goal_;
 };
