@@ -36,6 +36,8 @@ GPU_STEP_GAIN = dict.fromkeys(
 GPU_CALL_COST = {"small": 1.15, "small_dyn": 1.15}
 # Speed of a replayed step over that of its launches, at least.
 GPU_REPLAY_SPEED = {"replay": 3}
+# Time of an iteration of the library's cg over that of the example's graph, at most.
+GPU_SOLVER_COST = {"library_cg_128": 1.5}
 # Time of a product over that of a bare cuBLAS call, at most.
 GPU_MATMUL_COST = {"matmul_128": 1.10, "matmul_128_dyn": 1.10, "matmul_128_f32": 1.10,
                    "matmul_4096": 1.02, "matmul_4096_f32": 1.02}

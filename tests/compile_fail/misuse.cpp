@@ -118,5 +118,9 @@ void misuse([[maybe_unused]] array<double, 2>& a, [[maybe_unused]] array<int, 1>
   iterate(2, [](int i) { return bundle{i, i}; }, n);
 #elif defined(STEP_FLOAT_COUNT)    // count of steps must be an integer
   iterate(1e3, [](int i) { return i; }, n);
+#elif defined(FROZEN_CONDITION)    // bool would never change; give capture_until an array
+  (void)capture_until<host>([] {}, n(0) > 0, 1);
+#elif defined(MANY_CONDITIONS)     // weft: the condition of capture_until must be one bool
+  (void)capture_until<host>([] {}, n > 0, 1);
 #endif
 }
