@@ -25,6 +25,12 @@ struct spread {
   WEFT_HD int operator()(window_view<int, 1> w) const { return w(-1) + w(1); }
 };
 
+struct adding_around {
+  WEFT_HD int operator()(window_view<int, 1> a, window_view<int, 1> b) const {
+    return a(0) + b(-1) + b(1);
+  }
+};
+
 struct adding {
   WEFT_HD int operator()(int a, int b) const { return a + b; }
 };
@@ -86,6 +92,24 @@ TEST_CASE("an operand that reads the state sees each step's values") {
   auto both = from_values(list<int>{1, 10, 2, 20});
   iterate(4, adding{}, both(slice(_, _, 2)), both(slice(1, _, 2)));
   CHECK(values(both) == list<int>{41, 10, 82, 20});
+}
+
+/// It cannot be assigned, like a lambda that captures.
+struct scaling {
+  const int factor;
+  WEFT_HD int operator()(int x) const { return factor * x; }
+};
+
+TEST_CASE("a later operand may hold any functor, and fields may lie between each other") {
+  auto u = from_values(list<int>{1, 2, 3});
+  const auto c = from_values(list<int>{1, 0, 0});
+  iterate(3, adding_around{}, window<1>(u, boundary::wrap),
+          window<1>(map(scaling{5}, c), boundary::wrap));
+  CHECK(values(u) == list<int>{1, 17, 18});
+
+  auto a = ones<std::int64_t, space>({6000, 20});
+  iterate(2, fibonacci{}, a(slice(0, 4000, 2), slice(10)), a(slice(0, 6000, 3), slice(10, 20)));
+  CHECK(item(sum(a)) == 120'000 + 20'000 * (1 + 2));
 }
 
 TEST_CASE("steps can be captured, and each replay goes on from the last") {

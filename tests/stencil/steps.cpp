@@ -309,6 +309,12 @@ TEST_CASE("steps cover more than 2^32 elements, with one more copy" * doctest::t
   iterate(13, shifting{calls}, window<1>(u, boundary::wrap));
   CHECK(pool_statistics().peak_in_use - pool_statistics().in_use < rows * (columns + 100));
   CHECK(item(count_nonzero(u != at(13))) == 0);
+
+  // A strip of it is a small grid whose offsets pass 32 bits.
+  const auto strip = u(_, slice(64));
+  const auto expected = eval(roll(roll(strip, -100, 0), -100, 1));
+  iterate(100, shifting{calls}, window<1>(strip, boundary::wrap));
+  CHECK(array_equal(strip, expected));
 }
 
 TEST_CASE("steps that find no memory leave the state" * doctest::test_suite("huge")) {

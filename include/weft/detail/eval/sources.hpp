@@ -32,26 +32,33 @@ void each_checking(Leaf& leaf, const Visit& visit) {
   }
 }
 
-/// The leaves as a back end may read them now. Every evaluation passes its leaves through here,
-/// with their GPU current and before it writes anything. The host checks indices at once; a
-/// kernel checks those it reads, and is told where to report.
-template <class Space, std::size_t... Is, class... Leaves>
-WEFT_INLINE decltype(auto) ready_to_read(
-    const slots<std::index_sequence<Is...>, Leaves...>& leaves) {
-  if constexpr ((needs_of<tuple<Leaves...>> & needs_index_check) == 0) {
-    return (leaves);
+/// Every evaluation passes its leaves through here, with their GPU current and before it writes
+/// anything. The host checks indices at once; a kernel checks those it reads, and is told where to
+/// report.
+template <class Space, class Leaves, std::size_t... Is>
+WEFT_INLINE void make_ready([[maybe_unused]] Leaves& leaves, std::index_sequence<Is...>) {
+  [[maybe_unused]] const auto ready = []<class Leaf>([[maybe_unused]] Leaf& leaf) {
+    if constexpr (std::same_as<Space, device>) {
 #if WEFT_HAS_CUDA
-  } else if constexpr (std::same_as<Space, device>) {
-    tuple<Leaves...> armed = leaves;
-    const auto arm = [](auto& leaf) { leaf.fault = gpu::current_fault(); };
-    (detail::each_checking(item_at<Is>(armed), arm), ...);
-    return armed;
+      leaf.fault = gpu::current_fault();
 #endif
+    } else if constexpr (is_gathered_leaf<std::remove_const_t<Leaf>>) {
+      cpu::check_indices(leaf);
+    }
+  };
+  (detail::each_checking(item_at<Is>(leaves), ready), ...);
+}
+
+/// The leaves as a back end may read them now.
+template <class Space, class Indices, class... Leaves>
+WEFT_INLINE decltype(auto) ready_to_read(const slots<Indices, Leaves...>& leaves) {
+  if constexpr (std::same_as<Space, device> &&
+                (needs_of<tuple<Leaves...>> & needs_index_check) != 0) {
+    tuple<Leaves...> armed = leaves;
+    detail::make_ready<Space>(armed, Indices{});
+    return armed;
   } else {
-    const auto check = []<class Leaf>([[maybe_unused]] const Leaf& leaf) {
-      if constexpr (is_gathered_leaf<Leaf>) cpu::check_indices(leaf);
-    };
-    (detail::each_checking(item_at<Is>(leaves), check), ...);
+    detail::make_ready<Space>(leaves, Indices{});
     return (leaves);
   }
 }

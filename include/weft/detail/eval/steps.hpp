@@ -41,7 +41,7 @@ class stepper<Space, steps_job<Call, slots<std::index_sequence<Fs...>, Fields...
       return true;
     } else {
       const launch_scope<Space> scope(job_.gpu);
-      job_.leaves = detail::ready_to_read<Space>(job_.leaves);
+      detail::make_ready<Space>(job_.leaves, std::index_sequence<Is...>{});
       return steps_backend<Space>::run(job_);
     }
   }

@@ -18,6 +18,9 @@ namespace weft::detail {
 /// A sum of terms `step * x`, each `x` an integer in its own range.
 class bounded_sum {
  public:
+  /// The default is about ten microseconds: the cost of a temporary for a small array.
+  explicit bounded_sum(int most_steps = 1 << 10) : steps_left_(most_steps) {}
+
   WEFT_BOOKKEEPING void add(int64_t step, int64_t first, int64_t last) {
     if (step == 0) return;
     lowest_ += step * (step > 0 ? first : last);
@@ -67,8 +70,7 @@ class bounded_sum {
   term terms_[2 * max_rank];
   int count_ = 0;
   int64_t lowest_ = 0;
-  /// About ten microseconds: the cost of a temporary for a small array.
-  int steps_left_ = 1024;
+  int steps_left_;
 };
 
 /// Elements of `size` bytes at offsets from `base`.
@@ -130,7 +132,8 @@ template <class T, int A, class U, int B>
 bool may_meet(const layout<T, A>& a, const layout<U, B>& b) {
   constexpr int64_t a_size = sizeof(T);
   constexpr int64_t b_size = sizeof(U);
-  bounded_sum distance;
+  // A wrong "may" costs an error here, or a pass in each of many steps.
+  bounded_sum distance(1 << 22);
   for (int axis = 0; axis < a.shape.rank(); ++axis) {
     distance.add(a.strides[axis] * a_size, 0, a.shape[axis] - 1);
   }

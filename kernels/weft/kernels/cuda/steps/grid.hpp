@@ -34,22 +34,24 @@ struct sweep_grid {
   int64_t steps = 0;
   /// What the read-only operands load for each point.
   int operand_bytes = 0;
+  /// Whether all offsets fit an `int`, as they must for a sweep that takes the grid as one plane.
+  bool is_narrow = true;
 
   bool operator==(const sweep_grid&) const = default;
 };
 
-/// Whether `strides`, one for each axis of `shape`, suit a sweep: each fits an `int`, and so does
-/// every offset within a plane. With `is_state`, a warp's accesses must also lie close together.
+/// Whether the strides on the axes of `shape` suit a sweep: each fits an `int`, and so does every
+/// offset from axis `first` on. With `is_state`, a warp's accesses must also lie close together.
 template <int Rank, class Stride>
-bool suits_sweeps(const shape_t<Rank>& shape, const Stride& stride_of, bool is_state) {
+bool suits_sweeps(const shape_t<Rank>& shape, int first, const Stride& stride_of, bool is_state) {
   constexpr int64_t most = 1 << 30;
-  constexpr int64_t widest_rims = 2 * 128;
+  constexpr int64_t widest_rims = 256;
   int64_t in_plane = 0;
   for (int axis = 0; axis < Rank; ++axis) {
     const int64_t stride = std::abs(stride_of(axis));
     if (stride > most || shape[axis] > most) return false;
     if (is_state && shape[axis] > 1 && stride < std::abs(stride_of(Rank - 1))) return false;
-    if (axis > 0 || Rank == 1) in_plane += stride * (shape[axis] + widest_rims);
+    if (axis >= first) in_plane += stride * (shape[axis] + widest_rims);
   }
   return in_plane <= highest<int>;
 }
@@ -58,18 +60,24 @@ bool suits_sweeps(const shape_t<Rank>& shape, const Stride& stride_of, bool is_s
 template <class Call, std::size_t... Fs, class... Fields, class Leaves, int Rank>
 std::optional<sweep_grid> sweep_grid_of(
     const steps_job<Call, slots<std::index_sequence<Fs...>, Fields...>, Leaves, Rank>& job) {
-  sweep_grid grid{{}, job.steps.count, 0};
-  bool fits =
-      (suits_sweeps(
-           job.shape, [&](int axis) { return item_at<Fs>(job.fields).copies[0].strides[axis]; },
-           true) &&
-       ...);
+  const auto suits = [&](int first) {
+    bool all =
+        (suits_sweeps(
+             job.shape, first,
+             [&](int axis) { return item_at<Fs>(job.fields).copies[0].strides[axis]; }, true) &&
+         ...);
+    for (int track = 0; track < track_count<Leaves>; ++track) {
+      all &=
+          suits_sweeps(job.shape, first, [&](int axis) { return job.strides[axis][track]; }, false);
+    }
+    return all;
+  };
+  sweep_grid grid{{}, job.steps.count, 0, suits(0)};
+  bool fits = suits(1);
   const track_bytes bytes = bytes_of_pass<tuple<>, Leaves>.of + 1;
   for (int track = 0; track < track_count<Leaves>; ++track) {
-    bool varies = true;
-    for (int axis = 0; axis < Rank; ++axis) varies &= job.strides[axis][track] != 0;
-    grid.operand_bytes += varies ? bytes[track] : 0;
-    fits &= suits_sweeps(job.shape, [&](int axis) { return job.strides[axis][track]; }, false);
+    const auto varies = [&](const auto& strides) { return strides[track] != 0; };
+    grid.operand_bytes += std::ranges::all_of(job.strides, varies) ? bytes[track] : 0;
   }
   for (int axis = 0; axis < Rank && fits; ++axis) {
     sweep_grid::axis& each = grid.axes[axis];

@@ -110,6 +110,7 @@ class sweep_planner {
   /// `shape`.
   template <class Shape>
   void consider(int shape, int registers) {
+    if (!Shape::has(along_planes) && !grid_.is_narrow) return;
     const int most = !Shape::has(along_planes) ? policy::most_depth
                      : Shape::has(along_rows)  ? policy::most_cube_depth
                                                : policy::most_moving_depth;
