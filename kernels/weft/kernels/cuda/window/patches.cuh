@@ -36,8 +36,8 @@ struct patch_map<Tracks, slots<std::index_sequence<Is...>, Leaves...>> : tile_ma
   }
 
   /// Calls `take(values, first)` on each of the thread's whole patches, and then on each point that
-  /// is left, as a patch of one. `values[row][item]` has those of the leaves.
-  /// It calls `await()` before it touches memory.
+  /// is left, as a patch of one. `values[row][item]` has those of the leaves. It calls `await()`
+  /// before it touches memory.
   template <class Take, class Await = no_wait>
   __device__ __forceinline__ void visit(std::uint32_t thread, const leaves_type& leaves,
                                         const Take& take, const Await& await = {}) const {
@@ -119,6 +119,7 @@ struct patch_map<Tracks, slots<std::index_sequence<Is...>, Leaves...>> : tile_ma
     }
   }
 
+  /// `place`, with its star loaded where that pays.
   template <class Leaf, known Known>
   static __device__ __forceinline__ auto prepared(const window_place<Leaf, Known>& place) {
     if constexpr (patch_shape<leaves_type>::loads_early &&
