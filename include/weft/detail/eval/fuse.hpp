@@ -16,8 +16,8 @@ inline void check_apart(const char* operation, const iteration& space, const wri
                         int count) {
   for (int a = 0; a < count; ++a) {
     for (int b = a + 1; b < count; ++b) {
-      if (aliasing_between(space, all[a].track, all[a].elements, all[b].track, all[b].elements) <
-          aliasing::in_place) {
+      if (aliasing_between(space, all[a].track, all[a].elements, all[b].track, all[b].elements,
+                           bounded_sum::thoroughly) < aliasing::in_place) {
         continue;
       }
       if (all[a].item == all[b].item) fail<value_error>(operation, ": two destinations overlap");

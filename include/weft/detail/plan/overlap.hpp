@@ -18,8 +18,12 @@ namespace weft::detail {
 /// A sum of terms `step * x`, each `x` an integer in its own range.
 class bounded_sum {
  public:
-  /// The default is about ten microseconds: the cost of a temporary for a small array.
-  explicit bounded_sum(int most_steps = 1 << 10) : steps_left_(most_steps) {}
+  /// About ten microseconds: the cost of a temporary for a small array.
+  static constexpr int briefly = 1 << 10;
+  /// Where a wrong "may" would refuse a call.
+  static constexpr int thoroughly = 1 << 22;
+
+  explicit bounded_sum(int most_steps = briefly) : steps_left_(most_steps) {}
 
   WEFT_BOOKKEEPING void add(int64_t step, int64_t first, int64_t last) {
     if (step == 0) return;
@@ -111,10 +115,11 @@ enum class aliasing {
 
 /// Relates `to`, on `to_track`, and `from`, on `track`.
 WEFT_BOOKKEEPING inline aliasing aliasing_between(const iteration& space, int to_track,
-                                                  const region& to, int track, const region& from) {
+                                                  const region& to, int track, const region& from,
+                                                  int most_steps = bounded_sum::briefly) {
   if (!ranges_meet(to, from)) return aliasing::none;
   bool same_mapping = to.base == from.base && to.size == from.size;
-  bounded_sum distance;
+  bounded_sum distance(most_steps);
   for (int axis = 0; axis < space.rank(); ++axis) {
     const int64_t* strides = space.strides(axis);
     same_mapping = same_mapping && strides[to_track] == strides[track];
@@ -132,8 +137,7 @@ template <class T, int A, class U, int B>
 bool may_meet(const layout<T, A>& a, const layout<U, B>& b) {
   constexpr int64_t a_size = sizeof(T);
   constexpr int64_t b_size = sizeof(U);
-  // A wrong "may" costs an error here, or a pass in each of many steps.
-  bounded_sum distance(1 << 22);
+  bounded_sum distance(bounded_sum::thoroughly);
   for (int axis = 0; axis < a.shape.rank(); ++axis) {
     distance.add(a.strides[axis] * a_size, 0, a.shape[axis] - 1);
   }
