@@ -152,9 +152,10 @@ class axis_plan {
     for (std::size_t side = 0; side < 2; ++side) {
       if (read.ends[side] == end_kind::wrap) is_open[side] = !wraps_by_rule;
       if (wraps_by_rule && read.ends[side] != end_kind::valid) is_open[side] = false;
-      if (!is_open[side]) seen[side] = side == 0 ? 0 : extent;
+      if (!is_open[side] || wraps_by_rule) seen[side] = side == 0 ? 0 : extent;
     }
-    return {seen[0] - along_.begin, seen[1] - seen[0], is_open, is_open[0] ? 0 : first};
+    return {seen[0] - along_.begin, seen[1] - seen[0], is_open,
+            first - seen[0] - (is_open[0] ? read.radius : 0)};
   }
 
  private:
