@@ -67,6 +67,22 @@ bool is_untouched(const line& u) {
 
 auto around(auto& u) { return window<1>(u, boundary::wrap); }
 
+struct take_next {
+  WEFT_HD int operator()(window_view<int, 2> /*wide*/, window_view<int, 1> c) const { return c(1); }
+};
+
+TEST_CASE("a narrow window wraps to the end of its array, past the rim of a wider one") {
+  for (const MPI_Comm comm : {MPI_COMM_SELF, MPI_COMM_WORLD}) {
+    const mpi::decomposition grid(comm, {24}, {.halo = 2, .periodic = true});
+    line u(grid, 0);
+    const line c = counted(grid);
+    iterate(1, take_next{}, window<2>(u, boundary::sides(boundary::valid, boundary::edge)),
+            window<1>(c, boundary::sides(boundary::valid, boundary::wrap)));
+    // The last point takes the 0 of the first, and the rim of two takes nothing.
+    CHECK(mpi::sum(u) == 23 * 24 / 2 - 1 - 2);
+  }
+}
+
 TEST_CASE("a wide halo serves several steps, and a read-only field is sent once") {
   constexpr int neighbours = 2;
   for (const auto& [halo, rounds] : {std::pair(1, 10), {2, 5}, {3, 4}, {4, 3}}) {
