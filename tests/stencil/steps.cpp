@@ -2,6 +2,7 @@
 // counts.
 #include <array>
 #include <cstdint>
+#include <numeric>
 #include <tuple>
 
 #include "support/numpy.hpp"
@@ -129,9 +130,16 @@ class grid {
     }
     room = seeded<T>(larger, ++seed_, 0, 99);
     if (choice < 3) return room;
-    model places = permuted(positions(larger), order);
     auto part = transpose(room, order);
-    random_.carve(part, places, shape);
+    // Each axis in turn is the first.
+    std::iota(order.begin(), order.end(), 1);
+    order.back() = 0;
+    for (const std::int64_t extent : shape) {
+      const std::int64_t step = part.shape(0) > 2 * extent ? 2 : 1;
+      part.rebind(part(slice(1, 2 + (extent - 1) * step, step)));
+      if (random_.between(0, 4) == 0) part.rebind(flip(part, 0));
+      part.rebind(transpose(part, order));
+    }
     return part;
   }
 
