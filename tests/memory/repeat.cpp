@@ -66,7 +66,11 @@ TEST_CASE("a condition is an array, an expression, or a function that reduces") 
     CHECK(values(u) == list<int64_t>(30'000, 3));
   };
   check(capture_until<space>(step, is_full, 10));
-  check(capture_until<space>(step, total >= number(90'000), 10));
+  const number goal(90'000);
+  check(capture_until<space>(step, total >= goal, 10));
+  CHECK_THROWS_WITH_AS((void)capture_until<space>(step, sum(u) >= goal, 10),
+                       doctest::Contains("would never change"), value_error);
+  CHECK_THROWS_AS((void)capture_until<space>(step, all(u > 2), 10), value_error);
   check(capture_until<space>(step, [&] { return u(7) >= 3; }, 10));
   check(capture_until<space>(step, [&] { return sum(u) >= 90'000; }, 10));
 }

@@ -95,6 +95,14 @@ void write_condition(array<bool, 0, Space>& to, const E& condition) {
 template <class Done>
 auto condition_of(Done&& done) {
   if constexpr (array_like<Done>) {
+    bool is_frozen = is_array<Done> && !std::is_lvalue_reference_v<Done>;
+    if constexpr (is_expression<Done>) is_frozen = access::holds_temporary(done);
+    if (is_frozen) {
+      fail<value_error>(
+          "capture_until: the condition holds a temporary array, such as the result "
+          "of a reduction, which would never change; pass a function that returns "
+          "the condition, or name that array");
+    }
     auto lazy = detail::make_expression([&] { return access::lazy_form_of(done); },
                                         std::forward<Done>(done));
     return [lazy = std::move(lazy)] { return lazy; };

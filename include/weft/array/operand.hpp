@@ -1,6 +1,7 @@
 // What arrays, views and expressions have in common, and how the library reaches inside them.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
@@ -130,6 +131,14 @@ struct access {
     } else {
       return detail::memory_form(access::source_layout_of(e));
     }
+  }
+
+  /// Whether an expression has an array that nothing else has, and so nothing can write.
+  template <class E>
+  static bool holds_temporary(const E& e) {
+    return std::ranges::any_of(e.kept_.records(), [](const buffer_record* record) {
+      return record != nullptr && record->keepers.load(std::memory_order_relaxed) == 1;
+    });
   }
 
   /// Begins a write to the arrays under an expression, for one that is known to be writable.
