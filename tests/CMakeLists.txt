@@ -106,7 +106,7 @@ set(device_only
   memory/graphs.cpp
   memory/copies.cpp
   memory/ordering.cpp
-  reduce/launches.cpp
+  reduce/one_launch.cpp
   linalg/handles.cpp
   linalg/device_methods.cpp
 )

@@ -81,6 +81,8 @@ struct hopper_tuning {
     static constexpr int patch_bytes = 128;
     static constexpr int cube_patch_bytes = 64;
     static constexpr int most_points = 16;
+    /// Even the smallest patch spills where a point has more than three doubles.
+    static constexpr int most_bytes = 24;
     /// More than this in local memory means spills, or a window that is indexed at run time.
     static constexpr int most_local_bytes = 64;
     static constexpr int most_depth = 64;

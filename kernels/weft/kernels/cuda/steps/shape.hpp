@@ -59,7 +59,8 @@ inline constexpr std::array<sweep_sizes, 2> sizes_of_sweeps = []() -> std::array
   const int along_first = Job::radius(0);
   const int widest = std::max({along_first, Job::radius(1), Job::radius(2)});
   if (rank == 1 && points >= 4 && widest <= 16) return {{{256, 1, 1, 4, 256, 2}, {}}};
-  if (rank == 2 && points >= std::clamp(4 * along_first, 4, 8) && widest <= 4) {
+  const bool is_light = points >= 8 || (along_first <= 1 && held_bytes<Job> <= policy::most_bytes);
+  if (rank == 2 && is_light && widest <= 4) {
     const sweep_sizes still{32, 1, std::min(points / 2, 4), 1, 1024, 1};
     if (points == 16) return {{{128, 8, 1, 2, 128, 3}, still}};
     return {{{256, points, 1, 1, 256, 2}, still}};
