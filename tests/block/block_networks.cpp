@@ -298,7 +298,7 @@ TEST_CASE("lanczos finds the whole multiplets of a tensor from one that is symme
   CHECK(distance(found.values, list<double>{-1, -1}) < 1e-14);
 }
 
-TEST_CASE("cg solves for a tensor, whether or not it replays its iterations") {
+TEST_CASE("cg solves for a tensor, but cannot capture an operator that plans") {
   const leg half(symmetry::u1(), direction::out, {{1, 1}, {-1, 1}});
   blocks_of<> b({half, half, half}, {"a", "b", "c"}, 1);
   b.elements() = array_of<double, 1>{10, 0, 0};
@@ -307,11 +307,10 @@ TEST_CASE("cg solves for a tensor, whether or not it replays its iterations") {
     return eval(3 * x + permute(x, {"b", "c", "a"}).relabel(x.labels()) +
                 permute(x, {"c", "a", "b"}).relabel(x.labels()));
   };
-  for (const bool capturable : {false, true}) {
-    const auto found = cg(shifts, b, {.capturable = capturable});
-    CHECK(found.iterations == 2);
-    CHECK(distance(values(found.x.elements()), list<double>{4, -1, -1}) < 1e-14);
-  }
+  const auto found = cg(shifts, b);
+  CHECK(found.iterations == 2);
+  CHECK(distance(values(found.x.elements()), list<double>{4, -1, -1}) < 1e-14);
+  if constexpr (on_device) CHECK_THROWS_AS((void)cg(shifts, b, {.capturable = true}), device_error);
 }
 
 #ifdef __CUDACC__

@@ -21,8 +21,7 @@ std::pair<int64_t, bool> outcome(const loop_graph<space>& loop) {
   return {item(loop.steps()), item(loop.is_done())};
 }
 
-// compute-sanitizer does not see that the body of a loop follows the stream's allocations.
-TEST_SUITE_BEGIN("untracked");
+TEST_SUITE_BEGIN("conditional");
 
 TEST_CASE("a loop stops at its condition or its bound, as a plain one does") {
   number n;

@@ -67,10 +67,9 @@ __device__ __forceinline__ State* shared_states() {
 /// Combines the members' states as a tree, for member 0. The whole block must call it.
 ///
 /// CUB's primitives need the number of members at compile time, so they could only be further
-/// branches beside this. Those cost more than they save. On an H100, with `BlockReduce` for 256
-/// members, a sum of 1,000 doubles takes 1.4 microseconds for 1.5, but one of 16,384 takes 2.9 for
-/// 2.3, and a large norm is 5% slower. `WarpReduce` for 32 members gains under 1.5% on short rows,
-/// and slows small sums of columns by a tenth.
+/// branches beside this, and they do not repay that. On an H100, `BlockReduce` for 256 members
+/// takes a sum of 1,000 doubles from 1.52 microseconds to 1.35, but one of 16,384 from 2.28 to 2.95
+/// and one of a million from 5.23 to 5.72. `WarpReduce` for whole warps changes no time by 3%.
 template <bool FollowsFold, class Fold, class State>
 __device__ __forceinline__ State combine_members(const Fold& fold, State state, membership place) {
   constexpr auto warp = static_cast<std::uint32_t>(warp_size);
