@@ -20,7 +20,8 @@ FLAGS = ["-std=c++20", "-Iinclude", "-Ikernels", "-Itests", "-Ibench",
          '-DWEFT_TEST_PYTHON=""', '-DWEFT_TESTS_DIR=""', '-DWEFT_BENCH_COMPILER=""']
 NOT_INSTALLED = ("bench/peers/cpu_xtensor.cpp",)
 NEED_CUDA = ("tests/memory/", "tests/mixed/", "tests/mpi/stand_in.cpp")
-DEVICE_ONLY = ("tests/linalg/handles.cpp", "tests/linalg/device_methods.cpp")
+DEVICE_ONLY = ("tests/linalg/handles.cpp", "tests/linalg/device_methods.cpp",
+               "tests/reduce/one_launch.cpp")
 NEED_DLPACK = ("tests/interop/dlpack.cpp", "tests/interop/exchange.cpp")
 NEED_LIBZIP = ("tests/io/npz.cpp", "tests/block/block_files.cpp", "tests/package/consumer/npz.cpp")
 # Eigen's algorithms are slow to read, so they are instantiated in one group, for one type.
@@ -44,7 +45,8 @@ def group_of(source):
         return "5_main.cpp"
     if source.startswith(("tests/memory/", "tests/mpi/stand_in.cpp")):
         return "4_memory.cpp"
-    if source.startswith(("bench/", *STANDALONE)):
+    # The last replaces operator new, as one of the other tests does.
+    if source.startswith(("bench/", *STANDALONE, "tests/mpi/window_rules.cpp")):
         return "3_programs.cpp"
     return "1_tests.cpp"
 

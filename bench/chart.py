@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws the GPU's headline rows and its awkward rows from the benchmark's JSON, as an SVG chart."""
+"""Draws the GPU's time steps, headline rows and awkward rows from the benchmark's JSON, as SVG."""
 
 import argparse
 import json
@@ -11,7 +11,7 @@ from xml.sax.saxutils import escape
 WIDTH, MARGIN = 860, 16
 # Where the row names end, the scale starts and ends, and the two columns of figures end.
 NAMES, ZERO, FULL, OURS, RIVAL = 180, 190, 640, 735, WIDTH - MARGIN
-ROW, BAR, TICK_EVERY = 30, 10, 20
+ROW, BAR = 30, 10
 
 # The chart paints its own background, so it is legible whichever scheme the page has.
 STYLE = """
@@ -32,8 +32,11 @@ PEERS = {"CUB": ("CUB by hand", "m-3.5-3.5h7v7h-7z"),
          "torch": ("PyTorch", "m0-4 4 7h-8z"),
          "compiled": ("torch.compile", "m0-4.5 4.5 4.5-4.5 4.5-4.5-4.5z"),
          "CuPy": ("CuPy", "m-3.5-3.5 7 7m0-7-7 7"),
-         "JAX": ("JAX", "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0")}
-PANELS = {"share": "Headline rows", "awkward": "Awkward shapes and stencils"}
+         "JAX": ("JAX", "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0"),
+         "loop": ("loop of map", "m-4 0h8m-4-4v8")}
+# Each panel's title, the percent between its ticks, and the percent that a target of 1 means.
+PANELS = {"steps": ("Time steps by iterate", 100, 100), "share": ("Single statements", 20, 1),
+          "awkward": ("Awkward shapes and stencils", 20, 1)}
 
 
 def text(x, y, words, style="", anchor="start"):
@@ -62,10 +65,10 @@ def legend(y):
     x = MARGIN + 6
     for draw, name in keys:
         yield draw(x) + text(x + 11, y, name)
-        x += 36 + 6.5 * len(name)
+        x += 30 + 6.2 * len(name)
 
 
-def draw_row(name, row, top, place):
+def draw_row(name, row, top, place, unit):
     line = top + ROW // 2 + 4
     yield text(NAMES, line, name, anchor="end")
     if "wrong" in row:
@@ -76,7 +79,7 @@ def draw_row(name, row, top, place):
     yield box(ZERO, top + 4, place(ours) - ZERO, BAR, "missed" if missed else "met")
     yield from (marker(place(share), top + ROW - 8, peer) for peer, share in peers.items())
     if row["target"] is not None:
-        yield upright(place(row["target"]), top + 1, BAR + 6, "target")
+        yield upright(place(unit * row["target"]), top + 1, BAR + 6, "target")
     best = max(peers.values(), default=0)
     if missed:
         yield text(OURS, line, f"missed {ours:.1f}", "missed bold", "end")
@@ -87,8 +90,11 @@ def draw_row(name, row, top, place):
         yield text(RIVAL, line, words, "bold" if best > ours else "", "end")
 
 
-def draw_panel(title, rows, top, most):
+def draw_panel(rows, top, title, tick, unit):
     """Its rows start one row below `top`."""
+    shares = [share for row in rows.values() for share in row.get("percent", {}).values()]
+    most = tick * math.ceil(max([100, *shares]) / tick)
+
     def place(percent):
         return ZERO + (FULL - ZERO) * percent / most
 
@@ -97,25 +103,22 @@ def draw_panel(title, rows, top, most):
     yield text(RIVAL, top + ROW - 8, "best peer", anchor="end")
     for at in range(0, len(rows), 2):
         yield box(MARGIN - 6, top + (at + 1) * ROW, WIDTH - 2 * (MARGIN - 6), ROW, "band")
-    for percent in range(0, most + 1, TICK_EVERY):
+    for percent in range(0, most + 1, tick):
         yield upright(place(percent), top + ROW, len(rows) * ROW, "grid")
         if percent > 0:
             yield text(place(percent), top + ROW - 8, f"{percent}%", anchor="middle")
     for at, (name, row) in enumerate(rows.items(), 1):
-        yield from draw_row(name, row, top + at * ROW, place)
+        yield from draw_row(name, row, top + at * ROW, place, unit)
 
 
 def chart(gpu):
-    panels = {title: gpu[key] for key, title in PANELS.items() if gpu.get(key)}
-    shares = [share for rows in panels.values() for row in rows.values()
-              for share in row.get("percent", {}).values()]
-    most = TICK_EVERY * math.ceil(max([100, *shares]) / TICK_EVERY)
     title = (f"Fewest bytes over time, as a share of the copy rate: {gpu['facts']['GPU']}, "
              f"{gpu['copy_bytes_a_second'] / 1e9:,.0f} GB/s")
     parts, top = [text(MARGIN, ROW, title, "title"), *legend(2 * ROW - 4)], 2 * ROW + 4
-    for name, rows in panels.items():
-        parts += draw_panel(name, rows, top, most)
-        top += (len(rows) + 1) * ROW + MARGIN
+    for key, panel in PANELS.items():
+        if rows := gpu.get(key):
+            parts += draw_panel(rows, top, *panel)
+            top += (len(rows) + 1) * ROW + MARGIN
     return "\n".join([
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" viewBox="0 0 {WIDTH} {top}" '
         'role="img">', f"<title>{escape(title)}</title>", f"<style>{STYLE}</style>",
@@ -130,7 +133,7 @@ def main():
     try:
         gpu = json.loads(options.json.read_text()).get("gpu") or {}
         if not any(gpu.get(key) for key in PANELS):
-            sys.exit(f"{options.json} has none of the GPU's headline or awkward rows")
+            sys.exit(f"{options.json} has none of the GPU's rows that the chart shows")
         options.svg.write_text(chart(gpu))
     except (OSError, json.JSONDecodeError) as failure:
         sys.exit(f"{parser.prog}: {failure}")

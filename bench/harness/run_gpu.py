@@ -25,6 +25,10 @@ def mean_row(rows):
                                "target": GPU_MEAN_SHARE}}
 
 
+def percentages(row, copy_rate):
+    return {peer: 100 * row["bytes"] / time / copy_rate for peer, time in row["seconds"].items()}
+
+
 def start_gpu(programs, names, failures, **environment):
     """What the GPU's program reports on the rows, or None if it cannot run."""
     program, run = programs / "bench_gpu", Run(failures)
@@ -58,15 +62,15 @@ def run_gpu(programs, names, failures, with_peers):
     points = run.rows("gpu", GPU_POINT_SHARE)
     for rows in (shares, awkward, points, loops):
         for row in timed(rows).values():
-            row["percent"] = {peer: 100 * row["bytes"] / time / copy_rate
-                              for peer, time in row["seconds"].items()}
+            row["percent"] = percentages(row, copy_rate)
             judge(row, row["percent"]["weft"], lambda got, want: got >= want)
         run.show("GPU", f"percent of the copy rate, {copy_rate / 1e9:,.0f} GB/s", rows,
                  lambda row, peer: f"{row['percent'][peer]:.1f}" if "percent" in row else "-")
 
     steps, gains = run.rows("gpu", GPU_STEP_SPEED), run.rows("gpu", GPU_STEP_GAIN)
     for row in timed(steps).values():
-        judge(row, row["bytes"] / row["seconds"]["weft"] / copy_rate, lambda got, want: got >= want)
+        row["percent"] = percentages(row, copy_rate)
+        judge(row, row["percent"]["weft"] / 100, lambda got, want: got >= want)
     for row in timed(gains).values():
         judge(row, row["seconds"]["loop"] / row["seconds"]["weft"], lambda got, want: got >= want)
     for rows, rival in ((steps, "a copy's"), (gains, "the loop's")):
@@ -95,7 +99,7 @@ def run_gpu(programs, names, failures, with_peers):
 
     show_missing(shares | awkward | loops | calls)
     return {"facts": run.facts, "copy_bytes_a_second": copy_rate, "share": shares,
-            "awkward": awkward, "point": points, "steps": steps | gains,
+            "awkward": awkward, "point": points, "steps": steps, "gains": gains,
             "loop": loops, "call": calls, "replay": replays, "solver": solvers}
 
 
