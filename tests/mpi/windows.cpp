@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "mpi/ranks.hpp"
+#include "support/stirred.hpp"
 
 namespace windows_tests {
 
@@ -16,22 +17,6 @@ using namespace testing;
 using word = std::uint32_t;
 using rule = boundary::rule<word>;
 using ends = boundary::sides<word, word>;
-
-/// Every value of a window, corners too, with a weight of its own.
-template <class Value, int... Radii>
-WEFT_HD Value stirred(window_view<Value, Radii...> w) {
-  constexpr int count = (... * (2 * Radii + 1));
-  Value total{};
-  WEFT_UNROLL(32)
-  for (int k = 0; k < count; ++k) {
-    [&]<std::size_t... Axes>(std::index_sequence<Axes...>) {
-      int below = count;
-      const int offsets[] = {k / (below /= 2 * Radii + 1) % (2 * Radii + 1) - Radii...};
-      total += w(offsets[Axes]...) * static_cast<word>(2 * k + 3);
-    }(std::make_index_sequence<sizeof...(Radii)>{});
-  }
-  return total;
-}
 
 struct one_field {
   template <class Window>

@@ -9,6 +9,7 @@
 
 #include "support/numpy.hpp"
 #include "support/scrambler.hpp"
+#include "support/stirred.hpp"
 
 namespace host_steps_tests {
 
@@ -45,23 +46,6 @@ std::optional<tile_plan> any_plan(const steps_grid& grid) {
   }
   return std::nullopt;
 }
-
-/// Every value of a window with a weight of its own.
-template <class Value, int... Radii>
-Value stirred(window_view<Value, Radii...> w) {
-  constexpr int count = (... * (2 * Radii + 1));
-  Value total{};
-  for (int k = 0; k < count; ++k) {
-    [&]<std::size_t... Axes>(std::index_sequence<Axes...>) {
-      int below = count;
-      const int offsets[] = {k / (below /= 2 * Radii + 1) % (2 * Radii + 1) - Radii...};
-      total += w(offsets[Axes]...) * static_cast<word>(2 * k + 3);
-    }(std::make_index_sequence<sizeof...(Radii)>{});
-  }
-  return total;
-}
-
-word stirred(word value) { return value; }
 
 /// A window of pairs, a narrower window of another type, a bare field, and what is only read.
 struct mixing {

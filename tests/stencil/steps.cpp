@@ -7,30 +7,13 @@
 
 #include "support/numpy.hpp"
 #include "support/scrambler.hpp"
+#include "support/stirred.hpp"
 
 namespace steps_tests {
 
 using namespace testing;
 using namespace weft;
 using word = std::uint32_t;
-
-/// Every value of a window with a weight of its own. Without `Box`, only those on the axes.
-template <bool Box, class Value, int... Radii>
-WEFT_HD Value stirred(window_view<Value, Radii...> w) {
-  constexpr int count = (... * (2 * Radii + 1));
-  Value total{};
-  WEFT_UNROLL(128)
-  for (int k = 0; k < count; ++k) {
-    [&]<std::size_t... Axes>(std::index_sequence<Axes...>) {
-      int below = count;
-      const int offsets[] = {k / (below /= 2 * Radii + 1) % (2 * Radii + 1) - Radii...};
-      if (Box || (... + int{offsets[Axes] != 0}) <= 1) {
-        total += w(offsets[Axes]...) * static_cast<word>(2 * k + 3);
-      }
-    }(std::make_index_sequence<sizeof...(Radii)>{});
-  }
-  return total;
-}
 
 template <bool Box>
 struct one_field {
