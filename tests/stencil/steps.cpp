@@ -266,7 +266,7 @@ TEST_CASE("the function sees only values that the loop would give it") {
 }
 
 #ifdef __CUDACC__
-/// Moves each value one point up and to the left, and counts its calls.
+/// Moves each value one point up and to the left, and counts its calls at zeros.
 struct shifting {
   view<std::int64_t, 0, device> calls;
 
@@ -278,11 +278,12 @@ struct shifting {
 };
 
 TEST_CASE("the GPU takes both sizes of grid in tiles, which overlap") {
-  for (const std::int64_t side : {95, 1448}) {
+  for (const std::int64_t side : {95, 6000}) {
     auto calls = zeros<std::int64_t, device>({});
-    auto u = zeros<std::uint8_t, device>({side, side});
+    auto u = ones<std::uint8_t, device>({side, side});
+    u(0) = 0;
     iterate(16, shifting{calls}, window<1>(u, boundary::wrap));
-    CHECK(item(calls) > 16 * u.size());
+    CHECK(item(calls) > 16 * side);
   }
 }
 
