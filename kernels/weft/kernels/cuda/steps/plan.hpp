@@ -98,7 +98,8 @@ class sweep_planner {
                               (2 * radii + 1) * policy::operation;
     point_ = std::max(policy::point + policy::shared_byte * held_bytes<Job> * (1 + radii / 2),
                       arithmetic);
-    const double plain = std::max(traffic_, points_ * arithmetic / gpu.multiprocessors);
+    const double plain = std::max(
+        traffic_, points_ * std::max(arithmetic, policy::plain_point) / gpu.multiprocessors);
     best_.time =
         policy::worthwhile * static_cast<double>(grid.steps) * (policy::plain_launch + plain);
   }
