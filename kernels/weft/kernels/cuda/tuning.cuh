@@ -96,7 +96,7 @@ struct hopper_tuning {
     static constexpr double launch = 1000;
     static constexpr double plain_launch = 1400;
     /// A multiprocessor's least time for a point of the plain loop, which limits a state of bytes.
-    static constexpr double plain_point = 0.22;
+    static constexpr double plain_point = 0.15;
     /// The share of the memory's stated rate that a copy reaches.
     static constexpr double copy_share = 0.9;
     /// A multiprocessor's bytes a nanosecond, where a pass fits in half the second-level cache.
