@@ -65,7 +65,7 @@ def legend(y):
     x = MARGIN + 6
     for draw, name in keys:
         yield draw(x) + text(x + 11, y, name)
-        x += 30 + 6.2 * len(name)
+        x += 33 + 6.5 * len(name)
 
 
 def draw_row(name, row, top, place, unit):

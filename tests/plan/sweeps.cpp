@@ -87,7 +87,7 @@ TEST_CASE("large grids take several steps a pass, on small cards too") {
     CHECK(checked_plan<cube>(periodic_grid<cube>({512, 512, 512}, 96), gpu).passes > 0);
   }
   using bytes = job<std::uint8_t, 1, 1>;
-  CHECK(checked_plan<bytes>(periodic_grid<bytes>({66'001, 65'537}, 13), h100).passes > 0);
+  CHECK(checked_plan<bytes>(periodic_grid<bytes>({66'001, 65'537}, 96), h100).passes > 0);
   const auto endless = periodic_grid<flat>({4096, 4096}, highest<std::int64_t>);
   CHECK(checked_plan<flat>(endless, h100).passes > 0);
 }
