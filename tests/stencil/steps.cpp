@@ -226,6 +226,9 @@ void compare_many_fields(unsigned seeds, std::int64_t size) {
 /// Past the caches, where both spaces stream through the grid.
 constexpr std::int64_t large = 1 << 21;
 
+/// The host needs few of those, since host_steps.cpp tries its tiles on small grids.
+constexpr unsigned on_large(unsigned seeds) { return on_device ? seeds : 1; }
+
 TEST_CASE("steps of one field are those of the loop, on small grids") {
   compare_one_field<true, word, 2>(32, 5000);
   compare_one_field<true, std::uint64_t, 1, 1>(48, 9000);
@@ -235,21 +238,21 @@ TEST_CASE("steps of one field are those of the loop, on small grids") {
 }
 
 TEST_CASE("steps of one field are those of the loop, on large grids") {
-  compare_one_field<true, word, 2>(3, large);
-  compare_one_field<true, std::uint64_t, 1, 1>(5, large);
-  compare_one_field<false, word, 2, 1>(3, large);
-  compare_one_field<true, word, 1, 1, 1>(8, 2 * large);
+  compare_one_field<true, word, 2>(on_large(3), large);
+  compare_one_field<true, std::uint64_t, 1, 1>(on_large(5), large);
+  compare_one_field<false, word, 2, 1>(on_large(3), large);
+  compare_one_field<true, word, 1, 1, 1>(on_large(8), 2 * large);
 }
 
 TEST_CASE("steps of bundles, unlike windows and bare fields are those of the loop") {
   compare_many_fields<1, 2>(32, 9000);
-  compare_many_fields<1, 2>(3, large);
+  compare_many_fields<1, 2>(on_large(3), large);
 }
 
 TEST_CASE("the function sees only values that the loop would give it") {
   for (unsigned seed = 0; seed < 18; ++seed) {
     CAPTURE(seed);
-    grid<2> on(seed, seed % 6 == 0 ? large : 9000);
+    grid<2> on(seed, seed % 6 == 0 && seed / 6 < on_large(3) ? large : 9000);
     const auto rules = on.draw<1, 1>(1);
     array_of<int, 2> clock = full<int, space>(rules.shape, -1);
     inner_of(clock, rules) = 0;
