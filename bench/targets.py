@@ -96,11 +96,11 @@ SERIAL_STEPS_SPEED = dict.fromkeys(FIVE_POINT_STEPS, 1.8)
 THREADED_STEPS_SPEED = dict.fromkeys(FIVE_POINT_STEPS, 1.5)
 for speeds in (SERIAL_STEPS_SPEED, THREADED_STEPS_SPEED):
     speeds |= dict.fromkeys(["steps_seven", "steps_lorenz"])
-    # Over that of a loop of `map`, where depth may not pay.
-    speeds |= {f"steps_{name}{size}": 0.95 for name in ("euler", "lbm", "star")
+    # Over that of a loop of `map`, where depth may not pay. CPU_ALLOWANCE gives the 5% it may lose.
+    speeds |= {f"steps_{name}{size}": 1.0 for name in ("euler", "lbm", "star")
                for size in ("", "_cached")}
 
-# Time of a step over that of the one written by hand, at most: with overlap, and without.
+# Time of a step of `iterate` over that of the faster form written by hand, at most.
 MPI_COST = {"strong": 1.05, "weak": 1.05, "weak_small": 0.9}
 
 # Time to compile a file over that of its peer, at most: Thrust under nvcc, and otherwise xtensor.
