@@ -30,6 +30,7 @@ set(both_spaces
   reduce/accuracy.cpp
   eval/properties.cpp
   eval/stencils.cpp
+  eval/stages.cpp
   stencil/windows.cpp
   stencil/large.cpp
   stencil/results.cpp

@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <weft/array/expression.hpp>
+#include <weft/array/derive.hpp>
 #include <weft/array/nested_list.hpp>
 #include <weft/array/view.hpp>
 #include <weft/core/config.hpp>

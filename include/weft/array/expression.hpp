@@ -38,17 +38,16 @@ WEFT_INLINE auto make_expression(const Make& make, Operands&&... operands) {
                                                   std::forward<Operands>(operands)...);
 }
 
-/// `e(indices...)` as an expression, or on the host the value of one element.
-template <class E, class... Indices>
-auto index_lazily(E&& e, Indices... indices) {
-  if constexpr (names_element<static_rank_v<E>, Indices...> && std::same_as<space_t<E>, host>) {
-    return read_only_element<host>(edited(access::form_of(e), index_map(e.shape(), indices...)));
-  } else {
-    return detail::make_expression(
-        [&] { return edited(access::lazy_form_of(e), index_map(e.shape(), indices...)); },
-        std::forward<E>(e));
-  }
+/// The expression of `form`, whose leaves `kept` keeps.
+template <class Space, class Form, class Kept>
+auto expression_of(const Form& form, Kept kept) {
+  return sealed::expression<typename sealed::parts_of<Form, Space, Kept>::type>(
+      form, std::move(kept), internal_t{});
 }
+
+/// `e(indices...)` as an expression, or on the host the value of one element. See `derive.hpp`.
+template <class E, class... Indices>
+auto index_lazily(E&& e, Indices... indices);
 
 template <class Parts, class>
 class [[nodiscard]] sealed::expression
@@ -57,10 +56,15 @@ class [[nodiscard]] sealed::expression
   using form = typename Parts::form;
 
  public:
+  static constexpr bool reads_stages = std::same_as<typename Parts::kept, kept_stages>;
+
   /// The form is built in place, and before any operand is moved from.
   template <class Make, class... Operands>
   WEFT_INLINE expression(internal_t, const Make& make, Operands&&... operands)
       : form_(make()), kept_(detail::joined(access::keep(std::forward<Operands>(operands))...)) {}
+
+  expression(const form& built, typename Parts::kept&& kept, internal_t)
+      : form_(built), kept_(std::move(kept)) {}
 
   expression(const expression&) = default;
   expression(expression&&) = default;

@@ -9,6 +9,7 @@
 
 #include <weft/core/shape.hpp>
 #include <weft/detail/eval/read.hpp>
+#include <weft/detail/eval/stage.hpp>
 
 namespace weft {
 namespace detail {
@@ -53,6 +54,10 @@ template <array_like E>
 inline constexpr int static_rank_v = std::remove_cvref_t<E>::static_rank;
 
 namespace detail {
+
+/// An expression that reads stages.
+template <class E>
+concept has_stages = is_expression<E> && std::remove_cvref_t<E>::reads_stages;
 
 template <class X>
 concept scalar = element<std::remove_cvref_t<X>>;
@@ -121,16 +126,26 @@ struct access {
     }
   }
 
-  /// The form, to evaluate now.
+  /// The form, to evaluate now. If `e` has stages this runs them, and the result owns their
+  /// temporaries.
   template <class E>
   static WEFT_INLINE decltype(auto) form_of(const E& e) {
     if constexpr (is_expression<E>) {
       check_current(e.kept_.records());
       detail::begin_use<space_t<E>>(e.kept_.records(), use::read, [] { return byte_range{}; });
-      return (e.form_);
+      if constexpr (has_stages<E>) {
+        return detail::bind_stages(e.form_, e.kept_.stages());
+      } else {
+        return (e.form_);
+      }
     } else {
       return detail::memory_form(access::source_layout_of(e));
     }
+  }
+
+  template <class E>
+  static const auto& kept_of(const E& e) {
+    return e.kept_;
   }
 
   /// Whether an expression has an array that nothing else has, and so nothing can write.

@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -44,17 +45,19 @@ template <class Space = detail::anywhere, array_like E>
 [[nodiscard]] auto elements(E&& e) {
   using space = detail::settled_space_t<detail::common_space_t<Space, detail::operand_space_t<E>>>;
   const std::int64_t size = e.size();
-  const auto source = [&] {
-    if constexpr (detail::viewable<E>) {
-      return detail::stored_source_of<space>(e.data(), detail::access::lazy_form_of(e));
-    } else {
-      return detail::computed_source_of<space>(detail::access::form_of(e));
-    }
-  }();
-  auto kept = detail::access::keep(std::forward<E>(e));
-  using parts =
-      detail::sealed::range_over<space, std::remove_const_t<decltype(source)>, decltype(kept)>;
-  return typename parts::range(detail::internal_t{}, source, size, std::move(kept));
+  const auto range_of = [&]<class Source>(const Source& source, auto... temporaries) {
+    auto kept = std::tuple(detail::access::keep(std::forward<E>(e)), temporaries...);
+    using parts = detail::sealed::range_over<space, Source, decltype(kept)>;
+    return typename parts::range(detail::internal_t{}, source, size, std::move(kept));
+  };
+  if constexpr (detail::viewable<E>) {
+    return range_of(detail::stored_source_of<space>(e.data(), detail::access::lazy_form_of(e)));
+  } else if constexpr (detail::has_stages<E>) {
+    const auto form = detail::access::form_of(e);
+    return range_of(detail::computed_source_of<space>(form), form.temporaries);
+  } else {
+    return range_of(detail::computed_source_of<space>(detail::access::form_of(e)));
+  }
 }
 
 }  // namespace weft

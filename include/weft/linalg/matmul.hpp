@@ -71,6 +71,7 @@ layout<T, dyn> as_matrices(const layout<U, Rank>& of, bool lacks_rows, bool lack
 /// The form is `conj` of an array or a view.
 template <class Form, class T = typename Form::value_type>
 concept conjugated_form =
+    !is_bound<Form> &&
     std::same_as<typename Form::node_type, call_node<T, op::conj, input_node<T>>> &&
     std::same_as<typename Form::leaves_type, tuple<memory_leaf<T>>>;
 

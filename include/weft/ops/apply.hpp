@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <weft/array/expression.hpp>
+#include <weft/array/derive.hpp>
 #include <weft/core/complex_contract.hpp>
 #include <weft/detail/form/combine.hpp>
 #include <weft/ops/rules.hpp>
@@ -50,14 +50,20 @@ WEFT_INLINE auto applied_form(const char* operation, std::index_sequence<Is...> 
       detail::operand_form<typename types::template argument<Is, Xs>>(operation, xs)...);
 }
 
+template <class Op>
+struct applying {
+  const char* operation;
+
+  template <class... Xs>
+  WEFT_INLINE auto operator()(const Xs&... xs) const {
+    return detail::applied_form<Op>(operation, std::index_sequence_for<Xs...>{}, xs...);
+  }
+};
+
 template <class Op, class... Xs>
 WEFT_INLINE auto apply_op(const char* operation, Xs&&... xs) {
   if constexpr (signature<Op, std::remove_cvref_t<Xs>...>::accepted) {
-    return detail::make_expression(
-        [&] {
-          return detail::applied_form<Op>(operation, std::index_sequence_for<Xs...>{}, xs...);
-        },
-        std::forward<Xs>(xs)...);
+    return detail::derive(applying<Op>{operation}, std::forward<Xs>(xs)...);
   }
 }
 

@@ -78,12 +78,11 @@ WEFT_INLINE auto mapped(const char* operation, Function& function, Xs&&... xs) {
   using space = common_space_t<Space, operand_space_t<Xs>...>;
   using result =
       typename decltype(detail::mapped_value<space, Function, operand_value_t<Xs>...>())::type;
-  return detail::make_expression(
-      [&] {
-        return detail::call_form<result, operand_value_t<Xs>...>(
-            operation, user_function<Function>{std::move(function)},
-            std::index_sequence_for<Xs...>{},
-            detail::operand_form<operand_value_t<Xs>>(operation, xs)...);
+  return detail::derive(
+      [&]<class... Ys>(const Ys&... ys) {
+        return detail::call_form<result, operand_value_t<Ys>...>(
+            operation, user_function<Function>{function}, std::index_sequence_for<Ys...>{},
+            detail::operand_form<operand_value_t<Ys>>(operation, ys)...);
       },
       std::forward<Xs>(xs)...);
 }

@@ -65,10 +65,10 @@ inline constexpr std::size_t detail::arity<op::where> = 3;
 /// number gives its real part; anything but zero is true.
 template <detail::element T, array_like E>
 WEFT_INLINE auto cast(E&& e) {
-  return detail::make_expression(
-      [&] {
-        return detail::call_form<T, value_t<E>>("cast", op::cast{}, std::index_sequence<0>{},
-                                                detail::access::lazy_form_of(e));
+  return detail::derive(
+      []<class X>(const X& x) {
+        return detail::call_form<T, value_t<X>>("cast", op::cast{}, std::index_sequence<0>{},
+                                                detail::access::lazy_form_of(x));
       },
       std::forward<E>(e));
 }
@@ -88,15 +88,11 @@ WEFT_INLINE auto where(Condition&& condition, A&& a, B&& b) {
     if constexpr (detail::scalar<Condition>) {
       return detail::convert_scalar<bool>("where", condition);
     } else {
-      return weft::cast<bool>(condition);
+      return weft::cast<bool>(std::forward<Condition>(condition));
     }
   };
-  return detail::make_expression(
-      [&] {
-        return detail::applied_form<op::where>("where", std::make_index_sequence<3>{}, truth(), a,
-                                               b);
-      },
-      std::forward<Condition>(condition), std::forward<A>(a), std::forward<B>(b));
+  return detail::derive(detail::applying<op::where>{"where"}, truth(), std::forward<A>(a),
+                        std::forward<B>(b));
 }
 
 template <class... Xs>

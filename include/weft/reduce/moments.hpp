@@ -24,8 +24,9 @@ using mean_t = typename Request::template accumulator<
 /// `function` of each element of `e` as a `T`. It gives a `Term`, which need be no element type.
 template <class Term, class T, class Function, class E>
 auto terms_of(const char* operation, const Function& function, const E& e) {
-  return detail::call_form<Term, T>(operation, function, std::index_sequence<0>{},
-                                    access::form_of(e));
+  const auto& form = access::form_of(e);
+  return detail::bound_like(
+      form, detail::call_form<Term, T>(operation, function, std::index_sequence<0>{}, form));
 }
 
 /// The sum of the squared magnitudes of `e` as `T`s, divided, and perhaps rooted. The values of `e`

@@ -95,7 +95,9 @@ struct request {
   /// Whether writing the result may change the values of `e`.
   template <array_like E>
   bool may_overwrite([[maybe_unused]] const E& e) const {
-    if constexpr (array_like<Out>) {
+    if constexpr (array_like<Out> && has_stages<E>) {
+      return true;
+    } else if constexpr (array_like<Out>) {
       const auto& form = access::lazy_form_of(e);
       return e.size() > 0 &&
              detail::reads_from(detail::region_of(access::place_of(out)), form, form.leaves);

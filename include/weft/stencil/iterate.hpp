@@ -75,6 +75,24 @@ constexpr bool check_replaces() {
   return has_its_size && has_its_kind;
 }
 
+/// Whether a stage of `call` reads the state, its first leaves `Fs`. It must then run for each
+/// step.
+template <class Call, std::size_t... Fs>
+bool stages_read(const Call& call, std::index_sequence<Fs...>) {
+  const auto& form = access::lazy_form_of(call);
+  bool is_read = false;
+  const auto meet = [&]<class T>(const T* data, reach offsets) {
+    for (const auto& each : access::kept_of(call).stages()) {
+      is_read = is_read || each->reads({data, sizeof(T), offsets});
+    }
+  };
+  int track = 0;
+  ((detail::each_memory(item_at<Fs>(form.leaves), track_reach(form, track), meet),
+    track += item_at<Fs>(form.leaves).tracks),
+   ...);
+  return is_read;
+}
+
 /// The operands `Xs` of a function with `Results`.
 template <class Results, class... Xs>
 struct step_operands;
@@ -124,6 +142,15 @@ struct step_operands<outputs<Results...>, Xs...> {
                         " points to compute, but operand ", k, " has ", other);
     };
     (check_shape(Ks, std::get<Ks>(xs).shape()), ...);
+    if constexpr (has_stages<Call>) {
+      if (steps.count > 1 && detail::stages_read(call, indices_below<fields>{})) {
+        for (int64_t done = 0; done < steps.count; ++done) {
+          run({steps.first + done, 1, steps.open_ends}, take, call, std::index_sequence<Ks...>{},
+              xs);
+        }
+        return;
+      }
+    }
     const auto& form = access::form_of(call);
     (detail::begin_stepping(std::get<Ks>(xs)), ...);
     detail::take_steps<space_t<Call>, std::integer_sequence<bool, is_step_number<Xs>...>>(

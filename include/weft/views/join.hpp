@@ -107,10 +107,10 @@ auto joined_form(any_integer axis, std::index_sequence<Is...>, const Forms&... f
 
 template <class How, class... Es>
 auto join_lazily(any_integer axis, Es&&... parts) {
-  return detail::make_expression(
-      [&] {
+  return detail::derive(
+      [&](const auto&... xs) {
         return detail::joined_form<How>(axis, std::index_sequence_for<Es...>{},
-                                        access::lazy_form_of(parts)...);
+                                        access::lazy_form_of(xs)...);
       },
       std::forward<Es>(parts)...);
 }

@@ -35,9 +35,9 @@ auto kron_factor(E&& e, const shape_t<Rank>& shape, const shape_t<Block>& block)
     divisors[divisors.rank() - back] =
         element_count(shape) == 0 ? 0 : strides[shape.rank() - back] * extent_from_end(block, back);
   }
-  return detail::make_expression(
-      [&] {
-        return remapped_form(detail::rearrangeable(access::lazy_form_of(e)), divisors, shape);
+  return detail::derive(
+      [&](const auto& x) {
+        return remapped_form(detail::rearrangeable(access::lazy_form_of(x)), divisors, shape);
       },
       std::forward<E>(e));
 }
@@ -48,13 +48,9 @@ auto kron_factor(E&& e, const shape_t<Rank>& shape, const shape_t<Block>& block)
 template <array_like A, array_like B>
 [[nodiscard]] auto kron(A&& a, B&& b) {
   const auto shape = detail::kron_shape("kron", a.shape(), b.shape());
-  return detail::make_expression(
-      [&] {
-        return detail::applied_form<op::multiply>("kron", std::make_index_sequence<2>{},
-                                                  detail::kron_factor(a, shape, b.shape()),
-                                                  detail::kron_factor(b, shape, shape_t<0>{}));
-      },
-      std::forward<A>(a), std::forward<B>(b));
+  auto left = detail::kron_factor(std::forward<A>(a), shape, b.shape());
+  return detail::derive(detail::applying<op::multiply>{"kron"}, std::move(left),
+                        detail::kron_factor(std::forward<B>(b), shape, shape_t<0>{}));
 }
 
 /// `a(i) * b(j)` at `(i, j)`, for two operands of rank 1.

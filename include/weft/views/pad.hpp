@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <weft/array/expression.hpp>
+#include <weft/array/derive.hpp>
 #include <weft/detail/form/piece_leaves.hpp>
 
 namespace weft {
@@ -123,8 +123,10 @@ template <array_like E, detail::element Value = bool>
   static_assert(detail::kind_of<Value> <= detail::kind_of<type>,
                 "weft: pad's value is of a higher kind (complex, float, integer, bool) than e");
   const auto fill = detail::from_plain<type>(detail::convert_scalar<type>("pad", value));
-  return detail::make_expression(
-      [&] { return detail::padded_form(detail::access::lazy_form_of(e), widths, mode, fill); },
+  return detail::derive(
+      [&](const auto& x) {
+        return detail::padded_form(detail::access::lazy_form_of(x), widths, mode, fill);
+      },
       std::forward<E>(e));
 }
 

@@ -18,8 +18,7 @@ auto rearranged(E&& e, const axis_map<From, To>& map) {
   if constexpr (viewable<E>) {
     return view<viewed_t<E>, To, space_t<E>>(internal_t{}, edited(access::place_of(e), map), e);
   } else {
-    return detail::make_expression([&] { return edited(access::lazy_form_of(e), map); },
-                                   std::forward<E>(e));
+    return detail::edited_lazily(std::forward<E>(e), map);
   }
 }
 

@@ -49,10 +49,10 @@ template <array_like E, detail::shape_like Shape = shape_t<0>>
                                      std::forward<E>(e));
     }
   } else {
-    return detail::make_expression(
-        [&] {
-          return detail::remapped_form(detail::rearrangeable(detail::access::lazy_form_of(e)),
-                                       detail::row_major_strides(e.shape()), extents);
+    return detail::derive(
+        [&](const auto& x) {
+          return detail::remapped_form(detail::rearrangeable(detail::access::lazy_form_of(x)),
+                                       detail::row_major_strides(x.shape()), extents);
         },
         std::forward<E>(e));
   }

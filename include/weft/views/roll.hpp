@@ -18,12 +18,12 @@ template <array_like E, detail::integer Shift, detail::integer Axis>
   const std::int64_t extent = e.shape()[along];
   std::int64_t by = extent > 0 ? detail::any_integer(shift).value % extent : 0;
   if (by < 0) by += extent;
-  return detail::make_expression(
-      [&] {
-        return detail::rolled_form(detail::rearrangeable(detail::access::lazy_form_of(e)), along,
+  return detail::derive(
+      [&](const auto& x) {
+        return detail::rolled_form(detail::rearrangeable(detail::access::lazy_form_of(x)), along,
                                    by);
       },
-      std::forward<E>(e));
+      detail::reused(std::forward<E>(e)));
 }
 
 namespace detail {

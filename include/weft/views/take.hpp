@@ -134,10 +134,10 @@ template <array_like E, detail::operand Indices>
 [[nodiscard]] auto take(E&& e, Indices&& indices, detail::any_integer axis) {
   static_assert(static_rank_v<E> != 0, "weft: an operand of rank 0 has no axis to take from");
   const int along = detail::checked_axis("take", axis, e.rank());
-  return detail::make_expression(
-      [&] {
-        return detail::taken_form(detail::access::lazy_form_of(e), along,
-                                  detail::access::lazy_form_of(detail::as_array_like(indices)));
+  return detail::derive(
+      [&](const auto& from, const auto& at) {
+        return detail::taken_form(detail::access::lazy_form_of(from), along,
+                                  detail::access::lazy_form_of(detail::as_array_like(at)));
       },
       std::forward<E>(e), std::forward<Indices>(indices));
 }
@@ -164,10 +164,10 @@ template <array_like E, array_like Indices>
       static_rank_v<E> != 0 && detail::ranks_agree<static_rank_v<E>, static_rank_v<Indices>>,
       "weft: take_along_axis needs operands of one rank, from 1 up");
   const int along = detail::checked_axis("take_along_axis", axis, e.rank());
-  return detail::make_expression(
-      [&] {
-        return detail::taken_along_form(detail::access::lazy_form_of(e), along,
-                                        detail::access::lazy_form_of(indices));
+  return detail::derive(
+      [&](const auto& from, const auto& at) {
+        return detail::taken_along_form(detail::access::lazy_form_of(from), along,
+                                        detail::access::lazy_form_of(at));
       },
       std::forward<E>(e), std::forward<Indices>(indices));
 }

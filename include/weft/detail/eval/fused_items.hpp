@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <weft/detail/eval/pass.hpp>
+#include <weft/detail/eval/stage.hpp>
 
 namespace weft::detail {
 
@@ -135,7 +136,7 @@ class stored_item<Form, slots<std::index_sequence<Ks...>, stored_array<Space, Ts
   void copy_back(const char* operation) const { (item_at<Ks>(arrays_).copy_back(operation), ...); }
 
  private:
-  const Form& form_;
+  held_form<Form> form_;
   tuple<stored_array<Space, Ts, Ranks>...> arrays_;
 };
 
@@ -182,7 +183,7 @@ class folded_item {
   static void copy_back(const char* /*operation*/) {}
 
  private:
-  const Form& form_;
+  held_form<Form> form_;
   Sink sink_;
   const layout<T, Rank>& out_;
   bool needs_elements_;

@@ -53,6 +53,7 @@ template <class Inner>
 struct rolled_leaf {
   using value_type = typename Inner::value_type;
   static constexpr int tracks = 1 + Inner::tracks;
+  static constexpr int field_count = 5;
   static constexpr unsigned needs = Inner::needs;
 
   Inner inner;
@@ -91,6 +92,7 @@ struct remapped_leaf {
   using value_type = typename Inner::value_type;
   static constexpr int tracks = 1;
   static constexpr unsigned needs = Inner::needs | needs_for_table<Digits>;
+  static constexpr int field_count = 6;
 
   Inner inner;
   reach offsets;

@@ -16,6 +16,7 @@ struct gathered_leaf {
   using index_type = typename Indices::value_type;
   static constexpr int tracks = Indices::tracks + Source::tracks;
   static constexpr unsigned needs = Source::needs | Indices::needs | needs_index_check;
+  static constexpr int field_count = 7;
 
   steered<Source> source;
   int64_t extent;
@@ -78,6 +79,7 @@ struct searched_leaf {
   using value_type = int64_t;
   static constexpr int tracks = Values::tracks;
   static constexpr unsigned needs = Sorted::needs | Values::needs;
+  static constexpr int field_count = 4;
 
   steered<Sorted> sorted;
   int64_t extent;
@@ -106,6 +108,7 @@ struct differenced_leaf {
   using value_type = typename Inner::value_type;
   static constexpr int tracks = Inner::tracks;
   static constexpr unsigned needs = Inner::needs;
+  static constexpr int field_count = 2;
 
   steered<Inner> source;
   int order;

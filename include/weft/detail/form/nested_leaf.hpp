@@ -23,6 +23,7 @@ struct computed_leaf<Node, slots<std::index_sequence<Is...>, Leaves...>> {
   using value_type = typename Node::value_type;
   static constexpr int tracks = (0 + ... + Leaves::tracks);
   static constexpr unsigned needs = (0U | ... | Leaves::needs);
+  static constexpr int field_count = 3;
 
   Node node;
   tuple<Leaves...> leaves;
@@ -51,6 +52,8 @@ auto as_one_leaf(
 /// The operand of a leaf that chooses the index on one of its axes.
 template <class Leaf>
 struct steered {
+  static constexpr int field_count = 4;
+
   Leaf leaf;
   reach offsets;
   int64_t start[room_for(Leaf::tracks)];

@@ -33,6 +33,8 @@ WEFT_HD inline int64_t phase_of(int64_t index, int64_t period) {
 /// An axis of `extent` elements with `before` more in front. The index on the padded axis is a bit
 /// field of a track, so that one track serves any number of axes and is never divided.
 struct padded_axis {
+  static constexpr int field_count = 4;
+
   int shift;
   int64_t mask;
   int64_t before;
@@ -60,6 +62,7 @@ struct padded_leaf {
   using value_type = typename Inner::value_type;
   static constexpr int tracks = 1 + Inner::tracks;
   static constexpr unsigned needs = Inner::needs | needs_for_table<Axes>;
+  static constexpr int field_count = 7;
 
   steered<Inner> source;
   value_type fill;
@@ -105,6 +108,7 @@ struct joined_leaf<T, slots<std::index_sequence<Is...>, Parts...>> {
   using value_type = T;
   static constexpr int tracks = (1 + ... + Parts::tracks);
   static constexpr unsigned needs = (... | Parts::needs);
+  static constexpr int field_count = 2;
   static constexpr std::size_t count = sizeof...(Parts);
   template <std::size_t I>
   static constexpr int track_of = 1 + start_of<I, Parts::tracks...>;

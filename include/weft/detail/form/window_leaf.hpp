@@ -40,8 +40,11 @@ struct window_leaf {
   static constexpr int members = component_count<Value>;
   static constexpr int tracks = rank + Source::tracks;
   static constexpr unsigned needs = Source::needs | needs_index_check;
+  static constexpr int field_count = 7;
 
   struct end {
+    static constexpr int field_count = 3;
+
     end_kind kind;
     bool is_filled;
     plain_t<value_type> fill[room_for(members)];

@@ -1,0 +1,304 @@
+// Stages: parts of an expression that go to a temporary before the rest is evaluated.
+//
+// A form reads a stage through an ordinary memory leaf, whose pointer is a placeholder: an address
+// in a range that belongs to the stage and to no memory. So every edit and every wrapping leaf
+// works on it, and evaluation only has to move the pointers to the temporaries.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <weft/detail/form/spelling.hpp>
+#include <weft/detail/form/wrap_leaves.hpp>
+#include <weft/detail/plan/overlap.hpp>
+#include <weft/runtime/buffer.hpp>
+#include <weft/runtime/ownership.hpp>
+
+namespace weft::detail {
+
+/// The addresses that stand for a stage's `count` elements of `size` bytes.
+struct placeholder {
+  std::uintptr_t first;
+  int64_t count;
+  int64_t size;
+
+  /// A process has no address with the top bit set. Ranges repeat after 2^62 bytes.
+  static placeholder reserve(const char* operation, int64_t count, int64_t size) {
+    constexpr std::uintptr_t top = std::uintptr_t{1} << 63, span = top / 2;
+    constexpr std::uintptr_t alignment = 256, mixer = 0x9e3779b97f4a7c15;
+    if (count >= static_cast<int64_t>(span) / size) {
+      fail<memory_error>(operation, ": a temporary of ", count,
+                         " elements is larger than any memory");
+    }
+    // A shared library may have a counter of its own, which then starts far from this one.
+    static std::atomic<std::uintptr_t> used{0};
+    const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(&used) * mixer * alignment;
+    const auto bytes = (static_cast<std::uintptr_t>(count * size) / alignment + 1) * alignment;
+    return {top + (start + used.fetch_add(bytes, std::memory_order_relaxed)) % span, count, size};
+  }
+
+  bool holds(const void* data) const {
+    return reinterpret_cast<std::uintptr_t>(data) - first <=
+           static_cast<std::uintptr_t>(count * size);
+  }
+
+  int64_t offset_of(const void* data) const {
+    return static_cast<int64_t>(reinterpret_cast<std::uintptr_t>(data) - first) / size;
+  }
+
+  template <class T>
+  const T* at(int64_t offset) const {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return reinterpret_cast<const T*>(first + static_cast<std::uintptr_t>(offset * size));
+  }
+};
+
+/// Calls `visit(pointer, offsets)` for each memory leaf in `leaf`, whose first track takes
+/// `offsets`.
+template <class Leaf, class Visit>
+void each_memory(Leaf& leaf, reach offsets, const Visit& visit) {
+  if constexpr (is_memory_leaf<std::remove_const_t<Leaf>>) {
+    visit(leaf.data, offsets);
+  } else if constexpr (reads_memory<Leaf>) {
+    Leaf::each_inner(leaf,
+                     [&](auto& inner, reach inside) { detail::each_memory(inner, inside, visit); });
+  }
+}
+
+/// The same for all of `form`.
+template <class Form, class Visit>
+void each_memory(Form& form, const Visit& visit) {
+  [&]<std::size_t... Is, class... Leaves>(const slots<std::index_sequence<Is...>, Leaves...>&) {
+    (detail::each_memory(item_at<Is>(form.leaves),
+                         track_reach(form, start_of<Is, Leaves::tracks...>), visit),
+     ...);
+  }(form.leaves);
+}
+
+class staging;
+
+/// A job that fills a row-major temporary. It never changes, and expressions share it.
+class stage {
+ public:
+  explicit stage(placeholder where) : place(where) {}
+  stage(const stage&) = delete;
+  stage& operator=(const stage&) = delete;
+  virtual ~stage() = default;
+
+  /// Equal for two stages only if they give the same values.
+  virtual spelling spell(const staging& all) const = 0;
+
+  /// Whether it may read any of `memory` itself, and not through another stage.
+  virtual bool reads(const region& memory) const = 0;
+
+  /// Tells `all` what it reads to give the elements `wanted`, and returns those that it will fill.
+  virtual reach request(reach wanted, staging& all) const = 0;
+
+  /// The elements `part`, as `request` gave them.
+  virtual allocation fill(reach part, const staging& all, int gpu) const = 0;
+
+  const placeholder place;
+};
+
+/// Every stage comes after those that it reads.
+using stage_list = std::vector<std::shared_ptr<const stage>>;
+
+/// One evaluation of the stages that a form reads. Equal stages run once, each for the rows that
+/// are read, and a temporary goes back to its pool after its last reader.
+class staging {
+ public:
+  WEFT_BOOKKEEPING explicit staging(const stage_list& stages) {
+    entries_.reserve(stages.size());
+    std::vector<spelling> seen;
+    for (const auto& job : stages) {
+      seen.push_back(job->spell(*this));
+      const auto same =
+          static_cast<std::size_t>(std::ranges::find(seen, seen.back()) - seen.begin());
+      entries_.push_back({job.get(), same, {}, no_reader, nullptr});
+    }
+    reader_ = entries_.size();
+  }
+
+  /// `form`, with the placeholder of the first among equal stages.
+  template <class Form>
+  Form unified(Form form) const {
+    detail::each_memory(form, [&]<class T>(const T*& data, reach) {
+      if (const entry* const found = find(data)) {
+        data = entries_[found->same].job->place.template at<T>(found->job->place.offset_of(data));
+      }
+    });
+    return form;
+  }
+
+  /// Notes that `form` will be read.
+  template <class Form>
+  void request(const Form& form) {
+    detail::each_memory(form, [&](const void* data, reach offsets) { request(data, offsets); });
+  }
+
+  /// Fills what has been requested, and all that it needs.
+  WEFT_BOOKKEEPING void run(int gpu) {
+    plan();
+    for (std::size_t k = 0; k < entries_.size(); ++k) {
+      if (entries_[k].last_reader == no_reader) continue;
+      entries_[k].memory = entries_[k].job->fill(entries_[k].part, *this, gpu);
+      for (entry& each : entries_) {
+        if (each.last_reader == k) each.memory.reset();
+      }
+    }
+  }
+
+  /// `form`, reading the temporaries.
+  template <class Form>
+  Form bound(Form form) const {
+    detail::each_memory(form, [&]<class T>(const T*& data, reach) {
+      if (const entry* const found = find(data)) {
+        const entry& filled = entries_[found->same];
+        const T* const first = static_cast<const T*>(filled.memory.get());
+        data = first == nullptr ? first
+                                : first + (found->job->place.offset_of(data) - filled.part.low);
+      }
+    });
+    return form;
+  }
+
+ private:
+  static constexpr std::size_t no_reader = 0;
+
+  struct entry {
+    const stage* job;
+    /// The first entry with these values, which alone is filled.
+    std::size_t same;
+    reach part;
+    std::size_t last_reader;
+    allocation memory;
+  };
+
+  WEFT_BOOKKEEPING const entry* find(const void* data) const {
+    const auto found = std::ranges::find_if(
+        entries_, [data](const entry& each) { return each.job->place.holds(data); });
+    return found == entries_.end() ? nullptr : &*found;
+  }
+
+  WEFT_BOOKKEEPING void request(const void* data, reach offsets) {
+    const entry* const found = find(data);
+    if (found == nullptr || found->job->place.count == 0) return;
+    // The offsets of an empty form may lie anywhere.
+    const auto within = [&place = found->job->place, data](int64_t offset) {
+      return std::clamp<int64_t>(place.offset_of(data) + offset, 0, place.count - 1);
+    };
+    entry& filled = entries_[found->same];
+    reach wanted{within(offsets.low), within(offsets.high)};
+    if (filled.last_reader != no_reader) {
+      wanted = {std::min(wanted.low, filled.part.low), std::max(wanted.high, filled.part.high)};
+    }
+    filled.part = wanted;
+    filled.last_reader = std::max(filled.last_reader, reader_);
+  }
+
+  /// Passes the requests on, from the last stage to the first.
+  void plan() {
+    while (reader_ > 0) {
+      entry& each = entries_[--reader_];
+      if (each.last_reader != no_reader) each.part = each.job->request(each.part, *this);
+    }
+  }
+
+  std::vector<entry> entries_;
+  /// The entry that is making requests, or one past the last for the form itself.
+  std::size_t reader_ = 0;
+};
+
+/// A form, and the temporaries that it reads. A copy of the base alone does not keep them.
+template <class Form>
+struct bound_form : Form {
+  std::shared_ptr<const staging> temporaries;
+};
+
+template <class Form>
+inline constexpr bool is_bound = false;
+template <class Form>
+inline constexpr bool is_bound<bound_form<Form>> = true;
+
+/// How to hold what `access::form_of` gives for an expression that lives on.
+template <class Form>
+using held_form = std::conditional_t<is_bound<Form>, Form, const Form&>;
+
+/// Evaluates the stages that `form` reads.
+template <class Form>
+bound_form<Form> bind_stages(const Form& form, const stage_list& stages) {
+  const auto all = std::make_shared<staging>(stages);
+  all->request(form);
+  all->run(form.gpu);
+  return {all->bound(form), all};
+}
+
+/// `derived`, which reads the leaves of `source`, with the temporaries of that if it has any.
+template <class Source, class Form>
+auto bound_like([[maybe_unused]] const Source& source, const Form& derived) {
+  if constexpr (is_bound<Source>) {
+    return bound_form<Form>{derived, source.temporaries};
+  } else {
+    return derived;
+  }
+}
+
+/// What an expression with stages keeps: those, and every buffer that any part of it reads. Each is
+/// there once, so the type does not grow with the expression.
+class kept_stages {
+ public:
+  kept_stages() = default;
+  kept_stages(const kept_stages& other) { add(other); }
+  kept_stages(kept_stages&&) noexcept = default;
+  kept_stages& operator=(const kept_stages&) = delete;
+  kept_stages& operator=(kept_stages&&) = delete;
+  ~kept_stages() {
+    for (buffer_record* const record : records_) record->drop();
+  }
+
+  record_list records() const { return records_; }
+  const stage_list& stages() const { return stages_; }
+
+  template <std::size_t Count>
+  void add(const kept_buffers<Count>& buffers) {
+    add(buffers.records());
+  }
+
+  WEFT_BOOKKEEPING void add(const kept_stages& other) {
+    add(other.records());
+    for (const auto& each : other.stages_) add(each);
+  }
+
+  WEFT_BOOKKEEPING void add(const std::shared_ptr<const stage>& job) {
+    const auto is_it = [&](const auto& each) { return each->place.first == job->place.first; };
+    if (std::ranges::none_of(stages_, is_it)) stages_.push_back(job);
+  }
+
+ private:
+  WEFT_BOOKKEEPING void add(record_list records) {
+    for (buffer_record* const record : records) {
+      if (record == nullptr || std::ranges::find(records_, record) != records_.end()) continue;
+      records_.push_back(record);
+      record->keep();
+    }
+  }
+
+  std::vector<buffer_record*> records_;
+  stage_list stages_;
+};
+
+template <class... Parts>
+  requires(std::same_as<Parts, kept_stages> || ...)
+kept_stages joined(const Parts&... parts) {
+  kept_stages all;
+  (all.add(parts), ...);
+  return all;
+}
+
+}  // namespace weft::detail
