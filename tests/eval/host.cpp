@@ -11,11 +11,12 @@ namespace {
 using namespace testing;
 using namespace weft;
 
-// Every array's memory comes through the aligned, non-throwing operator new.
+// With the pool empty, an array's memory comes through the aligned, non-throwing operator new.
 std::atomic<int> allocations = 0;
 
 template <class Work>
 int allocations_in(const Work& work) {
+  trim_pool<host>();
   const int before = allocations;
   work();
   return allocations - before;

@@ -47,11 +47,12 @@ std::size_t bytes_allocated(const Work& work) {
   return total;
 }
 #else
-// Every array's memory comes through the aligned, non-throwing operator new.
+// With the pool empty, an array's memory comes through the aligned, non-throwing operator new.
 std::atomic<std::size_t> bytes_so_far = 0;
 
 template <class Work>
 std::size_t bytes_allocated(const Work& work) {
+  trim_pool<host>();
   const std::size_t before = bytes_so_far;
   work();
   return bytes_so_far - before;

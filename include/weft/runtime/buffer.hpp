@@ -48,9 +48,14 @@ WEFT_BOOKKEEPING storage<T, Rank, Space> allocate(const char* operation, const s
   if (gpu == no_gpu) gpu = Memory::current_gpu();
   storage<T, Rank, Space> result{nullptr, {nullptr, shape, row_major_strides(shape), gpu}};
   if (count == 0) return result;
-  result.owner = {Memory::allocate(operation, byte_count(result.elements), gpu),
-                  {&Memory::release, gpu}};
-  result.elements.data = static_cast<T*>(result.owner.get());
+  const std::size_t bytes = byte_count(result.elements);
+  void* const data = Memory::allocate(operation, bytes, gpu);
+  if constexpr (std::same_as<Memory, memory<host>>) {
+    result.owner = {data, {nullptr, gpu, &Memory::release_block, bytes}};
+  } else {
+    result.owner = {data, {&Memory::release, gpu}};
+  }
+  result.elements.data = static_cast<T*>(data);
   return result;
 }
 

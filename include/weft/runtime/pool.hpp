@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -16,19 +17,10 @@
 
 #include <weft/core/config.hpp>
 #include <weft/runtime/current_stream.hpp>
+#include <weft/runtime/host_pool.hpp>
 
 #if WEFT_HAS_CUDA
 namespace weft {
-
-/// The bytes of device memory in weft's pool on one GPU.
-struct pool_usage {
-  /// Held by arrays and graphs.
-  std::size_t in_use = 0;
-  /// The most that was in use since the program began, or since `trim_pool`.
-  std::size_t peak_in_use = 0;
-  /// Taken from the driver: what is in use, and what is kept for later.
-  std::size_t reserved = 0;
-};
 
 namespace detail::gpu {
 
@@ -279,6 +271,16 @@ inline void trim_pool() {
   detail::gpu::block_pool& pool = detail::gpu::pool_of(current.gpu);
   pool.trim("trim_pool", current);
   pool.reset_peak();
+}
+
+/// The same two with the space named, as for the host.
+template <std::same_as<device> Space>
+[[nodiscard]] pool_usage pool_statistics() {
+  return pool_statistics();
+}
+template <std::same_as<device> Space>
+void trim_pool() {
+  trim_pool();
 }
 
 }  // namespace weft
