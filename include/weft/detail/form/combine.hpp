@@ -85,7 +85,7 @@ WEFT_INLINE auto combine(const char* operation, const Node& node, std::index_seq
 template <class T, class Op, class... Arguments>
 WEFT_INLINE call_node<T, Op, Arguments...> call_of(std::type_identity<T>, const Op& op,
                                                    const Arguments&... arguments) {
-  return {op, {{arguments}...}};
+  return {op, {arguments...}};
 }
 
 /// The form of `op(forms...)` as a `T`, with each operand converted to its type in `Arguments`.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <type_traits>
 
 #include <weft/core/element.hpp>
@@ -24,13 +25,52 @@ struct constant_node {
   plain_t<T> value;
 };
 
+/// The arguments of a call. A `tuple` would hold them as bases, which nvcc visits twice when it
+/// checks a type, so its time would double with each level of an expression.
+template <class First, class... Rest>
+struct argument_list {
+  argument_list() = default;
+  WEFT_HD WEFT_INLINE argument_list(const First& head, const Rest&... tail)
+      : first(head), rest(tail...) {}
+
+  First first;
+  argument_list<Rest...> rest;
+};
+
+template <class Last>
+struct argument_list<Last> {
+  argument_list() = default;
+  // NOLINTNEXTLINE(*-explicit-*)
+  WEFT_HD WEFT_INLINE argument_list(const Last& only) : first(only) {}
+
+  Last first;
+};
+
+template <std::size_t I, class... Ts>
+WEFT_HD WEFT_INLINE const auto& item_at(const argument_list<Ts...>& from) {
+  if constexpr (I == 0) {
+    return from.first;
+  } else {
+    return detail::item_at<I - 1>(from.rest);
+  }
+}
+
+template <std::size_t I, class... Ts>
+WEFT_HD WEFT_INLINE auto& item_at(argument_list<Ts...>& from) {
+  if constexpr (I == 0) {
+    return from.first;
+  } else {
+    return detail::item_at<I - 1>(from.rest);
+  }
+}
+
 /// One of weft's operations on `Arguments`, converted to `T`.
 template <class T, class Op, class... Arguments>
 struct call_node {
   using value_type = T;
   static constexpr int inputs = (0 + ... + Arguments::inputs);
   Op op;
-  tuple<Arguments...> arguments;
+  argument_list<Arguments...> arguments;
 };
 
 /// A user's functor as the `Op` of a call: it is handed the space's own complex type.
@@ -58,7 +98,7 @@ WEFT_INLINE auto converted_node(const Node& node) {
   if constexpr (std::same_as<T, typename Node::value_type>) {
     return node;
   } else {
-    return call_node<T, identity, Node>{{}, {{node}}};
+    return call_node<T, identity, Node>{{}, {node}};
   }
 }
 

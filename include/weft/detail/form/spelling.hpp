@@ -39,7 +39,9 @@ class spelling {
 
   template <class T, class Op, class... Arguments>
   void add_one(const call_node<T, Op, Arguments...>& node) {
-    add(node.op, node.arguments);
+    [&]<std::size_t... Is>(std::index_sequence<Is...>) {
+      add(node.op, item_at<Is>(node.arguments)...);
+    }(std::index_sequence_for<Arguments...>{});
   }
 
   template <class Function>

@@ -77,7 +77,7 @@ auto assignment_of(const slots<std::index_sequence<Ss...>, Sinks...>& sinks, con
   } else {
     using all = call_node<outputs<typename decltype(Sinks::node)::value_type...>, listing,
                           decltype(Sinks::node)...>;
-    return gpu::assigning(outs, all{{}, {{item_at<Ss>(sinks).node}...}}, leaves);
+    return gpu::assigning(outs, all{{}, {item_at<Ss>(sinks).node...}}, leaves);
   }
 }
 
