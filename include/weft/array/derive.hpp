@@ -16,8 +16,8 @@
 
 namespace weft::detail {
 
-/// With more tracks a GPU's kernels spill registers.
-inline constexpr int most_fused_tracks = 80;
+/// With more leaves a GPU's kernels spill registers. A rolled leaf has several tracks.
+inline constexpr int most_fused_leaves = 66, most_fused_tracks = 128;
 /// A kernel has 32 KB of parameters, and its traversal needs some of them.
 inline constexpr std::size_t most_fused_bytes = 16 << 10;
 /// A part with fewer tracks costs less to compute again than to store and load. One that reads a
@@ -29,7 +29,8 @@ inline constexpr std::size_t fused_bytes =
     sizeof(typename Form::node_type) + sizeof(typename Form::leaves_type);
 
 template <class Form>
-concept fits_a_kernel = Form::tracks <= most_fused_tracks && fused_bytes<Form> <= most_fused_bytes;
+concept fits_a_kernel = Form::node_type::inputs <= most_fused_leaves &&
+                        Form::tracks <= most_fused_tracks && fused_bytes<Form> <= most_fused_bytes;
 
 /// How much an operand weighs, or 0 if a temporary cannot take its place, or would gain nothing.
 template <class X>

@@ -44,9 +44,9 @@ class sink_loops<fold_sink<T, Fold, Node>, First, Leaves> {
                                    std::is_trivially_copyable_v<combined<Node, Node>>;
 
   const fold_sink<T, Fold, Node>& sink_;
-  combined<so_far, Node> once_{sink_.fold.op, {{{}}, {sink_.node}}};
-  combined<so_far, combined<Node, Node>> twice_{
-      sink_.fold.op, {{{}}, {{sink_.fold.op, {{sink_.node}, {sink_.node}}}}}};
+  combined<so_far, Node> once_{sink_.fold.op, {{}, sink_.node}};
+  combined<so_far, combined<Node, Node>> twice_{sink_.fold.op,
+                                                {{}, {sink_.fold.op, {sink_.node, sink_.node}}}};
 
  public:
   sink_loops(const fold_sink<T, Fold, Node>& sink, const Leaves& /*leaves*/) : sink_(sink) {}
