@@ -1,4 +1,4 @@
-// Sums, products, signs and powers.
+// Sums, products and signs.
 #pragma once
 
 #include <cmath>
@@ -54,22 +54,6 @@ struct abs : detail::giving_real<detail::promoting> {
   }
 };
 
-/// `a` to the power `b`. A negative integer power truncates.
-struct pow : detail::counting {
-  template <class T>
-  WEFT_HD T operator()(T a, T b) const {
-    if constexpr (detail::complex_number<T>) {
-      return detail::math::pow(a, b);
-    } else if constexpr (detail::floating<T>) {
-      // A square is exact this way, and is by far the commonest power.
-      return detail::math::is_equal(b, 2) ? detail::math::multiply(a, a)
-                                          : detail::library::pow(a, b);
-    } else {
-      return detail::math::integer_power(a, b);
-    }
-  }
-};
-
 /// `+a`.
 struct positive : detail::not_boolean {
   WEFT_HD auto operator()(auto a) const { return a; }
@@ -108,7 +92,6 @@ WEFT_FUNCTION(negative, 1)
 WEFT_UNARY_OPERATOR(-, negative)
 WEFT_FUNCTION(square, 1)
 WEFT_FUNCTION(abs, 1)
-WEFT_FUNCTION(pow, 2)
 WEFT_FUNCTION(positive, 1)
 WEFT_UNARY_OPERATOR(+, positive)
 WEFT_FUNCTION(sign, 1)

@@ -1,4 +1,4 @@
-// Exponentials, logarithms, roots, and trigonometric and hyperbolic functions.
+// Powers, exponentials, logarithms, roots, and trigonometric and hyperbolic functions.
 #pragma once
 
 #include <cmath>
@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include <weft/detail/math/complex_functions.hpp>
+#include <weft/detail/math/small_power.hpp>
 #include <weft/detail/simd/vector_math.hpp>
 #include <weft/ops/apply.hpp>
 
@@ -61,6 +62,24 @@ WEFT_LIBM_FUNCTION(std, nextafter, 2)
 
 namespace op {
 
+/// `a` to the power `b`. A negative integer power truncates.
+struct pow : detail::counting {
+  template <class T>
+  WEFT_HD WEFT_INLINE T operator()(T a, T b) const {
+    if constexpr (detail::complex_number<T>) {
+      return detail::math::pow(a, b);
+    } else if constexpr (detail::floating<T>) {
+      return WEFT_VECTOR_MATH_OR(pow, detail::math::power)(a, b);
+    } else {
+      return detail::math::integer_power(a, b);
+    }
+  }
+  template <class T, class Exponent>
+  static void on_run(const T* a, Exponent b, T* out, std::int64_t count) {
+    detail::vector_math::pow(a, b, out, count);
+  }
+};
+
 /// `1 / sqrt(a)`, within 2 ulp.
 struct rsqrt : detail::real_math {
   WEFT_HD auto operator()(auto a) const { return detail::library::rsqrt(a); }
@@ -83,6 +102,7 @@ struct logaddexp : detail::real_math {
 
 }  // namespace op
 
+WEFT_FUNCTION(pow, 2)
 WEFT_FUNCTION(rsqrt, 1)
 WEFT_FUNCTION(hypot, 2)
 WEFT_FUNCTION(logaddexp, 2)

@@ -28,6 +28,7 @@ class lane {
 
   friend lane operator+(lane a, lane b) { return math::add(a.value(), b.value()); }
   friend lane operator-(lane a, lane b) { return math::subtract(a.value(), b.value()); }
+  friend lane operator-(lane a) { return -a.value(); }
   friend lane operator/(lane a, lane b) { return math::quotient(a.value(), b.value()); }
   /// Adding -0 changes no product, and leaves none for the compiler to fuse into the next sum.
   friend lane operator*(lane a, lane b) {

@@ -120,6 +120,9 @@ struct packet {
   friend packet operator-(const packet& a, const packet& b) {
     return each([](auto u, auto v) { return in_order(u - v); }, a, b);
   }
+  friend packet operator-(const packet& a) {
+    return each([](auto u) { return -u; }, a);
+  }
   friend packet operator/(const packet& a, const packet& b) {
     if constexpr (is_estimated)
       return each_lane([](T u, T v) { return math::quotient(u, v); }, a, b);

@@ -19,6 +19,7 @@
   void name(const T* in, T* out, std::int64_t count)
 #else
 #include <weft/detail/simd/functions.hpp>
+#include <weft/detail/simd/power.hpp>
 #define WEFT_VECTOR_FUNCTION(name, ...)                \
   template <floating T, class P = simd::lane<T>>       \
   WEFT_INLINE T name(T x) {                            \
@@ -46,6 +47,21 @@ WEFT_VECTOR_FUNCTION(log, simd::log_function<P>);
 WEFT_VECTOR_FUNCTION(sin, simd::fold_function<P, false>, simd::folded_sine_function<P>);
 WEFT_VECTOR_FUNCTION(cos, simd::fold_function<P, true>, simd::folded_sine_function<P>);
 WEFT_VECTOR_FUNCTION(tanh, simd::tanh_function<P>);
+
+// Within 1 ulp. Over a run, `y` is a run too, or one number.
+#ifdef __CUDA_ARCH__
+template <floating T, class Exponent>
+void pow(const T* x, Exponent y, T* out, std::int64_t count);
+#else
+template <floating T, class P = simd::lane<T>>
+WEFT_INLINE T pow(T x, T y) {
+  return simd::power<P>(x, y).value();
+}
+template <floating T, class Exponent, class P = simd::packet<T>>
+void pow(const T* x, Exponent y, T* out, std::int64_t count) {
+  simd::raise_run<T, Exponent, P>(x, y, out, count);
+}
+#endif
 
 // Correctly rounded. `round` takes halves to the even neighbour.
 WEFT_VECTOR_FUNCTION(sqrt, simd::sqrt_function<P>);

@@ -1,7 +1,7 @@
 // The host's one loop: a functor over rows, a cache line of results at a time. A line has a fixed
 // number of elements and cannot alias an input, so compilers vectorise it without being told.
 //
-// An operation with an `on_run` member has its argument computed a chunk ahead and goes through
+// An operation with an `on_run` member has its arguments computed a chunk ahead and goes through
 // vector maths there. Everything else has exact scalar meaning, so lines and the ends of rows
 // agree.
 #pragma once
@@ -79,7 +79,9 @@ WEFT_INLINE void store(void* run, std::int64_t i, plain_t<T> value) {
 }
 
 template <class Op, class T>
-concept has_vector_form = floating<T> && requires(T* run) { Op::on_run(run, run, std::int64_t{}); };
+concept has_vector_form =
+    floating<T> && (requires(T* run) { Op::on_run(run, run, std::int64_t{}); } ||
+                    requires(T* run) { Op::on_run(run, run, run, std::int64_t{}); });
 
 /// Elements between two calls of vector maths. With half as many, the calls cost a fifth more time.
 inline constexpr std::int64_t maths_chunk = 256;
@@ -233,7 +235,10 @@ struct call_walker<call_node<T, Op, Arguments...>, First, std::index_sequence<Is
   using below = walker<Argument, First + start_of<I, Arguments::inputs...>>;
 
   static constexpr bool vectored = has_vector_form<Op, T> && node_type::inputs > 0;
-  static constexpr int buffers = (int{vectored} + ... + below<Is, Arguments>::buffers);
+  /// One for the result and the first argument, and one for a second that is no scalar.
+  static constexpr int buffers =
+      (0 + ... +
+       (below<Is, Arguments>::buffers + int{vectored && (Is == 0 || Arguments::inputs > 0)}));
 
   template <class Runs>
   static WEFT_INLINE plain_t<T> at(const node_type& node, Runs runs, std::int64_t i) {
@@ -254,13 +259,27 @@ struct call_walker<call_node<T, Op, Arguments...>, First, std::index_sequence<Is
     (prepare_below<below<Is, Arguments>>(item_at<Is>(node.arguments), runs, spare, count), ...);
     if constexpr (vectored) {
       std::byte* const values = (spare++)->bytes;
-      const std::byte* argument = runs[First].data;
-      if (!(std::same_as<Arguments, input_node<T>> && ...) || runs[First].step == 0) {
-        write_row<T, First>(item_at<0>(node.arguments), runs, values, count, false);
-        argument = values;
-      }
-      Op::on_run(reinterpret_cast<const T*>(argument), reinterpret_cast<T*>(values), count);
+      std::byte* const rooms[] = {Is > 0 && Arguments::inputs > 0 ? (spare++)->bytes : values...};
+      Op::on_run(run_of<Is>(item_at<Is>(node.arguments), runs, rooms[Is], count)...,
+                 reinterpret_cast<T*>(values), count);
       runs[First] = {values, sizeof(T)};
+    }
+  }
+
+  /// The values of argument `I`, where they lie or else in `room`. A second one may be a scalar.
+  template <std::size_t I, class Argument>
+  static WEFT_INLINE auto run_of(const Argument& argument, cursor* runs,
+                                 [[maybe_unused]] std::byte* room,
+                                 [[maybe_unused]] std::int64_t count) {
+    constexpr int first = First + start_of<I, Arguments::inputs...>;
+    if constexpr (I > 0 && Argument::inputs == 0) {
+      return convert<T>(below<I, Argument>::at(argument, runs, 0));
+    } else {
+      if constexpr (std::same_as<Argument, input_node<T>>) {
+        if (runs[first].step != 0) return reinterpret_cast<const T*>(runs[first].data);
+      }
+      write_row<T, first>(argument, runs, room, count, false);
+      return reinterpret_cast<const T*>(room);
     }
   }
 
