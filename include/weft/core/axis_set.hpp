@@ -19,6 +19,7 @@ class axis_set {
     }
   }
   bool contains(int axis) const { return (bits_ >> axis & 1U) != 0; }
+  std::uint64_t bits() const { return bits_; }
 
  private:
   std::uint64_t bits_ = 0;

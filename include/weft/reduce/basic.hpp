@@ -79,6 +79,7 @@ concept not_an_axis = operand<X> && !integer<X>;
 
 // A reduction is `name(e)`, `name(e, axis)` or `name(e, {0, 2})`, followed by any of `keepdims` and
 // `into(out)`. It runs at once and gives an array in the space of `e`, without waiting for a GPU.
+// With `deferred` it gives an expression instead.
 
 /// The sum, added in pairs. Integers add as 64 bits, and wrap.
 WEFT_REDUCTION(sum, false)

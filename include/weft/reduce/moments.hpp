@@ -24,9 +24,12 @@ using mean_t = typename Request::template accumulator<
 /// `function` of each element of `e` as a `T`. It gives a `Term`, which need be no element type.
 template <class Term, class T, class Function, class E>
 auto terms_of(const char* operation, const Function& function, const E& e) {
-  const auto& form = access::form_of(e);
-  return detail::bound_like(
-      form, detail::call_form<Term, T>(operation, function, std::index_sequence<0>{}, form));
+  return detail::make_expression(
+      [&] {
+        return detail::call_form<Term, T>(operation, function, std::index_sequence<0>{},
+                                          access::lazy_form_of(e));
+      },
+      e);
 }
 
 /// The sum of the squared magnitudes of `e` as `T`s, divided, and perhaps rooted. The values of `e`
@@ -38,31 +41,32 @@ auto sum_of_squares(const Request& call, const E& e, double divisor, bool takes_
   const char* const operation = call.operation;
   constexpr bool has_room =
       kind_of<Source> <= kind::integer || sizeof(real_t<Source>) < sizeof(real);
-  if constexpr (std::same_as<typename Request::space, host> && !has_room) {
+  if constexpr (std::same_as<typename Request::space, host> && !has_room && !Request::defers &&
+                !reads_folds<E>) {
     if (!call.may_overwrite(e)) {
       range_findings found;
       cpu::take_underflow();
-      auto result = call.run_form(detail::terms_of<real, T>(operation, squared_magnitude{}, e),
-                                  watched_sum<real>({{}, divisor, takes_root}, call.count, found));
+      auto result = call.run(detail::terms_of<real, T>(operation, squared_magnitude{}, e),
+                             watched_sum<real>({{}, divisor, takes_root}, call.count, found));
       if (!found.has_infinite && !(found.has_tiny && cpu::take_underflow())) return result;
     }
   }
   if constexpr (std::same_as<real_t<Source>, double>) {
-    return call.run_form(detail::terms_of<guarded_squares, T>(operation, guarded_square{}, e),
-                         guarded_sum({{}, divisor, takes_root}));
+    return call.run(detail::terms_of<guarded_squares, T>(operation, guarded_square{}, e),
+                    guarded_sum({{}, divisor, takes_root}));
   } else {
     // Double precision holds the square of any narrower number.
-    return call.run_form(detail::terms_of<double, wide_t<T>>(operation, squared_magnitude{}, e),
-                         scaled_sum<double, real>{{}, divisor, takes_root});
+    return call.run(detail::terms_of<double, wide_t<T>>(operation, squared_magnitude{}, e),
+                    scaled_sum<double, real>{{}, divisor, takes_root});
   }
 }
 
-/// Gives `use(terms, fold)`, where that fold of that form is the mean of `e` as a `T`.
+/// Gives `use(terms, fold)`, where that fold of that expression is the mean of `e` as a `T`.
 template <class T, class Request, class E, class Use>
 auto with_mean(const Request& call, const E& e, const Use& use) {
   using part = real_t<value_t<E>>;
   if constexpr (std::numeric_limits<part>::digits <= std::numeric_limits<float>::digits) {
-    return use(access::form_of(e), narrow_mean<T>(call.count));
+    return use(e, narrow_mean<T>(call.count));
   } else {
     const term_cutter cutter(call.count);
     return use(detail::terms_of<two_parts<plain_t<T>>, T>(call.operation, cutter, e),
@@ -73,7 +77,36 @@ auto with_mean(const Request& call, const E& e, const Use& use) {
 template <class Request, class E>
 auto mean_of(const Request& call, const E& e) {
   return detail::with_mean<mean_t<Request, E>>(
-      call, e, [&](const auto& terms, const auto& fold) { return call.run_form(terms, fold); });
+      call, e, [&](const auto& terms, const auto& fold) { return call.run(terms, fold); });
+}
+
+/// Gives `use(centre, rest)`: the mean of `e` with every axis kept, and what it loses by rounding.
+template <class T, class Request, class E, class Use>
+auto with_centre(const Request& call, const E& e, const Use& use) {
+  using space = typename Request::space;
+  constexpr int rank = static_rank_v<E>;
+  const auto shape = reduced_shape<rank>(e.shape(), call.axes, e.rank());
+  if constexpr (Request::defers || reads_folds<E>) {
+    const request<space, rank, deferred_t> inner{"mean", call.axes, shape, call.count, 0, {}};
+    const auto centre = detail::with_mean<T>(
+        call, e, [&](const auto& terms, const auto& fold) { return inner.run(terms, fold); });
+    return use(centre, detail::rest_of(centre));
+  } else {
+    const int64_t results = element_count(shape);
+    auto both = make_empty<T, space>(call.operation, shape_t<2>{2, results}, call.gpu_for(e));
+    const auto half = [&](int64_t first) {
+      return view<T, rank, space>(
+          internal_t{}, detail::dense_layout(both.data() + first, shape, detail::gpu_of(both)),
+          both);
+    };
+    const auto centre = half(0);
+    detail::with_mean<T>(call, e, [&](const auto& terms, auto fold) {
+      fold.rest_offset = results;
+      detail::reduce_into_fresh<space>(access::layout_of(centre), access::form_of(terms), call.axes,
+                                       fold);
+    });
+    return use(centre, half(results));
+  }
 }
 
 /// Two passes, as in NumPy: the difference of two large sums would lose the small deviations. What
@@ -81,24 +114,12 @@ auto mean_of(const Request& call, const E& e) {
 template <class Request, class E>
 auto deviation_of(const Request& call, const E& e, bool takes_root) {
   using number = mean_t<Request, E>;
-  using space = typename Request::space;
-  const auto shape = reduced_shape<static_rank_v<E>>(e.shape(), call.axes, e.rank());
-  const int64_t results = element_count(shape);
-  auto both = make_empty<number, space>(call.operation, shape_t<2>{2, results}, call.gpu_for(e));
-  const auto half = [&](int64_t first) {
-    return view<number, static_rank_v<E>, space>(
-        internal_t{}, detail::dense_layout(both.data() + first, shape, detail::gpu_of(both)), both);
-  };
-  const auto centre = half(0);
-  const auto rest = half(results);
-  detail::with_mean<number>(call, e, [&](const auto& terms, auto fold) {
-    fold.rest_offset = results;
-    detail::reduce_into_fresh<space>(access::layout_of(centre), terms, call.axes, fold);
+  return detail::with_centre<number>(call, e, [&](const auto& centre, const auto& rest) {
+    return detail::sum_of_squares<number>(
+        call, weft::subtract(weft::subtract(weft::cast<number>(e), centre), rest),
+        std::max(static_cast<double>(call.count) - call.ddof, 0.0), takes_root,
+        std::type_identity<value_t<E>>{});
   });
-  return detail::sum_of_squares<number>(
-      call, weft::subtract(weft::subtract(weft::cast<number>(e), centre), rest),
-      std::max(static_cast<double>(call.count) - call.ddof, 0.0), takes_root,
-      std::type_identity<value_t<E>>{});
 }
 
 template <class Request, class E>
@@ -115,6 +136,9 @@ template <class Request, class E>
 auto norm_of(const Request& call, const E& e) {
   return detail::sum_of_squares<mean_t<Request, E>>(call, e, 1, true);
 }
+
+template <class Option>
+concept product_option = is_into<Option> || std::same_as<Option, deferred_t>;
 
 /// Unlike a sum, an inner product keeps the type of its terms.
 template <class E, class... Options>
@@ -137,10 +161,10 @@ WEFT_REDUCTION(stddev, true)
 /// The square root of the sum of the squared magnitudes. It overflows only if its value does.
 WEFT_REDUCTION(norm, false)
 
-/// The sum of `a * b`, for two operands of rank 1 and one length. It takes `into(out)`.
-template <array_like A, array_like B, class... Into>
-  requires(detail::is_into<Into> && ...)
-auto dot(const A& a, const B& b, const Into&... out) {
+/// The sum of `a * b`, for two operands of rank 1 and one length. It takes `into(out)` or
+/// `deferred`.
+template <array_like A, array_like B, detail::product_option... Options>
+auto dot(const A& a, const B& b, const Options&... options) {
   static_assert(
       detail::ranks_agree<static_rank_v<A>, 1> && detail::ranks_agree<static_rank_v<B>, 1>,
       "weft: dot takes operands of rank 1; for others use vdot or sum(a * b, axis)");
@@ -148,21 +172,21 @@ auto dot(const A& a, const B& b, const Into&... out) {
     detail::fail<shape_error>("dot: shapes ", a.shape(), " and ", b.shape(),
                               " must have rank 1 and one length");
   }
-  return detail::sum_of_products("dot", weft::multiply(a, b), out...);
+  return detail::sum_of_products("dot", weft::multiply(a, b), options...);
 }
 
-/// The sum of `conj(a) * b` in row-major order, for two operands of one size. It takes `into(out)`.
-template <array_like A, array_like B, class... Into>
-  requires(detail::is_into<Into> && ...)
-auto vdot(const A& a, const B& b, const Into&... out) {
+/// The sum of `conj(a) * b` in row-major order, for two operands of one size. It takes `into(out)`
+/// or `deferred`.
+template <array_like A, array_like B, detail::product_option... Options>
+auto vdot(const A& a, const B& b, const Options&... options) {
   if (a.size() != b.size()) {
     detail::fail<shape_error>("vdot: shapes ", a.shape(), " and ", b.shape(), " differ in size");
   }
   const auto alike = weft::reshape(b, a.shape());
   if constexpr (detail::complex_number<value_t<A>>) {
-    return detail::sum_of_products("vdot", weft::multiply(weft::conj(a), alike), out...);
+    return detail::sum_of_products("vdot", weft::multiply(weft::conj(a), alike), options...);
   } else {
-    return detail::sum_of_products("vdot", weft::multiply(a, alike), out...);
+    return detail::sum_of_products("vdot", weft::multiply(a, alike), options...);
   }
 }
 

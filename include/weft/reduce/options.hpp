@@ -12,6 +12,8 @@ namespace detail {
 
 struct keepdims_t {};
 
+struct deferred_t {};
+
 struct ddof_t {
   double value;
 };
@@ -33,6 +35,9 @@ void check_into(const char* operation, const shape_t<Out>& out, const shape_t<Re
 
 /// Leaves each reduced axis in the result, with one element.
 inline constexpr detail::keepdims_t keepdims{};
+
+/// Makes a reduction an expression, which is computed with whatever uses it.
+inline constexpr detail::deferred_t deferred{};
 
 /// Has `var` or `stddev` divide by the number of elements less `value`.
 [[nodiscard]] constexpr detail::ddof_t ddof(double value) { return {value}; }

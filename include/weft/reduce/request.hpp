@@ -10,12 +10,13 @@
 #include <weft/array/create.hpp>
 #include <weft/detail/eval/dense.hpp>
 #include <weft/detail/eval/reduce.hpp>
+#include <weft/reduce/deferred.hpp>
 #include <weft/reduce/options.hpp>
 
 namespace weft::detail {
 
 template <class Option>
-concept reduction_option = among<Option, keepdims_t, ddof_t> || is_into<Option>;
+concept reduction_option = among<Option, keepdims_t, ddof_t, deferred_t> || is_into<Option>;
 
 /// Stands for the axes, or for `into`, where a call has none.
 struct not_given {};
@@ -53,10 +54,11 @@ bool reads_from([[maybe_unused]] const region& written, const Form& form,
       ...);
 }
 
-/// A checked call. `Out` is the view to write, or `not_given`.
+/// A checked call. `Out` is the view to write, `not_given` for a new array, or `deferred_t`.
 template <class Space, int Rank, class Out>
 struct request {
   using space = Space;
+  static constexpr bool defers = std::same_as<Out, deferred_t>;
 
   template <class T>
   using accumulator =
@@ -70,25 +72,43 @@ struct request {
   double ddof;
   Out out;
 
-  /// Writes the fold of `e`, which has the shape of the call's operand.
+  /// The fold of `e`, which has the shape of the call's operand.
   template <array_like E, class Fold>
   auto run(const E& e, const Fold& fold) const {
-    return run_form(access::form_of(e), fold);
-  }
-
-  template <class Form, class Fold>
-  auto run_form(const Form& form, const Fold& fold) const {
     using result_type = typename Fold::result_type;
-    if constexpr (std::same_as<Out, not_given>) {
-      auto result = make_empty<result_type, Space>(operation, shape, form.gpu);
-      detail::reduce_into_fresh<Space>(access::layout_of(result), form, axes, fold);
+    if constexpr (defers) {
+      return defer(e, fold);
+    } else if constexpr (std::same_as<Out, not_given>) {
+      auto result = make_empty<result_type, Space>(operation, shape, gpu_of(e));
+      if (!runs_by_rows(result, e, fold)) {
+        detail::reduce_into_fresh<Space>(access::layout_of(result), access::form_of(e), axes, fold);
+      }
       return result;
     } else {
       static_assert(kind_of<result_type> <= kind_of<value_t<Out>>,
                     "weft: into() is of a lower kind (complex, float, integer, bool) than the "
                     "result; assign cast<T>(result) instead");
-      detail::reduce_into<Space>(operation, access::layout_of(out), form, axes, fold);
+      if (!runs_by_rows(out, e, fold)) {
+        const auto& form = access::form_of(e);
+        detail::reduce_into<Space>(operation, access::layout_of(out), form, axes, fold);
+      }
       return out;
+    }
+  }
+
+  template <array_like E, class Fold>
+  auto defer(const E& e, const Fold& fold) const {
+    return detail::deferred_fold<Space>(operation, ddof, folding_job<Fold>{fold, axes}, shape, e);
+  }
+
+  /// Takes the deferred reductions in `e` with this one, if they have the same rows.
+  template <class Result, array_like E, class Fold>
+  bool runs_by_rows([[maybe_unused]] const Result& result, [[maybe_unused]] const E& e,
+                    [[maybe_unused]] const Fold& fold) const {
+    if constexpr (reads_folds<E>) {
+      return detail::write_by_rows<Space>(operation, access::layout_of(result), defer(e, fold), 2);
+    } else {
+      return false;
     }
   }
 
@@ -166,7 +186,16 @@ auto make_request(const char* operation, const E& e, [[maybe_unused]] const Axes
   };
   (read_ddof(options), ...);
   const auto shape = reduced_shape<rank>(e.shape(), axes, e.rank() - (keeps ? 0 : list.rank()));
-  auto out = detail::into_among(options...);
+  constexpr bool defers = among<deferred_t, Options...>;
+  static_assert(!defers || !(is_into<Options> || ...),
+                "weft: a deferred reduction takes no into(); assign the expression instead");
+  auto out = [&] {
+    if constexpr (defers) {
+      return deferred_t{};
+    } else {
+      return detail::into_among(options...);
+    }
+  }();
   if constexpr (array_like<decltype(out)>) check_into(operation, out.shape(), shape);
   using space = settled_space_t<common_space_t<operand_space_t<E>, operand_space_t<decltype(out)>>>;
   return request<space, rank, decltype(out)>{operation, axes, shape, count, lost, out};

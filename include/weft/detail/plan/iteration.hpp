@@ -147,6 +147,9 @@ class iteration {
     tracks_ += count - 1;
   }
 
+  /// Drops all but the first `count` tracks.
+  void keep_tracks(int count) { tracks_ = count; }
+
   /// Drops track 0, and moves `track` to its place.
   void move_track_first(int track) {
     for (int row = 0; row <= rank_; ++row) {

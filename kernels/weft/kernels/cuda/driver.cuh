@@ -48,13 +48,16 @@ inline void check(CUresult status, const char* operation) {
   fail<device_error>(operation, ": ", cause);
 }
 
-/// A block's threads, and its dynamic shared memory.
+/// A block's threads, its dynamic shared memory, and the blocks of its cluster.
 struct block_size {
-  block_size(int thread_count, int bytes = 0)
-      : threads(static_cast<unsigned>(thread_count)), shared_bytes(static_cast<unsigned>(bytes)) {}
+  block_size(int thread_count, int bytes = 0, int blocks = 1)
+      : threads(static_cast<unsigned>(thread_count)),
+        shared_bytes(static_cast<unsigned>(bytes)),
+        cluster(static_cast<unsigned>(blocks)) {}
 
   unsigned threads;
   unsigned shared_bytes;
+  unsigned cluster;
 };
 
 inline int attribute_of_gpu(cudaDeviceAttr which) {
@@ -83,10 +86,9 @@ class function_cache {
     }
     if (block.shared_bytes > 0 && !may_share_all_) allow_all_shared_memory(kernel);
     // Code for an older architecture also runs on a newer GPU, but does not wait there.
-    if (when == launch_time::early && starts_early(blocks) &&
-        attributes_of(kernel).ptxVersion >= first_early_starter) {
-      return launch_early(blocks, block, parameters);
-    }
+    const bool is_early = when == launch_time::early && starts_early(blocks) &&
+                          attributes_of(kernel).ptxVersion >= first_early_starter;
+    if (is_early || block.cluster > 1) return launch_specially(blocks, block, parameters, is_early);
     check(calls.launch(function_, static_cast<unsigned>(blocks), 1, 1, block.threads, 1, 1,
                        block.shared_bytes, current_stream(), parameters, nullptr),
           "launch");
@@ -111,11 +113,18 @@ class function_cache {
     may_share_all_ = true;
   }
 
-  WEFT_BOOKKEEPING void launch_early(std::int64_t blocks, block_size block,
-                                     void** parameters) const {
-    CUlaunchAttribute early{};
-    early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
-    early.value.programmaticStreamSerializationAllowed = 1;
+  WEFT_BOOKKEEPING void launch_specially(std::int64_t blocks, block_size block, void** parameters,
+                                         bool is_early) const {
+    CUlaunchAttribute attributes[2] = {};
+    unsigned count = 0;
+    if (is_early) {
+      attributes[count].id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+      attributes[count++].value.programmaticStreamSerializationAllowed = 1;
+    }
+    if (block.cluster > 1) {
+      attributes[count].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+      attributes[count++].value.clusterDim = {block.cluster, 1, 1};
+    }
     const CUlaunchConfig config{static_cast<unsigned>(blocks),
                                 1,
                                 1,
@@ -124,8 +133,8 @@ class function_cache {
                                 1,
                                 block.shared_bytes,
                                 current_stream(),
-                                &early,
-                                1};
+                                attributes,
+                                count};
     check(driver().launch_with_attributes(&config, function_, parameters, nullptr), "launch");
   }
 
