@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <tuple>
 
 #include "harness/model_states.hpp"
 
@@ -11,8 +12,18 @@ namespace bench::models::written {
 using weft::_;
 using weft::slice;
 
-/// The horizontal diffusion of a weather model, with limited fluxes. Every intermediate is lazy.
-template <class Space>
+/// An intermediate that a user would store by hand, unless all are `Lazy`.
+template <bool Lazy>
+auto held(const auto& e) {
+  if constexpr (Lazy) {
+    return e;
+  } else {
+    return weft::eval(e);
+  }
+}
+
+/// The horizontal diffusion of a weather model, with limited fluxes.
+template <class Space, bool Lazy = true>
 class hdiff {
  public:
   explicit hdiff(int64_t n) : state_(n) {}
@@ -20,8 +31,9 @@ class hdiff {
   void step() {
     const slice inner(1, -1), core(2, -2), head(_, -1), tail(1, _), before(1, -2), after(2, -1);
     const auto& u = state_.field;
-    const auto laplacian = 4 * u(inner, inner) - (u(slice(2, _), inner) + u(slice(_, -2), inner) +
-                                                  u(inner, slice(2, _)) + u(inner, slice(_, -2)));
+    const auto laplacian =
+        held<Lazy>(4 * u(inner, inner) - (u(slice(2, _), inner) + u(slice(_, -2), inner) +
+                                          u(inner, slice(2, _)) + u(inner, slice(_, -2))));
     const auto along_x = laplacian(tail, inner) - laplacian(head, inner);
     const auto along_y = laplacian(inner, tail) - laplacian(inner, head);
     const auto flux_x = where(along_x * (u(after, core) - u(before, core)) > 0, 0, along_x);
@@ -74,8 +86,9 @@ class lbm {
   weft::array<double, 2, Space> density_, u_, v_;
 };
 
-/// The Euler equations with Rusanov's flux. Velocity, pressure and the speed of sound are stored.
-template <class Space>
+/// The Euler equations with Rusanov's flux. Velocity, pressure and the speed of sound are stored,
+/// unless all are `Lazy`.
+template <class Space, bool Lazy = false>
 class euler {
  public:
   explicit euler(int64_t n)
@@ -90,12 +103,14 @@ class euler {
     constexpr double gamma = 1.4;
     const auto density = q_(0), mx = q_(1), my = q_(2), energy = q_(3);
     const auto pressure = (gamma - 1) * (energy - 0.5 * (square(mx) + square(my)) / density);
-    weft::fuse(weft::store(u_, mx / density), weft::store(v_, my / density),
-               weft::store(p_, pressure), weft::store(sound_, sqrt(gamma * pressure / density)));
-    conserve(0, mx, my);
-    conserve(1, mx * u_ + p_, mx * v_);
-    conserve(2, my * u_, my * v_ + p_);
-    conserve(3, (energy + p_) * u_, (energy + p_) * v_);
+    const auto sound = sqrt(gamma * pressure / density);
+    if constexpr (Lazy) {
+      conserve(mx / density, my / density, pressure, sound);
+    } else {
+      weft::fuse(weft::store(u_, mx / density), weft::store(v_, my / density),
+                 weft::store(p_, pressure), weft::store(sound_, sound));
+      conserve(u_, v_, p_, sound_);
+    }
     swap(q_, next_);
   }
   const auto& result() const { return q_; }
@@ -108,19 +123,26 @@ class euler {
     return face - roll(face, 1, axis);
   }
 
-  void conserve(int field, const auto& flux_x, const auto& flux_y) {
+  void conserve(const auto& u, const auto& v, const auto& p, const auto& sound) {
     constexpr double courant = 0.1;
-    const auto q = q_(field);
-    next_(field) = q - courant * (outflow(q, flux_x, abs(u_) + sound_, 0) +
-                                  outflow(q, flux_y, abs(v_) + sound_, 1));
+    const auto update = [&](int field, const auto& flux_x, const auto& flux_y) {
+      const auto q = q_(field);
+      next_(field) = q - courant * (outflow(q, flux_x, abs(u) + sound, 0) +
+                                    outflow(q, flux_y, abs(v) + sound, 1));
+    };
+    const auto mx = q_(1), my = q_(2), energy = q_(3);
+    update(0, mx, my);
+    update(1, mx * u + p, mx * v);
+    update(2, my * u, my * v + p);
+    update(3, (energy + p) * u, (energy + p) * v);
   }
 
   weft::array<double, 3, Space> q_, next_;
   weft::array<double, 2, Space> u_, v_, p_, sound_;
 };
 
-/// Runge-Kutta steps of many Lorenz systems. Each stage is an array.
-template <class Space>
+/// Runge-Kutta steps of many Lorenz systems. Each slope is an array, unless all are `Lazy`.
+template <class Space, bool Lazy = false>
 class lorenz {
  public:
   explicit lorenz(int64_t n) : s_(lorenz_state<Space>(n)) {}
@@ -136,9 +158,37 @@ class lorenz {
   const auto& result() const { return s_; }
 
  private:
-  static weft::array<double, 2, Space> slope(const auto& s) {
+  static auto slope(const auto& s) {
     const auto x = s(0), y = s(1), z = s(2);
-    return stack(10 * (y - x), x * (28 - z) - y, x * y - 8.0 / 3 * z);
+    return held<Lazy>(stack(10 * (y - x), x * (28 - z) - y, x * y - 8.0 / 3 * z));
+  }
+
+  weft::array<double, 2, Space> s_;
+};
+
+/// The same with an expression for each coordinate.
+template <class Space, bool Lazy>
+class lorenz_apart {
+ public:
+  explicit lorenz_apart(int64_t n) : s_(lorenz_state<Space>(n)) {}
+
+  void step() {
+    constexpr double h = 0.005;
+    const auto x = s_(0), y = s_(1), z = s_(2);
+    const auto [x1, y1, z1] = slope(x, y, z);
+    const auto [x2, y2, z2] = slope(x + h / 2 * x1, y + h / 2 * y1, z + h / 2 * z1);
+    const auto [x3, y3, z3] = slope(x + h / 2 * x2, y + h / 2 * y2, z + h / 2 * z2);
+    const auto [x4, y4, z4] = slope(x + h * x3, y + h * y3, z + h * z3);
+    weft::fuse(weft::store(x, x + h / 6 * (x1 + 2 * x2 + 2 * x3 + x4)),
+               weft::store(y, y + h / 6 * (y1 + 2 * y2 + 2 * y3 + y4)),
+               weft::store(z, z + h / 6 * (z1 + 2 * z2 + 2 * z3 + z4)));
+  }
+  const auto& result() const { return s_; }
+
+ private:
+  static auto slope(const auto& x, const auto& y, const auto& z) {
+    return std::tuple(held<Lazy>(10 * (y - x)), held<Lazy>(x * (28 - z) - y),
+                      held<Lazy>(x * y - 8.0 / 3 * z));
   }
 
   weft::array<double, 2, Space> s_;
