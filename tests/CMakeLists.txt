@@ -27,6 +27,7 @@ set(both_spaces
   ops/scalars.cpp
   reduce/reductions.cpp
   reduce/passes.cpp
+  reduce/deferred.cpp
   reduce/accuracy.cpp
   eval/properties.cpp
   eval/stencils.cpp

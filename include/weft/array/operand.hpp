@@ -10,6 +10,7 @@
 #include <weft/core/shape.hpp>
 #include <weft/detail/eval/read.hpp>
 #include <weft/detail/eval/stage.hpp>
+#include <weft/detail/form/folded.hpp>
 
 namespace weft {
 namespace detail {
@@ -353,11 +354,22 @@ WEFT_INLINE const layout<T, Rank>& layout_to_write(const layout<T, Rank>& out) {
   return out;
 }
 
+/// Writes `e` in one pass with its deferred reductions, if it can. `reduce/deferred.hpp` has it.
+template <class Space, class T, int Rank, class E>
+bool write_by_rows(const char* operation, const layout<T, Rank>& out, const E& e,
+                   std::size_t fewest_reductions);
+
 /// Writes a scalar, an array, a view or an expression over `out`.
 template <class Space, class T, int Rank, class X>
 WEFT_INLINE void write_operand(const char* operation, const layout<T, Rank>& out, const X& x) {
-  detail::write<common_space_t<Space, operand_space_t<X>>>(operation, detail::layout_to_write(out),
-                                                           detail::form_to_write<T>(operation, x));
+  using space = common_space_t<Space, operand_space_t<X>>;
+  if constexpr (has_stages<X> && !std::is_const_v<T>) {
+    if constexpr (has_folds<decltype(access::lazy_form_of(x).node)>) {
+      if (detail::write_by_rows<space>(operation, out, x, 1)) return;
+    }
+  }
+  detail::write<space>(operation, detail::layout_to_write(out),
+                       detail::form_to_write<T>(operation, x));
 }
 
 }  // namespace detail

@@ -40,7 +40,7 @@ struct stage_plan {
 
 /// `job.run<Space>(out, form)` writes any rows of the result, given those rows of the form.
 template <class Space, class T, class Form, class Job>
-class form_stage final : public stage {
+class form_stage : public stage {
   static constexpr int rank = Form::static_rank;
 
  public:
