@@ -1,4 +1,4 @@
-// How a kernel tells the host of an index out of range.
+// How a kernel tells the host of an index out of range, or of another error that it met.
 #pragma once
 
 #include <atomic>
@@ -17,6 +17,9 @@ namespace weft::detail {
 /// What an index lies beyond: the extent of an axis, or the radius of a window.
 enum class limit { extent, radius };
 
+/// A function of the host's that throws an error from the two numbers of a record.
+using fault_thrower = void (*)(const char* operation, std::int64_t, std::int64_t);
+
 /// One thread of a kernel fills it, and the next wait throws it and clears it.
 struct index_fault {
   static constexpr unsigned clear = 0;
@@ -29,6 +32,8 @@ struct index_fault {
   std::int64_t index = 0;
   std::int64_t extent = 0;
   limit beyond = limit::extent;
+  /// For an error that is no index's.
+  fault_thrower thrower = nullptr;
 };
 
 [[noreturn]] inline void fail_index(const char* operation, std::int64_t index,
@@ -63,7 +68,9 @@ struct alignas(page_bytes) fault_page {
     const std::int64_t index = record.index;
     const std::int64_t extent = record.extent;
     const limit beyond = record.beyond;
+    const fault_thrower thrower = record.thrower;
     state.store(index_fault::clear);
+    if (thrower != nullptr) thrower(operation, index, extent);
     if (beyond == limit::radius) fail_offset(index, extent);
     fail_index(operation, index, extent);
   }

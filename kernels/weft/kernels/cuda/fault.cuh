@@ -1,4 +1,4 @@
-// Reporting an index out of range from a kernel.
+// Reporting an index out of range, or another error, from a kernel.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,8 @@ namespace weft::detail::gpu {
 
 /// Fills `fault`, which is from `current_fault()`, unless an earlier error is waiting there.
 __device__ inline void raise(index_fault* fault, const char* operation, std::int64_t index,
-                             std::int64_t extent, limit beyond = limit::extent) {
+                             std::int64_t extent, limit beyond = limit::extent,
+                             fault_thrower thrower = nullptr) {
   volatile index_fault* const record = fault;
   // The record is across the bus, where atomics are slow: one thread of a warp tries, at most.
   if (record->state != index_fault::clear) return;
@@ -24,6 +25,7 @@ __device__ inline void raise(index_fault* fault, const char* operation, std::int
   record->index = index;
   record->extent = extent;
   record->beyond = beyond;
+  record->thrower = thrower;
   __threadfence_system();
   record->state = index_fault::raised;
 }
