@@ -43,8 +43,9 @@ double backward_error(const system_of<T>& s, const list<T>& x, const line_case& 
       const std::size_t i = line[k];
       const wide lower = is_cyclic || k > 0 ? wide(s[0][i]) : 0;
       const wide upper = is_cyclic || k + 1 < n ? wide(s[2][i]) : 0;
-      const double left = std::abs(lower * wide(x[line[(k + n - 1) % n]]) + wide(s[1][i]) * wide(x[i]) +
-                                   upper * wide(x[line[(k + 1) % n]]) - wide(s[3][i]));
+      const double left =
+          std::abs(lower * wide(x[line[(k + n - 1) % n]]) + wide(s[1][i]) * wide(x[i]) +
+                   upper * wide(x[line[(k + 1) % n]]) - wide(s[3][i]));
       if (!std::isfinite(left)) return left;
       residual = std::max(residual, left);
       matrix = std::max(matrix, std::abs(lower) + std::abs(wide(s[1][i])) + std::abs(upper));
@@ -64,7 +65,8 @@ system_of<T> drawn(scrambler& random, const line_case& c, matrices kind, bool is
   using real = decltype(std::abs(T{}));
   const auto draw = [&] {
     const auto part = [&] {
-      return static_cast<real>(random.between(1 << 18, 1 << 20) * (2 * random.between(0, 1) - 1)) / (1 << 20);
+      return static_cast<real>(random.between(1 << 18, 1 << 20) * (2 * random.between(0, 1) - 1)) /
+             (1 << 20);
     };
     if constexpr (std::same_as<T, real>) {
       return part();
@@ -133,7 +135,9 @@ TEST_CASE("cyclic systems are solved likewise, from one unknown on") {
 template <bool Cyclic>
 list<double> solution(const list<double>& lower, const list<double>& diagonal,
                       const list<double>& upper, const list<double>& b) {
-  const auto of = [](const list<double>& elements) { return from_values(elements, indices{std::ssize(elements)}); };
+  const auto of = [](const list<double>& elements) {
+    return from_values(elements, indices{std::ssize(elements)});
+  };
   return values(solved<Cyclic>(of(lower), of(diagonal), of(upper), of(b)));
 }
 
@@ -149,7 +153,8 @@ TEST_CASE("a cyclic system is accurate where a column of corners would grow") {
 
 TEST_CASE("the scale of a tridiagonal system does not matter") {
   for (const double scale : {0x1p-1000, 0x1p1000}) {
-    CHECK(solution<false>({scale}, {0, scale}, {2 * scale}, {4 * scale, 3 * scale}) == list<double>{1, 2});
+    CHECK(solution<false>({scale}, {0, scale}, {2 * scale}, {4 * scale, 3 * scale}) ==
+          list<double>{1, 2});
   }
   CHECK(solution<false>({0}, {1, 0x1p-900}, {0}, {1}) == list<double>{1, 0x1p900});
 }
@@ -157,7 +162,8 @@ TEST_CASE("the scale of a tridiagonal system does not matter") {
 TEST_CASE("operands broadcast and promote, and integers are solved in double") {
   const array_of<int> b = array_of<int, 2>{{4, 8}, {-2, 3}};
   static_assert(std::same_as<decltype(solve_tridiagonal(0, 2, 1, b)), array_of<double>>);
-  static_assert(std::same_as<decltype(solve_tridiagonal(0.5, 2, 1, array_of<float, 1>())), array_of<float, 1>>);
+  static_assert(std::same_as<decltype(solve_tridiagonal(0.5, 2, 1, array_of<float, 1>())),
+                             array_of<float, 1>>);
   static_assert(std::same_as<decltype(solve_tridiagonal(wide(), 2, 1, array_of<float, 3>())),
                              array_of<std::complex<float>, 3>>);
   const array_of<float> diagonal{2, 4};
@@ -167,12 +173,14 @@ TEST_CASE("operands broadcast and promote, and integers are solved in double") {
 
 TEST_CASE("a singular system, or one that is not finite, is reported") {
   const auto open = solution<false>, ring = solution<true>;
-  CHECK_THROWS_WITH_AS(open({0}, {0}, {0}, {1}), "solve_tridiagonal: system 0 is singular", singular_error);
+  CHECK_THROWS_WITH_AS(open({0}, {0}, {0}, {1}), "solve_tridiagonal: system 0 is singular",
+                       singular_error);
   CHECK_THROWS_AS(open({49}, {49, 49}, {49}, {1}), singular_error);
   CHECK_THROWS_AS(open({1, 1, 0, 1}, {1, 1, 5, 5}, {1}, {1}), singular_error);
   CHECK_THROWS_AS(open({1}, {0, 0, 0}, {1}, {1}), singular_error);
   // Diffusion between two insulated ends, and round a ring.
-  CHECK_THROWS_AS(open({0, -0.1, -0.7, -0.3}, {0.1, 0.8, 1, 0.3}, {-0.1, -0.7, -0.3, 0}, {1}), singular_error);
+  CHECK_THROWS_AS(open({0, -0.1, -0.7, -0.3}, {0.1, 0.8, 1, 0.3}, {-0.1, -0.7, -0.3, 0}, {1}),
+                  singular_error);
   for (const std::size_t n : {1U, 2U, 3U, 7U, 64U, 1001U, 20'000U}) {
     CHECK_THROWS_AS(ring({-1}, list<double>(n, 2), {-1}, {1}), singular_error);
     CHECK(ring({-1}, list<double>(n, 2 + 0x1p-30), {-1}, {1})[0] == doctest::Approx(0x1p30));
@@ -180,7 +188,8 @@ TEST_CASE("a singular system, or one that is not finite, is reported") {
   CHECK_THROWS_WITH_AS(open({0}, {1e-310}, {0}, {1}), doctest::Contains("too small"), linalg_error);
   for (const double bad : {std::numeric_limits<double>::infinity(), std::nan("")}) {
     for (std::size_t k = 0; k < 4 * 3; ++k) {
-      system_of<double> s{list<double>(5, 1), list<double>(5, 3), list<double>(5, 1), list<double>(5, 1)};
+      system_of<double> s{list<double>(5, 1), list<double>(5, 3), list<double>(5, 1),
+                          list<double>(5, 1)};
       s[k % 4][1 + k / 4] = bad;
       CHECK_THROWS_AS(open(s[0], s[1], s[2], s[3]), non_finite_error);
       CHECK_THROWS_AS(ring(s[0], s[1], s[2], s[3]), non_finite_error);
@@ -211,8 +220,10 @@ TEST_CASE("in a graph a singular system is named and is NaN, and the others are 
 
 TEST_CASE("solve_tridiagonal names a bad axis or shape, and gives nothing for empty lines") {
   auto a = zeros<double, space>(indices{2, 3});
-  CHECK_THROWS_WITH_AS(solve_tridiagonal(a, a, a, a, -3), doctest::Contains("axis -3"), index_error);
-  CHECK_THROWS_WITH_AS(solve_tridiagonal(a(_, slice(1, _)), a, a, a), doctest::Contains("do not broadcast"), shape_error);
+  CHECK_THROWS_WITH_AS(solve_tridiagonal(a, a, a, a, -3), doctest::Contains("axis -3"),
+                       index_error);
+  CHECK_THROWS_WITH_AS(solve_tridiagonal(a(_, slice(1, _)), a, a, a),
+                       doctest::Contains("do not broadcast"), shape_error);
   CHECK_THROWS_AS(solve_tridiagonal(a, a, a, a, into(a(0, _))), shape_error);
   const auto none = zeros<double, space>(indices{2, 0});
   CHECK(solve_tridiagonal(none, none, none, none).shape() == none.shape());

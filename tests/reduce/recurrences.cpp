@@ -84,7 +84,8 @@ TEST_CASE("a scan reads the old values of what it overwrites") {
   scan(plus{}, 0, 0, flip(x, 0), into(x));
   CHECK(values(x) == list<float>{4, 7, 9, 10});
   auto wide = ones<float, space>(indices{3000, 40});
-  scan(plus{}, wide(-1, _), 1, transpose(wide)(_, slice(1, _)), into(transpose(wide)(_, slice(_, -1))));
+  scan(plus{}, wide(-1, _), 1, transpose(wide)(_, slice(1, _)),
+       into(transpose(wide)(_, slice(_, -1))));
   CHECK(values(wide(2998, _)) == list<float>(40, 3000));
 }
 
@@ -105,7 +106,8 @@ struct several {
 
 TEST_CASE("carries and operands may be bundles, and outputs of any types") {
   using complex = std::complex<float>;
-  const auto pairs = from_values(list<double>{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}, indices{2, 3, 2});
+  const auto pairs =
+      from_values(list<double>{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}, indices{2, 3, 2});
   const array_of<bool> counts{true, false, true};
   auto z = zeros<complex, space>(indices{2, 3});
   auto totals = zeros<double, space>(indices{2, 2, 3});
@@ -136,10 +138,26 @@ TEST_CASE("the operands of a scan may hold windows and lookups") {
   const array_of<uint32_t, 2> x{{1, 4, 9, 16}, {0, 10, 20, 30}};
   const auto run = [&](int last) {
     const array_of<int, 1> picks{3, 2, 1, last};
-    return values(scan(hash{}, 0, 0, map(rise{}, window<0, 1>(x, boundary::edge)), take(x, picks, 1)));
+    return values(
+        scan(hash{}, 0, 0, map(rise{}, window<0, 1>(x, boundary::edge)), take(x, picks, 1)));
   };
   CHECK(run(0) == list<uint32_t>{115, 71, 40, 14, 3785, 2361, 1330, 444});
   CHECK_THROWS_AS(run(4), index_error);
+}
+
+template <int Times>
+auto summed(const array_of<uint32_t, 1>& x) {
+  if constexpr (Times == 0) {
+    return x + x;
+  } else {
+    return summed<Times - 1>(x) + summed<Times - 1>(x);
+  }
+}
+
+TEST_CASE("a scan takes operands that together are too much for one kernel") {
+  array_of<uint32_t, 1> x{1, 2};
+  scan(hash{}, 0, 0, summed<5>(x), summed<5>(x), into(x));
+  CHECK(values(x) == list<uint32_t>{512, 512 * 31 + 1024});
 }
 
 TEST_CASE("scan names a bad axis or shape, and gives nothing for empty lines") {

@@ -22,7 +22,8 @@ struct cyclic_t {};
   switch (static_cast<line_flaw>(found)) {
     case line_flaw::singular: fail<singular_error>(operation, ": system ", line, " is singular");
     case line_flaw::out_of_range:
-      fail<linalg_error>(operation, ": system ", line, " has a pivot too large or too small to divide by");
+      fail<linalg_error>(operation, ": system ", line,
+                         " has a pivot too large or too small to divide by");
     default:
       fail<non_finite_error>(operation, ": system ", line,
                              " has a NaN or an infinity, or its solution overflows");
@@ -44,17 +45,20 @@ template <bool Cyclic, class View, class... Xs>
 void solve_lines(const View& out, any_integer axis, const Xs&... xs) {
   constexpr auto operation = "solve_tridiagonal";
   using type = tridiagonal_t<Xs...>;
+  using space = common_space_t<space_t<View>, operand_space_t<Xs>...>;
   using real = real_t<type>;
-  static_assert(kind_of<type> <= kind_of<value_t<View>>,
-                "weft: into() is of a lower kind (complex, float, integer, bool) than the solution");
+  static_assert(
+      kind_of<type> <= kind_of<value_t<View>>,
+      "weft: into() is of a lower kind (complex, float, integer, bool) than the solution");
   const int along = checked_axis(operation, axis, out.rank());
   const int64_t length = out.shape()[along];
   // As in `solve`, or more on a long line, whose roundings add up like a random walk.
-  const real noise = std::max(lost_share<type>, 2 * std::sqrt(static_cast<real>(length)) * spacing_at_one<type>);
-  detail::run_recurrence<common_space_t<space_t<View>, operand_space_t<Xs>...>>(
-      operation, tridiagonal_recurrence<plain_t<type>, Cyclic>{length, noise, &fail_for_line}, along,
-      detail::layouts_of(out), detail::scalar_form<type>(operation, 0),
-      detail::form_to_write<type>(operation, xs)...);
+  const real noise =
+      std::max(lost_share<type>, 2 * std::sqrt(static_cast<real>(length)) * spacing_at_one<type>);
+  detail::run_recurrence<space>(
+      operation, tridiagonal_recurrence<plain_t<type>, Cyclic>{length, noise, &fail_for_line},
+      along, detail::layouts_of(out), detail::scalar_form<type>(operation, 0),
+      detail::form_to_write<type>(operation, detail::fitted<space, Xs...>(xs))...);
 }
 
 }  // namespace detail

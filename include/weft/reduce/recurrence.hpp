@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <weft/array/create.hpp>
+#include <weft/array/derive.hpp>
 #include <weft/detail/eval/lines.hpp>
 #include <weft/ops/map.hpp>
 
@@ -98,7 +99,8 @@ template <class Space, class Function, class Initial, class... Ts>
 constexpr auto first_result() {
   using plain = decltype(detail::scan_result<Space, Function, Initial, Ts...>());
   if constexpr (std::is_void_v<typename plain::type> && (element<Initial> && ... && element<Ts>)) {
-    return detail::scan_result<Space, Function, weak_t<Initial, type_promote_t<bool, Ts...>>, Ts...>();
+    return detail::scan_result<Space, Function, weak_t<Initial, type_promote_t<bool, Ts...>>,
+                               Ts...>();
   } else {
     return plain{};
   }
@@ -111,8 +113,9 @@ constexpr auto carry_of() {
                 "weft: a window is only an operand of map; give scan the result of that map");
   static_assert(!hides_return_type<Function>,
                 "weft: state this __device__ lambda's return type, as in `-> float`");
-  static_assert(!std::same_as<Space, device> || !std::is_pointer_v<Function>,
-                "weft: a GPU cannot call a host's function pointer; pass scan a functor or a lambda");
+  static_assert(
+      !std::same_as<Space, device> || !std::is_pointer_v<Function>,
+      "weft: a GPU cannot call a host's function pointer; pass scan a functor or a lambda");
   using carry = typename decltype(detail::first_result<Space, Function, Initial, Ts...>())::type;
   static_assert(!std::is_void_v<carry>,
                 "weft: scan's function must be callable, as a const object, with the initial value "
@@ -134,6 +137,25 @@ template <class Space, class Function, class Initial, class... Xs>
 using carry_t = typename decltype(detail::carry_of<Space, Function, operand_value_t<Initial>,
                                                    operand_value_t<Xs>...>())::type;
 
+/// The bytes that an operand adds to the parameters of a recurrence's kernel.
+template <class X>
+constexpr std::size_t line_weight() {
+  if constexpr (scalar<X>) {
+    return 0;
+  } else {
+    return fused_bytes<form_t<X>> + form_t<X>::tracks * sizeof(int64_t) * iteration::rows;
+  }
+}
+
+/// `x`, or a stage in its place if it is heavy and `All` the operands are too much for a kernel.
+template <class Space, class... All, class X>
+decltype(auto) fitted(const X& x) {
+  constexpr std::size_t room = 24 << 10;
+  constexpr bool stages = (... + line_weight<All>()) > room && weight_of<X>() > 0 &&
+                          line_weight<X>() * sizeof...(All) > room;
+  return detail::staged_if<Space, stages>(x);
+}
+
 template <class Function, std::size_t... Ks, class... Targets, class Initial, class... Xs>
 void scan_to(const slots<std::index_sequence<Ks...>, Targets...>& targets, const Function& function,
              const Initial& initial, any_integer axis, const Xs&... xs) {
@@ -144,19 +166,22 @@ void scan_to(const slots<std::index_sequence<Ks...>, Targets...>& targets, const
   if constexpr (std::is_void_v<carry>) {
     return;
   } else if constexpr (detail::check_results_fit(as_outputs<carry>{},
-                                          std::type_identity<tuple<Targets...>>{})) {
+                                                 std::type_identity<tuple<Targets...>>{})) {
     using recurrence = scan_recurrence<Function, typename handed<space, carry>::type,
                                        typename handed<space, operand_value_t<Xs>>::type...>;
     const int along = checked_axis(operation, axis, item_at<0>(targets).shape().rank());
     const auto outs = detail::concatenated(detail::layouts_of(item_at<Ks>(targets))...);
     const auto run = [&](const auto&... forms) {
       detail::run_recurrence<space>(operation, recurrence{function}, along, outs,
-                                    detail::form_to_write<component_t<0, carry>>(operation, initial), forms...);
+                                    detail::form_to_write<component_t<0, carry>>(
+                                        operation, detail::fitted<space, Initial, Xs...>(initial)),
+                                    forms...);
     };
     if constexpr (sizeof...(Xs) == 0) {
       run(detail::scalar_form<bool>(operation, false));
     } else {
-      run(detail::form_to_write<operand_value_t<Xs>>(operation, xs)...);
+      run(detail::form_to_write<operand_value_t<Xs>>(operation,
+                                                     detail::fitted<space, Initial, Xs...>(xs))...);
     }
   }
 }
@@ -220,14 +245,16 @@ template <class Function, detail::scan_initial Initial, detail::point_operand...
 }
 
 /// `scan(function, initial, axis, x..., into(a, b, ...))` writes the carries, which may be bundles
-/// or `outputs`, along `axis` of the destinations. The function sees the old values of its operands.
+/// or `outputs`, along `axis` of the destinations. The function sees the old values of its
+/// operands.
 template <class Function, detail::scan_initial Initial, class... Xs>
   requires detail::ends_with_into<Xs...>
 void scan(Function function, const Initial& initial, detail::any_integer axis, const Xs&... xs) {
   const auto all = std::tie(xs...);
   [&]<std::size_t... Is>(std::index_sequence<Is...>) {
     detail::scan_to(detail::targets_in(std::get<sizeof...(Is)>(all)), function,
-                    detail::initial_operand(initial), axis, detail::unwrapped(std::get<Is>(all))...);
+                    detail::initial_operand(initial), axis,
+                    detail::unwrapped(std::get<Is>(all))...);
   }(std::make_index_sequence<sizeof...(Xs) - 1>{});
 }
 

@@ -45,7 +45,8 @@ WEFT_HD WEFT_INLINE Result assembled(const From& from, std::index_sequence<Is...
       return value;
     }
   } else if constexpr (sizeof...(Is) == 0) {
-    return detail::assembled<Result, First>(from, std::make_index_sequence<std::tuple_size_v<Result>>{});
+    return detail::assembled<Result, First>(from,
+                                            std::make_index_sequence<std::tuple_size_v<Result>>{});
   } else {
     return Result{detail::assembled<
         std::tuple_element_t<Is, Result>,

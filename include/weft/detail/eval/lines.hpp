@@ -128,7 +128,8 @@ void run_recurrence(const char* operation, const Recurrence& recurrence, int axi
   split_off_line(space, shape.rank() - 1 - axis, job.along, own);
   using leaves = decltype(detail::concatenated(initial.leaves, forms.leaves...));
   line_backend<Space>::run(operation, job, space,
-                           bytes_of_pass<tuple<store_sink<input_node<bool>, Ts...>>, leaves>.of, gpu);
+                           bytes_of_pass<tuple<store_sink<input_node<bool>, Ts...>>, leaves>.of,
+                           gpu);
   (item_at<Ks>(arrays).copy_back(operation), ...);
 }
 

@@ -25,7 +25,8 @@ class pivot_divisor {
       asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse_) : "d"(pivot));
     }
     const T error = math::fused(-pivot, inverse_, T{1});
-    inverse_ = math::fused(std::same_as<T, float> ? error : math::fused(error, error, error), inverse_, inverse_);
+    inverse_ = math::fused(std::same_as<T, float> ? error : math::fused(error, error, error),
+                           inverse_, inverse_);
 #else
     inverse_ = math::quotient(T{1}, pivot);
 #endif
@@ -99,7 +100,7 @@ struct tridiagonal_recurrence {
   static constexpr int usually_kept = 1 + waiting;
   /// The waiting equations; the smallest and the largest pivot; and the size of the first waiting
   /// factor before the last step subtracted from it.
-  using state = outputs<bundle<T, waiting*(1 + reach)>, bundle<real, 2>, real>;
+  using state = outputs<bundle<T, waiting * (1 + reach)>, bundle<real, 2>, real>;
   /// The latest unknowns, and those pivots.
   using back_state = outputs<bundle<T, reach>, bundle<real, 2>>;
 
@@ -111,7 +112,7 @@ struct tridiagonal_recurrence {
 
   /// The first equations to wait say that unknowns before the line are 0.
   static WEFT_HD WEFT_INLINE state start(T /*initial*/) {
-    bundle<T, waiting*(1 + reach)> rows{};
+    bundle<T, waiting * (1 + reach)> rows{};
     WEFT_UNROLL(2)
     for (int r = 0; r < waiting; ++r) rows[r * (1 + reach) + 1 + r] = convert<T>(1);
     return {rows, {{1, 1}}, 0};
@@ -125,12 +126,11 @@ struct tridiagonal_recurrence {
       const T back = math::select(step % 2 == 0, in[0], in[2]);
       const T ahead = math::select(step % 2 == 0, in[2], in[0]);
       const bool alone = length == 1;
-      return eliminate(
-          s, {{in[3], only(step > 1, back),
-               math::add(only(step == 1, back), only((left == 0) & !alone, ahead)),
-               math::add(in[1], only(alone, math::add(back, ahead))),
-               math::add(only((step == 0) & !alone, back), only(left == 1, ahead)),
-               only(left > 1, ahead)}});
+      return eliminate(s, {{in[3], only(step > 1, back),
+                            math::add(only(step == 1, back), only((left == 0) & !alone, ahead)),
+                            math::add(in[1], only(alone, math::add(back, ahead))),
+                            math::add(only((step == 0) & !alone, back), only(left == 1, ahead)),
+                            only(left > 1, ahead)}});
     } else {
       return eliminate(s, {{in[3], only(step > 0, in[0]), in[1], only(left > 0, in[2])}});
     }
@@ -145,7 +145,8 @@ struct tridiagonal_recurrence {
     if (math::is_less(size(rows[1]), lost) && math::is_finite(lost)) pivots[0] = 0;
     last[0] = eliminate(s, {});
     back_state back{{}, pivots};
-    if (pivot_flaw(pivots) != line_flaw::none) item_at<0>(back.results)[0] = convert<T>(not_a_number<real>);
+    if (pivot_flaw(pivots) != line_flaw::none)
+      item_at<0>(back.results)[0] = convert<T>(not_a_number<real>);
     for (const kept& row : last) backward(back, row);
     return back;
   }
@@ -166,7 +167,7 @@ struct tridiagonal_recurrence {
   static WEFT_HD WEFT_INLINE line_flaw flaw_of(const back_state& s) {
     const line_flaw found = pivot_flaw(item_at<1>(s.results));
     const bool finite = math::is_finite(size(item_at<0>(s.results)[0]));
-    return found != line_flaw::none || finite ? found : line_flaw::non_finite;
+    return (found != line_flaw::none) | finite ? found : line_flaw::non_finite;
   }
 
   static WEFT_HD WEFT_INLINE bool is_usual(const kept& row) {
@@ -190,11 +191,11 @@ struct tridiagonal_recurrence {
   }
 
   static WEFT_HD WEFT_INLINE line_flaw pivot_flaw(const bundle<real, 2>& pivots) {
-    if (math::is_equal(pivots[0], 0)) return line_flaw::singular;
-    if (!math::is_finite(pivots[1])) return line_flaw::non_finite;
     // The inverse of a pivot must be a normal number too.
-    const bool is_extreme = pivots[0] < smallest_normal<real> || pivots[1] > highest<real> / 8;
-    return is_extreme ? line_flaw::out_of_range : line_flaw::none;
+    const bool is_extreme = (pivots[0] < smallest_normal<real>) | (pivots[1] > highest<real> / 8);
+    line_flaw found = is_extreme ? line_flaw::out_of_range : line_flaw::none;
+    found = math::is_finite(pivots[1]) ? found : line_flaw::non_finite;
+    return math::is_equal(pivots[0], 0) ? line_flaw::singular : found;
   }
 
   static WEFT_HD WEFT_INLINE kept eliminate(state& s, const equation& incoming) {
@@ -211,8 +212,8 @@ struct tridiagonal_recurrence {
       WEFT_UNROLL(6)
       for (int c = 0; c < 2 + reach; ++c) {
         const T other = all[r][c];
-        all[r][c] = math::select(swaps, top[c], other);
-        top[c] = math::select(swaps, other, top[c]);
+        all[r][c] = swaps ? top[c] : other;
+        top[c] = swaps ? other : top[c];
       }
     }
     const real pivot = size(top[1]);

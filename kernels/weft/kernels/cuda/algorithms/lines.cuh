@@ -12,6 +12,7 @@
 #include <weft/detail/plan/lines.hpp>
 #include <weft/kernels/cuda/algorithms/lines_plan.hpp>
 #include <weft/kernels/cuda/driver.cuh>
+#include <weft/kernels/cuda/fault.cuh>
 #include <weft/kernels/cuda/read_nested.cuh>
 #include <weft/kernels/line_job.hpp>
 
@@ -38,6 +39,7 @@ struct kept_by : std::type_identity<bool> {};
 template <comes_back Recurrence>
 struct kept_by<Recurrence> : std::type_identity<typename Recurrence::kept> {};
 
+/// The kernel's parameter: a job, and how its blocks cover it.
 template <class Job>
 class line_sweep {
   using recurrence = typename Job::recurrence_type;
@@ -54,7 +56,8 @@ class line_sweep {
   static constexpr int words_in = (sizeof(T) + sizeof(word) - 1) / sizeof(word);
   static constexpr int cell_words = std::max({words_in<inputs>, words_in<kept>, words_in<results>});
   static constexpr int blocks =
-      tuned::blocks / (sizeof(typename recurrence::state) + sizeof(inputs) > tuned::light_bytes ? 2 : 1);
+      tuned::blocks /
+      (sizeof(typename recurrence::state) + sizeof(inputs) > tuned::light_bytes ? 2 : 1);
   /// A line's entries in the table of its tracks.
   static constexpr int table_pitch = Job::tracks | 1;
 
@@ -166,7 +169,8 @@ class line_sweep {
     int64_t first;
   };
 
-  /// Whether neighbouring threads take neighbouring steps or lines, and how many of those there are.
+  /// Whether neighbouring threads take neighbouring steps or lines, and how many of those there
+  /// are.
   struct thread_order {
     fast_divisor run;
     bool along;
@@ -285,7 +289,8 @@ class line_sweep {
       for (int i = 0; i < batch; ++i, step += Direction) put({line, step}, next(values[i], step));
     }
 #pragma unroll 1
-    for (; steps > 0; --steps, step += Direction) put({line, step}, next(get<T>({line, step}), step));
+    for (; steps > 0; --steps, step += Direction)
+      put({line, step}, next(get<T>({line, step}), step));
   }
 
   __device__ __forceinline__ int spilled_cells(bool in_full) const {
@@ -306,11 +311,13 @@ class line_sweep {
       word words[items];
 #pragma unroll
       for (int i = 0; i < items; ++i) {
-        words[i] = first + i * block_threads < count ? __ldlu(spilled + first + i * block_threads) : 0;
+        words[i] =
+            first + i * block_threads < count ? __ldlu(spilled + first + i * block_threads) : 0;
       }
 #pragma unroll
       for (int i = 0; i < items; ++i) {
-        if (first + i * block_threads < words_in<kept> * plane_) cells()[first + i * block_threads] = words[i];
+        if (first + i * block_threads < words_in<kept> * plane_)
+          cells()[first + i * block_threads] = words[i];
       }
     }
   }
@@ -328,11 +335,10 @@ class line_sweep {
 
 template <class Job>
 __global__ void __launch_bounds__(block_threads, line_sweep<Job>::blocks)
-    line_kernel(const __grid_constant__ awaiting<line_sweep<Job>> sweep,
+    line_kernel(const __grid_constant__ line_sweep<Job> sweep,
                 typename line_sweep<Job>::word* spilled, index_fault* fault,
                 const char* operation) {
-  sweep.await();
-  sweep.traversal.run(spilled, fault, operation);
+  sweep.run(spilled, fault, operation);
 }
 
 /// Runs `job` on each of `lines`. `scratch(count)` gives room for that many bytes.
@@ -349,23 +355,25 @@ void run_lines(const char* operation, const Job& job, iteration& lines, track_by
   const bool writes_along = lies_along(Job::outs_track, Job::number_track);
   constexpr bool returns = comes_back<typename Job::recurrence_type>;
   const int64_t resident = sweep_type::blocks * attribute_of_gpu(cudaDevAttrMultiProcessorCount);
-  const int64_t shared = std::min<int64_t>(int64_t{tuning::lines::shared_bytes}, attribute_of_gpu(cudaDevAttrMaxSharedMemoryPerBlockOptin));
-  const line_tiles tiles =
-      plan_line_tiles({lines.count(), job.length, sweep_type::cell_words * sizeof(word),
-                      sweep_type::table_pitch * sizeof(int64_t), reads_along || writes_along, returns},
-                      resident, shared / sweep_type::blocks);
-  awaiting<sweep_type> sweep{{job, lines, tiles, reads_along, writes_along}, false};
-  const int64_t spilled_bytes = sweep.traversal.spilled_words() * int64_t{sizeof(word)};
-  const int64_t blocks = line_blocks(divide_up(lines.count(), tiles.lines), resident, spilled_bytes);
-  sweep.is_early = starts_early(blocks);
+  const int64_t shared =
+      std::min<int64_t>(int64_t{tuning::lines::shared_bytes},
+                        attribute_of_gpu(cudaDevAttrMaxSharedMemoryPerBlockOptin));
+  const line_tiles tiles = plan_line_tiles(
+      {lines.count(), job.length, sweep_type::cell_words * sizeof(word),
+       sweep_type::table_pitch * sizeof(int64_t), reads_along || writes_along, returns},
+      resident, shared / sweep_type::blocks);
+  const sweep_type sweep(job, lines, tiles, reads_along, writes_along);
+  const int64_t spilled_bytes = sweep.spilled_words() * int64_t{sizeof(word)};
+  const int64_t blocks =
+      line_blocks(divide_up(lines.count(), tiles.lines), resident, spilled_bytes);
   // A user's own graph has nowhere to report to.
-  const bool reports = returns &&
-                       (current_recording() != nullptr || !is_capturing(current_stream()));
-  const auto spilled =
-      scratch(blocks * spilled_bytes);
-  launch_kernel<line_kernel<Job>, launch_time::early>(
-      blocks, {block_threads, sweep.traversal.shared_bytes()}, sweep,
-      reinterpret_cast<word*>(spilled.data()), reports ? current_fault() : nullptr, operation);
+  const bool reports =
+      returns && (current_recording() != nullptr || !is_capturing(current_stream()));
+  const auto spilled = scratch(blocks * spilled_bytes);
+  // Started early in a graph, blocks would crowd on the multiprocessors that are free first.
+  launch_kernel<line_kernel<Job>>(blocks, {block_threads, sweep.shared_bytes()}, sweep,
+                                  reinterpret_cast<word*>(spilled.data()),
+                                  reports ? current_fault() : nullptr, operation);
 }
 
 }  // namespace weft::detail::gpu

@@ -30,7 +30,8 @@ struct line_tiles {
 inline line_tiles plan_line_tiles(const line_demand& job, int64_t resident, int64_t tile_bytes) {
   using tuned = tuning::lines;
   const auto floor = [](int64_t n) {
-    return static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(std::max<int64_t>(n, 1))));
+    return static_cast<int64_t>(
+        std::bit_floor(static_cast<std::uint64_t>(std::max<int64_t>(n, 1))));
   };
   int64_t run = tuned::steps_across;
   if (job.is_along) run = job.comes_back ? tuned::steps_back_along : tuned::steps_along;
@@ -41,12 +42,15 @@ inline line_tiles plan_line_tiles(const line_demand& job, int64_t resident, int6
   // Few lines are spread over all the multiprocessors.
   lines = std::min({lines, job.lines,
                     std::max(floor(2 * divide_up(job.lines, resident) - 1), tuned::fewest_lines)});
-  const int64_t most = std::max<int64_t>((tile_bytes / (lines | 1) - job.line_bytes) / job.cell_bytes, run);
-  int64_t steps = std::min(job.length, std::min(most, std::max<int64_t>(tile_bytes / job.cell_bytes, 1)));
+  const int64_t most =
+      std::max<int64_t>((tile_bytes / (lines | 1) - job.line_bytes) / job.cell_bytes, run);
+  int64_t steps =
+      std::min(job.length, std::min(most, std::max<int64_t>(tile_bytes / job.cell_bytes, 1)));
   if (steps < job.length && steps > tuned::steps_across) {
     // Tiles of about one size, which start on whole sectors where their lines do.
     steps -= steps % tuned::steps_across;
-    steps = divide_up(divide_up(job.length, divide_up(job.length, steps)), tuned::steps_across) * tuned::steps_across;
+    steps = divide_up(divide_up(job.length, divide_up(job.length, steps)), tuned::steps_across) *
+            tuned::steps_across;
   }
   return {static_cast<int>(lines), static_cast<int>(steps)};
 }

@@ -1,8 +1,10 @@
 // The host's loop of a recurrence: one step of many lines at a time, vectorised across the lines.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <utility>
 
 #include <weft/kernels/host/stage/points.hpp>
@@ -70,6 +72,35 @@ struct line_tile<Value, Cells, std::index_sequence<Ks...>> {
   }
 };
 
+/// Lines of memory for the loop to ask for, a few in each step. All at once would stall it.
+struct fetch_list {
+  static constexpr int64_t capacity = 1024;
+
+  /// Adds the rectangle that starts `offset` bytes from `data`, if it has runs.
+  void add(const void* data, int64_t offset, int64_t across, int64_t down, rectangle size) {
+    if (across == 0 || down == 0) return;
+    if (std::abs(down) < std::abs(across)) {
+      std::swap(across, down);
+      size = {size.rows, size.columns};
+    }
+    if (std::abs(across) > line_bytes) return;
+    if (down == size.columns * across) size = {size.columns * size.rows, 1};
+    const int64_t span = (size.columns - 1) * across;
+    std::intptr_t low = reinterpret_cast<std::intptr_t>(data) + offset + std::min<int64_t>(span, 0);
+    int64_t used = count;
+    for (int64_t row = 0; row < size.rows; ++row, low += down) {
+      for (std::intptr_t at = low & -line_bytes; at <= low + std::abs(span) && used < capacity;
+           at += line_bytes) {
+        addresses[used++] = at;
+      }
+    }
+    count = used;
+  }
+
+  int64_t count = 0;
+  std::intptr_t addresses[capacity];
+};
+
 // clang warns of each loop that it was told about and could not vectorise.
 #ifdef __clang__
 #pragma clang diagnostic push
@@ -81,7 +112,7 @@ struct line_tile<Value, Cells, std::index_sequence<Ks...>> {
 template <bool Back, class Recurrence, class State, class From, class To>
 WEFT_HOST_LOOP void step_lines(const Recurrence& steps, const line_rows<State> states,
                                const line_rows<From> from, const line_rows<To> to, int64_t first,
-                               rectangle size) {
+                               rectangle size, fetch_list& ahead) {
   const loop_copy_t<Recurrence> recurrence = steps;
   const auto advance = [&](State& state, int64_t step, int64_t line) {
     if constexpr (Back) {
@@ -91,13 +122,18 @@ WEFT_HOST_LOOP void step_lines(const Recurrence& steps, const line_rows<State> s
       to.from(step).set(line, recurrence.forward(state, in, first + step));
     }
   };
+  const int64_t fetches = std::exchange(ahead.count, 0);
   if (size.columns == 1) {
     // Only the time from one step to the next counts here, so the state stays in registers.
     State state = states.get(0);
     for (int64_t step = 0; step < size.rows; ++step) advance(state, step, 0);
     return states.set(0, state);
   }
+  const int64_t a_step = divide_up(fetches, size.rows);
   for (int64_t step = 0; step < size.rows; ++step) {
+    for (int64_t i = step * a_step; i < std::min((step + 1) * a_step, fetches); ++i) {
+      __builtin_prefetch(reinterpret_cast<const void*>(ahead.addresses[i]), 0, 2);
+    }
     WEFT_INDEPENDENT
     for (int64_t line = 0; line < size.columns; ++line) {
       State state = states.get(line);
@@ -105,6 +141,12 @@ WEFT_HOST_LOOP void step_lines(const Recurrence& steps, const line_rows<State> s
       states.set(line, state);
     }
   }
+}
+
+template <class Work>
+WEFT_HOST_LOOP void each_line(int64_t count, const Work work) {
+  WEFT_INDEPENDENT
+  for (int64_t line = 0; line < count; ++line) work(line);
 }
 
 #ifdef __clang__
