@@ -32,6 +32,7 @@ set(both_spaces
   eval/properties.cpp
   eval/stencils.cpp
   eval/stages.cpp
+  eval/explain.cpp
   stencil/windows.cpp
   stencil/large.cpp
   stencil/results.cpp

@@ -6,6 +6,7 @@
 #include <weft/array/copy.hpp>
 #include <weft/array/create.hpp>
 #include <weft/array/evaluate.hpp>
+#include <weft/array/explain.hpp>
 #include <weft/array/wrap.hpp>
 #include <weft/index/for_each.hpp>
 #include <weft/index/histogram.hpp>

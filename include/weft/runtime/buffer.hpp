@@ -12,6 +12,7 @@
 #include <weft/runtime/allocation.hpp>
 #include <weft/runtime/device_memory.hpp>
 #include <weft/runtime/host_memory.hpp>
+#include <weft/runtime/rehearsal.hpp>
 
 namespace weft::detail {
 
@@ -49,6 +50,10 @@ WEFT_BOOKKEEPING storage<T, Rank, Space> allocate(const char* operation, const s
   storage<T, Rank, Space> result{nullptr, {nullptr, shape, row_major_strides(shape), gpu}};
   if (count == 0) return result;
   const std::size_t bytes = byte_count(result.elements);
+  if (rehearsal* const active = current_rehearsal()) {
+    ++active->temporaries;
+    active->temporary_bytes += bytes;
+  }
   void* const data = Memory::allocate(operation, bytes, gpu);
   if constexpr (std::same_as<Memory, memory<host>>) {
     result.owner = {data, {nullptr, gpu, &Memory::release_block, bytes}};

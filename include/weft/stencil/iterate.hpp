@@ -8,6 +8,7 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <weft/detail/eval/steps.hpp>
 #include <weft/ops/map.hpp>
@@ -80,10 +81,12 @@ constexpr bool check_replaces() {
 template <class Call, std::size_t... Fs>
 bool stages_read(const Call& call, std::index_sequence<Fs...>) {
   const auto& form = access::lazy_form_of(call);
+  std::vector<memory_read> reads;
+  for (const auto& each : access::kept_of(call).stages()) each->list_reads(reads);
   bool is_read = false;
   const auto meet = [&]<class T>(const T* data, reach offsets) {
-    for (const auto& each : access::kept_of(call).stages()) {
-      is_read = is_read || each->reads({data, sizeof(T), offsets});
+    for (const memory_read& each : reads) {
+      is_read = is_read || ranges_meet(each.where, {data, sizeof(T), offsets});
     }
   };
   int track = 0;

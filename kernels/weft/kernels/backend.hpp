@@ -6,6 +6,7 @@
 
 #include <weft/core/config.hpp>
 #include <weft/detail/form/sinks.hpp>
+#include <weft/runtime/rehearsal.hpp>
 
 namespace weft::detail {
 
@@ -24,6 +25,12 @@ struct backend {
   static_assert(never<Space>,
                 "weft: evaluating a device expression needs nvcc; move this code to a .cu file");
 };
+
+/// The leaves that read memory, which `explain` reports as a pass's loads.
+template <class Leaves>
+inline constexpr int loads_of = 0;
+template <class Indices, class... Leaves>
+inline constexpr int loads_of<slots<Indices, Leaves...>> = (0 + ... + int{reads_memory<Leaves>});
 
 template <int Tracks>
 struct track_table {

@@ -4,6 +4,7 @@
 #include <weft/detail/form/folded.hpp>
 #include <weft/detail/plan/row_job.hpp>
 #include <weft/kernels/fold_backend.hpp>
+#include <weft/runtime/rehearsal.hpp>
 
 namespace weft::detail {
 

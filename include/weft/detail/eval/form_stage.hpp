@@ -1,8 +1,9 @@
 // The stage that runs a job on a form: an assignment, or a reduction.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
+#include <utility>
+#include <vector>
 
 #include <weft/detail/eval/stage.hpp>
 #include <weft/detail/eval/write.hpp>
@@ -55,12 +56,8 @@ class form_stage : public stage {
     return result;
   }
 
-  bool reads(const region& memory) const override {
-    bool meets = false;
-    detail::each_memory(form, [&]<class U>(const U* data, reach offsets) {
-      meets = meets || ranges_meet(memory, {data, sizeof(U), offsets});
-    });
-    return meets;
+  void list_reads(std::vector<memory_read>& reads) const override {
+    detail::list_reads(form, reads);
   }
 
   reach request(reach wanted, staging& all) const override {

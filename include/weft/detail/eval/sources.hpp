@@ -15,6 +15,7 @@
 #include <weft/kernels/host/stage/pieces.hpp>
 #include <weft/kernels/host/window/nested.hpp>
 #include <weft/runtime/device_memory.hpp>
+#include <weft/runtime/rehearsal.hpp>
 
 #ifdef __CUDACC__
 #include <weft/kernels/cuda/read_nested.cuh>
@@ -43,7 +44,7 @@ WEFT_INLINE void make_ready([[maybe_unused]] Leaves& leaves, std::index_sequence
       leaf.fault = gpu::current_fault();
 #endif
     } else if constexpr (is_gathered_leaf<std::remove_const_t<Leaf>>) {
-      cpu::check_indices(leaf);
+      if (current_rehearsal() == nullptr) cpu::check_indices(leaf);
     }
   };
   (detail::each_checking(item_at<Is>(leaves), ready), ...);

@@ -81,6 +81,30 @@ void each_memory(Form& form, const Visit& visit) {
   }(form.leaves);
 }
 
+/// Where a leaf reads, and at most how many different elements.
+struct memory_read {
+  region where;
+  int64_t count;
+};
+
+template <class Form>
+void list_reads(const Form& form, std::vector<memory_read>& reads) {
+  if (element_count(form.shape) == 0) return;
+  [[maybe_unused]] const auto add = [&]<class Leaf>(const Leaf& leaf, int first) {
+    int64_t points = 1;
+    for (int axis = 0; axis < form.shape.rank(); ++axis) {
+      const int64_t* const strides = form.strides[axis] + first;
+      if (std::count(strides, strides + Leaf::tracks, 0) < Leaf::tracks) points *= form.shape[axis];
+    }
+    detail::each_memory(leaf, track_reach(form, first), [&]<class T>(const T* data, reach offsets) {
+      reads.push_back({{data, sizeof(T), offsets}, points});
+    });
+  };
+  [&]<std::size_t... Is, class... Leaves>(const slots<std::index_sequence<Is...>, Leaves...>&) {
+    (add(item_at<Is>(form.leaves), start_of<Is, Leaves::tracks...>), ...);
+  }(form.leaves);
+}
+
 class staging;
 
 /// A job that fills a row-major temporary. It never changes, and expressions share it.
@@ -94,8 +118,8 @@ class stage {
   /// Equal for two stages only if they give the same values.
   virtual spelling spell(const staging& all) const = 0;
 
-  /// Whether it may read any of `memory` itself, and not through another stage.
-  virtual bool reads(const region& memory) const = 0;
+  /// Adds what it reads itself, and not through another stage.
+  virtual void list_reads(std::vector<memory_read>& reads) const = 0;
 
   /// Tells `all` what it reads to give the elements `wanted`, and returns those that it will fill.
   virtual reach request(reach wanted, staging& all) const = 0;

@@ -69,6 +69,18 @@ struct row_job {
     }
     return same;
   }
+
+  /// How many different operands it reads from memory.
+  int loads() const {
+    int count = 0;
+    for (int track = 1; track < std::ssize(sources); ++track) {
+      bool is_new = source(track).is_memory();
+      for (int earlier = 1; earlier < track; ++earlier)
+        is_new = is_new && !coincide(earlier, track);
+      count += is_new ? 1 : 0;
+    }
+    return count;
+  }
 };
 
 }  // namespace weft::detail

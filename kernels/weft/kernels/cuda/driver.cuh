@@ -13,6 +13,7 @@
 #include <weft/core/config.hpp>
 #include <weft/kernels/cuda/early_start.cuh>
 #include <weft/runtime/current_stream.hpp>
+#include <weft/runtime/rehearsal.hpp>
 
 namespace weft::detail::gpu {
 
@@ -151,6 +152,7 @@ void launch_kernel(std::int64_t blocks, block_size block, const Arguments&... ar
   constexpr std::size_t parameter_limit = 32'764;
   static_assert((0 + ... + (sizeof(Arguments) + alignof(Arguments))) <= parameter_limit,
                 "weft: this expression is too large for one kernel; eval() a part of it");
+  if (rehearses_kernel()) return;
   void* parameters[] = {const_cast<Arguments*>(&arguments)...};
   static thread_local function_cache function;
   function.launch(reinterpret_cast<const void*>(Kernel), blocks, block, parameters, When);

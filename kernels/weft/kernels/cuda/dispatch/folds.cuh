@@ -172,6 +172,7 @@ template <>
 struct fold_backend<device> {
   template <class Sinks, class Leaves>
   static void run(iteration& space, const Sinks& sinks, const Leaves& leaves, bool is_empty) {
+    rehearses("reduction", loads_of<Leaves>);
     gpu::run_pass(space, gpu::pass<Sinks, Leaves>(sinks, leaves), is_empty);
   }
 };

@@ -28,6 +28,7 @@ struct row_backend<device> {
     const int bytes = traversal(job, *shape, node).grid.shared_bytes;
     if (bytes > gpu::attribute_of_gpu(cudaDevAttrMaxSharedMemoryPerBlockOptin)) return false;
     prepare();
+    rehearses("rows", job.loads());
     traversal planned(job, *shape, node);
     const int64_t blocks = blocks_of(job, *shape);
     planned.is_early = gpu::starts_early(blocks);

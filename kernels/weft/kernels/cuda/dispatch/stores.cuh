@@ -56,12 +56,18 @@ struct launcher<assignment<slots<std::index_sequence<Ks...>, Ts...>, Node,
   static constexpr int sheet_items = power_of_two_within(
       std::min(tuning::sheets::widest_bytes / widest, tuning::sheets::all_bytes / all), 1,
       tuning::sheets::most_items);
-  static constexpr int tile_items =
-      power_of_two_within(has_rolls<leaves_type> ? points::item_bytes / all : 0,
-                          std::min(lanes, points::most_items), points::most_items);
+  static constexpr int tile_items = !has_rolls<leaves_type> ? std::min(lanes, points::most_items)
+                                    : 2 * all > points::item_bytes
+                                        ? 1
+                                        : power_of_two_within(points::item_bytes / all,
+                                                              std::min(lanes, points::most_items),
+                                                              points::most_items);
   static constexpr int tile_blocks = tile_items > lanes ? points::item_blocks : 0;
 
+  static void announce(const char* traversal) { rehearses(traversal, loads_of<leaves_type>); }
+
   static void in_general(const work_type& work, const iteration& space) {
+    announce("general");
     launch_kernel<general_kernel<work_type>>(divide_up(space.count(), block_threads), block_threads,
                                              static_cast<std::uint32_t>(space.count()),
                                              general_traversal<work_type>(work, space));
@@ -78,6 +84,7 @@ struct launcher<assignment<slots<std::index_sequence<Ks...>, Ts...>, Node,
       const bool has_repeats = (... || (std::ranges::count(inputs, inputs[Is]) > 1));
       if (!has_repeats && space.rank() == 1 && space.count() >= points::fewest_for_cub &&
           std::count(space.strides(0), space.strides(0) + space.tracks(), 1) == space.tracks()) {
+        announce("cub::DeviceTransform");
         gpu::transform<Ts...>(item_at<0>(work.outs), space.count(), work.node,
                               item_at<Is>(work.leaves)...);
         return true;
@@ -99,6 +106,7 @@ struct launcher<assignment<slots<std::index_sequence<Ks...>, Ts...>, Node,
         traversal.strides[axis][track] = static_cast<int>(space.strides(axis)[track]);
       }
     }
+    announce("packs");
     gpu::launch(packs, traversal);
   }
 
@@ -124,9 +132,10 @@ struct launcher<assignment<slots<std::index_sequence<Ks...>, Ts...>, Node,
 
   /// Launches `plan` unless it has too many threads.
   template <class Traversal, int Blocks = 0>
-  static WEFT_BOOKKEEPING bool try_tiles(const work_type& work, const iteration& space,
-                                         const tile_plan& plan) {
+  static WEFT_BOOKKEEPING bool try_tiles(const char* name, const work_type& work,
+                                         const iteration& space, const tile_plan& plan) {
     if (plan.thread_count > launch_limit) return false;
+    announce(name);
     launch_tiles<Blocks>(divide_up(plan.thread_count, block_threads),
                          Traversal{work, {space, plan}});
     return true;
@@ -141,6 +150,7 @@ struct launcher<assignment<slots<std::index_sequence<Ks...>, Ts...>, Node,
     const tile_plan plan = detail::plan_patches(space, bytes, work.leaves, resident);
     if (plan.thread_count > launch_limit) return false;
     const int64_t blocks = divide_up(plan.thread_count, block_threads);
+    announce("patches");
     launch_kernel<patch_kernel<traversal_type>, launch_time::early>(
         blocks, block_threads,
         awaiting<traversal_type>{{work, {space, plan}}, starts_early(blocks)});
@@ -154,6 +164,7 @@ struct launcher<assignment<slots<std::index_sequence<Ks...>, Ts...>, Node,
     const int64_t blocks = plan.sheets(0) * plan.sheets(1);
     traversal_type traversal(work, space, bytes, plan);
     traversal.is_early = starts_early(blocks);
+    announce("sheets");
     launch_kernel<sheet_kernel<traversal_type>, launch_time::early>(blocks, block_threads,
                                                                     traversal);
   }
@@ -172,14 +183,14 @@ struct launcher<assignment<slots<std::index_sequence<Ks...>, Ts...>, Node,
         const bool turns = wants_sheets(space, bytes);
         if constexpr (may_share_offset<Leaves...>) {
           if (!turns && have_one_offset(space, int{sizeof...(Leaves)}) &&
-              try_tiles<one_offset_traversal<work_type>>(work, space,
+              try_tiles<one_offset_traversal<work_type>>("one offset", work, space,
                                                          plan_one_offset(space, bytes))) {
             return true;
           }
         }
         if ((sheet_items < points::most_items || !turns) &&
             try_tiles<tile_traversal<work_type, tile_items>, tile_blocks>(
-                work, space, plan_tiles(space, bytes, tile_items))) {
+                "tiles", work, space, plan_tiles(space, bytes, tile_items))) {
           return true;
         }
       }
@@ -205,6 +216,7 @@ struct backend<device> {
         !(is_aligned(out) && ... && is_aligned(item_at<Is>(leaves).data))) {
       return false;
     }
+    gpu::launcher<work_type>::announce("packs");
     gpu::launch(divide_up(count, lanes),
                 gpu::pack_traversal<work_type, lanes, 1>{
                     {{{reinterpret_cast<to_cuda_t<T>*>(out)}}, node, leaves},

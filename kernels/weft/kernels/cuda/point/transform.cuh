@@ -11,6 +11,7 @@
 
 #include <weft/kernels/cuda/evaluate.cuh>
 #include <weft/runtime/current_stream.hpp>
+#include <weft/runtime/rehearsal.hpp>
 
 namespace weft::detail::gpu {
 
@@ -29,6 +30,7 @@ struct transformation {
 template <class T, class Node, class... Inputs>
 void transform(to_cuda_t<T>* out, int64_t count, const Node& node,
                const memory_leaf<Inputs>&... inputs) {
+  if (rehearses_kernel()) return;
   check(
       cub::DeviceTransform::Transform(
           ::cuda::std::make_tuple(reinterpret_cast<const to_cuda_t<Inputs>*>(inputs.data)...), out,

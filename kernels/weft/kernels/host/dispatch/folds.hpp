@@ -113,6 +113,7 @@ struct fold_backend<host> {
   template <std::size_t... Ss, class... Sinks, class Leaves>
   static void run(iteration& space, const slots<std::index_sequence<Ss...>, Sinks...>& sinks,
                   const Leaves& leaves, bool is_empty) {
+    if (rehearses("reduction", loads_of<Leaves>)) return;
     const track_bytes bytes = bytes_of_pass<tuple<Sinks...>, Leaves>.of;
     if constexpr (has_windows<Leaves>) {
       const auto run_fed = [&](const auto&... fed) {

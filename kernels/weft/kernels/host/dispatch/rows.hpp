@@ -78,6 +78,7 @@ struct row_backend<host> {
     const cpu::resident_traversal traversal(job);
     if (!traversal.fits()) return false;
     prepare();
+    if (rehearses("rows", job.loads())) return true;
     auto passes = cpu::fold_passes(job, static_cast<fold_kinds<Node>*>(nullptr));
     passes.push_back({&cpu::store_tile<T, Node, Leaves>, &node, 0, 1 + Node::inputs});
     traversal.run<row_tracks<Node>>(passes);

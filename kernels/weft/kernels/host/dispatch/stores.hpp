@@ -20,6 +20,7 @@ struct backend<host> {
                                    const slots<std::index_sequence<Is...>, Leaves...>& leaves,
                                    int64_t count) {
     if (count >= 2 * cpu::elements_a_thread) return false;
+    if (rehearses("one loop", int{sizeof...(Leaves)})) return true;
     const cpu::input_rows inputs[] = {cpu::rows_at(item_at<Is>(leaves).data, 1, 0)..., {}};
     cpu::evaluate_rows<T, Node, Is...>(&node, inputs, {out, 0, 1, count, false});
     return true;
@@ -42,6 +43,7 @@ struct backend<host> {
     if constexpr (sizeof...(Sinks) == 1 && (is_memory_leaf<Leaves> && ...)) {
       if (run_tables(space, bytes, work, item_at<0>(sinks), item_at<Is>(leaves)...)) return;
     }
+    if (rehearses(has_windows<all> ? "blocks with windows" : "blocks", loads_of<all>)) return;
     cpu::block_traversal(space, bytes, work).run();
   }
 
@@ -52,6 +54,7 @@ struct backend<host> {
                          const store_sink<Node, T, More...>& sink, const Leaves&... leaves) {
     const auto plan = element<typename Node::value_type> ? plan_tables(space, bytes) : std::nullopt;
     if (!plan) return false;
+    if (rehearses("tables", int{sizeof...(Leaves)})) return true;
     const cpu::memory_port ports[] = {cpu::port_at<false>(static_cast<T*>(sink.outs[0].data)),
                                       cpu::port_at<true>(leaves.data)...};
     cpu::table_traversal(space, bytes, *plan, ports, work).run();
