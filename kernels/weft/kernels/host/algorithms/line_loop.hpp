@@ -109,12 +109,11 @@ struct fetch_list {
 
 /// Takes `size.rows` steps from number `first` on `size.columns` lines, forward or `Back`. `from`
 /// and `to` are the same memory, point for point, or apart.
-template <bool Back, class Recurrence, class State, class From, class To>
-WEFT_HOST_LOOP void step_lines(const Recurrence& steps, const line_rows<State> states,
-                               const line_rows<From> from, const line_rows<To> to, int64_t first,
-                               rectangle size, fetch_list& ahead) {
+template <bool Back, class Recurrence, class States, class From, class To>
+WEFT_HOST_LOOP void step_lines(const Recurrence& steps, const States states, const From from,
+                               const To to, int64_t first, rectangle size, fetch_list& ahead) {
   const loop_copy_t<Recurrence> recurrence = steps;
-  const auto advance = [&](State& state, int64_t step, int64_t line) {
+  const auto advance = [&](auto& state, int64_t step, int64_t line) {
     if constexpr (Back) {
       to.from(step).set(line, recurrence.backward(state, from.from(step).get(line)));
     } else {
@@ -125,7 +124,7 @@ WEFT_HOST_LOOP void step_lines(const Recurrence& steps, const line_rows<State> s
   const int64_t fetches = std::exchange(ahead.count, 0);
   if (size.columns == 1) {
     // Only the time from one step to the next counts here, so the state stays in registers.
-    State state = states.get(0);
+    auto state = states.get(0);
     for (int64_t step = 0; step < size.rows; ++step) advance(state, step, 0);
     return states.set(0, state);
   }
@@ -136,7 +135,7 @@ WEFT_HOST_LOOP void step_lines(const Recurrence& steps, const line_rows<State> s
     }
     WEFT_INDEPENDENT
     for (int64_t line = 0; line < size.columns; ++line) {
-      State state = states.get(line);
+      auto state = states.get(line);
       advance(state, step, line);
       states.set(line, state);
     }

@@ -238,7 +238,7 @@ class line_group<Job, slots<std::index_sequence<Is...>, Operands...>> {
     each_part(first, std::min(steps_, job_.length - first), [&](const part& p) {
       ahead_.add(
           data, (at_[track] + (is_past ? width_ * across : 0) + p.index * job_.along[track]) * size,
-          across * size, p.direction * job_.along[track] * size, {width_, p.rows});
+          across * size, p.direction * job_.along[track] * size, rectangle{width_, p.rows});
     });
   }
 
