@@ -1,32 +1,42 @@
-# One test for each case of misuse.cpp: the compiler must print the message in the case's comment.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS misuse.cpp)
-file(STRINGS misuse.cpp cases REGEX "if defined")
 set(compile "${CMAKE_CXX_COMPILER}" -std=c++20
             "-I$<JOIN:$<TARGET_PROPERTY:weft,INTERFACE_INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>")
 
-# Parsing weft is most of a case's time, so the cases share a precompiled header.
-set(header "${CMAKE_CURRENT_BINARY_DIR}/precompiled.hpp")
-file(STRINGS misuse.cpp includes REGEX "^#include")
-list(JOIN includes "\n" includes)
-file(CONFIGURE OUTPUT "${header}" CONTENT "${includes}\n")
-add_test(NAME misuse.precompile COMMAND ${compile} -x c++-header "${header}" -o "${header}.gch"
-         COMMAND_EXPAND_LISTS)
-set_tests_properties(misuse.precompile PROPERTIES LABELS misuse FIXTURES_SETUP precompiled)
+# One test for each case of `stem`.cpp: the compiler must print the message in the case's comment.
+# What follows `library` is more flags.
+function(weft_misuses stem library)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${stem}.cpp)
+  file(STRINGS ${stem}.cpp cases REGEX "if defined")
 
-foreach(case IN LISTS cases)
-  string(REGEX MATCH "defined\\(([A-Z0-9_]+)\\) +// (.*)" matched "${case}")
-  string(TOLOWER "${CMAKE_MATCH_1}" name)
-  add_test(NAME misuse.${name}
-    COMMAND ${compile} -include "${header}" -fsyntax-only -D${CMAKE_MATCH_1}
-            "${CMAKE_CURRENT_SOURCE_DIR}/misuse.cpp"
-    COMMAND_EXPAND_LISTS)
-  set_tests_properties(misuse.${name} PROPERTIES
-    LABELS misuse FIXTURES_REQUIRED precompiled PASS_REGULAR_EXPRESSION "error.*${CMAKE_MATCH_2}")
-endforeach()
+  # Parsing weft is most of a case's time, so the cases share a precompiled header.
+  set(header "${CMAKE_CURRENT_BINARY_DIR}/${stem}.hpp")
+  file(STRINGS ${stem}.cpp includes REGEX "^#include")
+  list(JOIN includes "\n" includes)
+  file(CONFIGURE OUTPUT "${header}" CONTENT "${includes}\n")
+  add_test(NAME misuse.precompile_${stem}
+    COMMAND ${compile} ${ARGN} -x c++-header "${header}" -o "${header}.gch" COMMAND_EXPAND_LISTS)
+  set_tests_properties(misuse.precompile_${stem} PROPERTIES LABELS misuse FIXTURES_SETUP ${stem})
 
-# With no case chosen the file compiles, so the errors above come from the cases.
-add_library(misuse_unchosen OBJECT misuse.cpp)
-target_link_libraries(misuse_unchosen PRIVATE weft_test_settings)
+  foreach(case IN LISTS cases)
+    string(REGEX MATCH "defined\\(([A-Z0-9_]+)\\) +// (.*)" matched "${case}")
+    string(TOLOWER "${CMAKE_MATCH_1}" name)
+    add_test(NAME misuse.${name}
+      COMMAND ${compile} ${ARGN} -include "${header}" -fsyntax-only -D${CMAKE_MATCH_1}
+              "${CMAKE_CURRENT_SOURCE_DIR}/${stem}.cpp"
+      COMMAND_EXPAND_LISTS)
+    set_tests_properties(misuse.${name} PROPERTIES
+      LABELS misuse FIXTURES_REQUIRED ${stem} PASS_REGULAR_EXPRESSION "error.*${CMAKE_MATCH_2}")
+  endforeach()
+
+  # With no case chosen the file compiles, so the errors above come from the cases.
+  add_library(${stem}_unchosen OBJECT ${stem}.cpp)
+  target_link_libraries(${stem}_unchosen PRIVATE weft_test_settings ${library})
+endfunction()
+
+weft_misuses(misuse weft::weft)
+if(TARGET weft::mpi)
+  list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_folders)
+  weft_misuses(mpi_misuse weft::mpi -DOMPI_SKIP_MPICXX ${mpi_folders})
+endif()
 
 # The same for host_call.cu, under nvcc without the flags of weft's own programs.
 if(WEFT_WITH_CUDA)

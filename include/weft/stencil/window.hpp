@@ -12,10 +12,6 @@
 #include <weft/stencil/boundary.hpp>
 
 namespace weft {
-
-/// The largest radius of a window. The table of its rules travels with each launch.
-inline constexpr int max_radius = 128;
-
 namespace detail {
 
 /// Enters `rule` for end `side` of `axis`, and returns how many points the result loses there.

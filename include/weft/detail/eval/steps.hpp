@@ -33,9 +33,16 @@ class stepper<Space, steps_job<Call, slots<std::index_sequence<Fs...>, Fields...
   }
 
   /// Takes the steps if the space has a faster way than one in each pass, and otherwise none.
-  bool run_if_fast() {
-    if (job_.steps.count == 0) return true;
-    if (is_state_read()) return false;
+  bool run_if_fast() { return job_.steps.count == 0 || (!is_state_read() && run_deep()); }
+
+  void run() {
+    if (job_.steps.count == 0) return;
+    const bool feeds_back = is_state_read();
+    if (feeds_back || !run_deep()) run_passes(feeds_back);
+  }
+
+  /// For a state that no other operand reads.
+  bool run_deep() {
     if constexpr (stays_in_registers) {
       run_passes(false);
       return true;
@@ -44,10 +51,6 @@ class stepper<Space, steps_job<Call, slots<std::index_sequence<Fs...>, Fields...
       detail::make_ready<Space>(job_.leaves, std::index_sequence<Is...>{});
       return steps_backend<Space>::run(job_);
     }
-  }
-
-  void run() {
-    if (!run_if_fast()) run_passes(is_state_read());
   }
 
   /// Takes one step in each pass, or all in one where the state stays in registers.

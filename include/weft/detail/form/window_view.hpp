@@ -10,6 +10,10 @@
 #include <weft/runtime/fault.hpp>
 
 namespace weft {
+
+/// The largest radius of a window. The table of its rules travels with each launch.
+inline constexpr int max_radius = 128;
+
 namespace detail {
 
 /// The element type of a bundle; an element's type itself.

@@ -184,9 +184,10 @@ class iteration {
 /// An iteration with room for `Tracks` tracks.
 template <int Tracks>
 class iteration_for : public iteration {
-  static_assert(Tracks <= max_tracks,
-                "weft: an expression has at most 255 operands, where a rolled one counts twice, "
-                "and each axis of a window and each further destination counts too");
+  static_assert(
+      Tracks <= max_tracks,
+      "weft: this pass has over 255 operands that no temporary can stand for, where a "
+      "rolled one counts twice and each axis of a window counts too; eval() a part of it");
 
  public:
   explicit iteration_for(int tracks = Tracks) : iteration(entries_, Tracks, tracks) {

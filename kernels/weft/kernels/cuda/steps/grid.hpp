@@ -45,7 +45,7 @@ struct sweep_grid {
 template <int Rank, class Stride>
 bool suits_sweeps(const shape_t<Rank>& shape, int first, const Stride& stride_of, bool is_state) {
   constexpr int64_t most = 1 << 30;
-  constexpr int64_t widest_rims = 256;
+  constexpr int64_t widest_rims = 2 * int64_t{max_radius};
   int64_t in_plane = 0;
   for (int axis = 0; axis < Rank; ++axis) {
     const int64_t stride = std::abs(stride_of(axis));
