@@ -12,6 +12,7 @@ import targets
 from harness.run_build import run_build
 from harness.run_cpu import run_cpu, run_cpu_linalg, run_cpu_network
 from harness.run_gpu import run_gpu, run_gpu_linalg, run_gpu_network, run_gpu_programs
+from harness.run_lazy import run_gpu_lazy
 from harness.run_models import run_gpu_models
 from harness.run_mpi import run_mpi
 
@@ -32,6 +33,7 @@ PARTS = {
                 | targets.GPU_CALL_COST | targets.GPU_REPLAY_SPEED | targets.GPU_SOLVER_COST),
     "gpu_programs": Part(run_gpu_programs, targets.GPU_PROGRAM_SPEED),
     "gpu_models": Part(run_gpu_models, targets.GPU_MODEL_SPEED),
+    "gpu_lazy": Part(run_gpu_lazy, targets.GPU_LAZY_COST),
     "gpu_linalg": Part(run_gpu_linalg, targets.GPU_MATMUL_COST | targets.GPU_LINALG_SPEED),
     "gpu_network": Part(run_gpu_network, targets.GPU_NETWORK_SPEED | targets.GPU_BLOCK_SPEED),
     "build": Part(run_build, targets.BUILD_COST | targets.BUILD_SPILLS),

@@ -57,6 +57,10 @@ GPU_MODEL_SPEED = {"hdiff_64": 1.3, "hdiff_512": 1.8, "lbm_256": 5, "lbm_2048": 
                    "nbody_8192": None, "vadv_48": None, "vadv_256": None}
 # The same with all the steps in one call of `iterate`.
 GPU_ITERATED_SPEED = {"lorenz_8388608": 3}
+# Time of a step with every intermediate lazy over that with `eval` placed by hand, at most.
+GPU_LAZY_COST = {f"lazy_{name}": 1.5 for name in (
+    "hdiff_64", "hdiff_512", "euler_256", "euler_2048", "lorenz_65536", "lorenz_8388608",
+    "lorenz_apart_65536", "lorenz_apart_8388608")}
 # The relative difference of a model's checksums, at most: in f64, and for the models in f32.
 CHECKSUM_TOLERANCE, FLOAT_CHECKSUM_TOLERANCE = 1e-10, 1e-5
 FLOAT_MODELS = ["layernorm"]
