@@ -1,5 +1,5 @@
 # Each example is one source, compiled by nvcc where there is CUDA.
-set(examples heat gray_scott wave cg cavity cylinder euler ising trg dmrg)
+set(examples heat gray_scott wave adi cg cavity cylinder euler ising trg dmrg)
 set(use_linalg trg dmrg)
 if(TARGET weft::mpi)
   list(APPEND examples heat_mpi)
@@ -77,6 +77,7 @@ function(weft_example_tests space device)
   # With a line for a source, the program compares itself with the closed form.
   add_test(NAME ${space}.wave
     COMMAND wave --device ${device} --size 160 --source line --output ${device}_wave.png)
+  add_test(NAME ${space}.adi COMMAND adi --device ${device} --size 37 --steps 40)
   add_test(NAME ${space}.cavity
     COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check_cavity.py"
             $<TARGET_FILE:cavity> ${device})
@@ -90,7 +91,7 @@ function(weft_example_tests space device)
     COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check_euler.py"
             $<TARGET_FILE:euler> ${device})
   set_tests_properties(${space}.heat ${space}.heat_files ${space}.gray_scott ${space}.cavity
-    ${space}.wave ${space}.cylinder_poiseuille ${space}.cylinder ${space}.euler
+    ${space}.wave ${space}.adi ${space}.cylinder_poiseuille ${space}.cylinder ${space}.euler
     PROPERTIES LABELS ${space} SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "no usable GPU")
 
   if(TARGET heat_mpi)

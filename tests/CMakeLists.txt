@@ -39,6 +39,8 @@ set(both_spaces
   stencil/steps.cpp
   stencil/step_rules.cpp
   reduce/scan.cpp
+  reduce/recurrences.cpp
+  linalg/tridiagonal.cpp
   reduce/sort.cpp
   index/scatter.cpp
   index/masks.cpp

@@ -38,6 +38,9 @@ std::vector<row> awkward_rows();
 /// The rows of point functions.
 std::vector<row> point_rows();
 
+/// The rows of tridiagonal solves.
+std::vector<row> line_rows();
+
 /// The rows of `iterate`.
 std::vector<row> time_step_rows();
 

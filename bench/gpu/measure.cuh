@@ -47,7 +47,9 @@ std::vector<row> point_rows();
 std::vector<row> time_step_rows();
 /// The two forms of the scientific models. A model that has both is in each list under one name.
 std::vector<row> point_model_rows();
+std::vector<row> line_model_rows();
 std::vector<row> written_model_rows();
+std::vector<row> lazy_model_rows();
 /// The rows of harness/awkward.hpp.
 std::vector<row> awkward_rows();
 /// Rows of matrix products, of factorisations, and of tensor networks.

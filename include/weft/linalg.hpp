@@ -18,5 +18,6 @@
 #include <weft/linalg/qr.hpp>
 #include <weft/linalg/solve.hpp>
 #include <weft/linalg/svd.hpp>
+#include <weft/linalg/tridiagonal.hpp>
 #include <weft/linalg/truncated_svd.hpp>
 #include <weft/weft.hpp>

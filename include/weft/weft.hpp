@@ -31,6 +31,7 @@
 #include <weft/reduce/close.hpp>
 #include <weft/reduce/fuse.hpp>
 #include <weft/reduce/moments.hpp>
+#include <weft/reduce/recurrence.hpp>
 #include <weft/reduce/scan.hpp>
 #include <weft/reduce/softmax.hpp>
 #include <weft/reduce/sort.hpp>

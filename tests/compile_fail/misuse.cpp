@@ -7,6 +7,7 @@
 #include <weft/interop/iterator.hpp>
 #include <weft/interop/vector.hpp>
 #include <weft/linalg/matmul.hpp>
+#include <weft/linalg/tridiagonal.hpp>
 #include <weft/tensor/block/arithmetic.hpp>
 #include <weft/weft.hpp>
 
@@ -118,9 +119,22 @@ void misuse([[maybe_unused]] array<double, 2>& a, [[maybe_unused]] array<int, 1>
   iterate(2, [](int i) { return bundle{i, i}; }, n);
 #elif defined(STEP_FLOAT_COUNT)    // count of steps must be an integer
   iterate(1e3, [](int i) { return i; }, n);
-#elif defined(FROZEN_CONDITION)    // bool would never change; give capture_until an array
+#elif defined( \
+    SCAN_ARGUMENTS)  // function must be callable, as a const object, with the initial value
+  (void)scan([](int carry) { return carry; }, 0, 0, n);
+#elif defined(SCAN_DOWN_A_KIND)   // as many values as the initial one, and of no lower kind
+  (void)scan([](int carry, int i) { return carry + i; }, 0.5, 0, n);
+#elif defined(SCAN_OTHER_CARRY)   // must take the carry that it returns
+  scan([](bundle<int, 2> c, int) { return outputs{c[0], c[1]}; }, bundle{0, 0}, 0, n, into(n, n));
+#elif defined(SCAN_NEEDS_INTO)    // carry is a bundle or outputs needs into
+  (void)scan([](bundle<int, 2> carry, int) { return carry; }, bundle{0, 0}, 0, n);
+#elif defined(SCAN_OF_WINDOW)     // give scan the result of that map
+  (void)scan([](int carry, auto w) { return carry + w(1); }, 0, 0, window<1>(n, boundary::wrap));
+#elif defined(SOLVE_DOWN_A_KIND)  // than the solution
+  solve_tridiagonal(1, 4, 1, n, into(n));
+#elif defined(FROZEN_CONDITION)   // bool would never change; give capture_until an array
   (void)capture_until<host>([] {}, n(0) > 0, 1);
-#elif defined(MANY_CONDITIONS)     // weft: the condition of capture_until must be one bool
+#elif defined(MANY_CONDITIONS)    // weft: the condition of capture_until must be one bool
   (void)capture_until<host>([] {}, n > 0, 1);
 #endif
 }

@@ -107,7 +107,7 @@ inline index_fault* current_fault() {
   return static_cast<index_fault*>(attributes_of(operation, page.get()).devicePointer);
 }
 
-/// Waits for `on`, whose GPU is current, and throws an index error that its work has met.
+/// Waits for `on`, whose GPU is current, and throws an error that its work has met.
 WEFT_BOOKKEEPING inline void wait(stream_state& on, const char* operation) {
   refuse_recorded_wait(operation);
   traffic& all = traffic_of(on.gpu);
@@ -119,7 +119,7 @@ WEFT_BOOKKEEPING inline void wait(stream_state& on, const char* operation) {
   check(cudaStreamSynchronize(on.handle), operation);
   try {
     for (const auto& page : pages) page->report();
-  } catch (const index_error&) {
+  } catch (const error&) {
     held.lock();
     for (const auto& page : pages) {
       if (page->is_raised()) on.watch(page);

@@ -156,6 +156,30 @@ struct hopper_tuning {
     static constexpr std::int64_t most_rounds = 8;
   };
 
+  /// The recurrences of `scan` and `solve_tridiagonal`.
+  struct lines {
+    /// Blocks on a multiprocessor, so that some load while others step. So many leave a thread 64
+    /// registers, and a state and inputs of more than `light_bytes` have half as many.
+    static constexpr int blocks = 4;
+    static constexpr int light_bytes = 96;
+    /// The shared memory of those blocks. The rest is a cache for operands that are read twice.
+    static constexpr std::int64_t shared_bytes = 172 << 10;
+    /// The fewest steps of a tile where lines lie side by side, and the most lines there.
+    static constexpr std::int64_t steps_across = 8;
+    static constexpr std::int64_t most_across = 128;
+    /// The same where memory runs along the lines. Long runs waste little at unaligned ends, but a
+    /// solver's slow steps need more lines at once.
+    static constexpr std::int64_t steps_along = 128;
+    static constexpr std::int64_t steps_back_along = 32;
+    /// A warp steps as fast with several lines as with one.
+    static constexpr std::int64_t fewest_lines = 4;
+    /// What a thread loads from memory, and from its tile, before it uses any.
+    static constexpr int loaded_bytes = 128;
+    static constexpr int walked_bytes = 64;
+    /// A block for each group of lines balances best, until their scratch memory comes to this.
+    static constexpr std::int64_t spilled_bytes = 256 << 20;
+  };
+
   struct algorithms {
     /// The keys that one block sorts in shared memory, and the threads that merge them.
     static constexpr int sort_tile = 4096;
