@@ -74,12 +74,20 @@ class samples {
       fail<shape_error>(operation_, ": weights of shape ", weights.shape(),
                         " for elements of shape ", elements_.shape);
     }
-    auto sums = make_zeros<Sum, Space>(operation_, shape_t<1>{bins}, gpu());
-    const auto keys = allocate<int64_t, Space>(operation_, elements_.shape, gpu());
-    each_position<Space>::run(size(), note_bin<BinOf>{bin_of, keys.elements.data});
-    detail::scatter_by_keys<scatter_mode::add, Space>(operation_, access::layout_of(sums), {0, 1},
-                                                      keys.elements, access::form_of(weights));
-    return sums;
+    // One more bin takes the elements that are in none.
+    auto sums = make_zeros<Sum, Space>(operation_, shape_t<1>{bins + 1}, gpu());
+    const auto add = [&](const auto& keys) {
+      detail::scatter_by_keys<scatter_mode::add, Space>(
+          operation_, access::layout_of(sums), {0, 1}, memory_form(keys), access::form_of(weights));
+    };
+    if constexpr (std::same_as<BinOf, own_bin<int64_t>>) {
+      add(elements_);
+    } else {
+      const auto keys = allocate<int64_t, Space>(operation_, elements_.shape, gpu());
+      each_position<Space>::run(size(), note_bin<BinOf>{bin_of, keys.elements.data});
+      add(keys.elements);
+    }
+    return array<Sum, 1, Space>(sums(slice(0, bins)));
   }
 
  private:

@@ -85,7 +85,8 @@ void masked_assign(Destination&& a, const Mask& mask, const X& values) {
           operation, mask,
           detail::working_gpu<space>(detail::common_gpu(operation, out.gpu, detail::gpu_of(mask))));
       return detail::scatter_by_keys<detail::scatter_mode::put_in_any_order, space>(
-          operation, out, along, picks.elements, detail::access::form_of(values));
+          operation, out, along, detail::memory_form(picks.elements),
+          detail::access::form_of(values));
     }
   }
   detail::axis_map<static_rank_v<Mask>, static_rank_v<Destination>> widened(operation, a.rank());

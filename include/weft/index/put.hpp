@@ -1,6 +1,7 @@
 // Storing and adding at indices.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <type_traits>
 
@@ -11,34 +12,31 @@
 namespace weft {
 namespace detail {
 
-template <bool Adds, class Destination, class Indices, class X>
+struct unordered_t {};
+
+template <class... Options>
+inline constexpr scatter_mode adding_with =
+    sizeof...(Options) > 0 ? scatter_mode::add_in_any_order : scatter_mode::add;
+
+template <scatter_mode Mode, class Destination, class Indices, class X>
 void scatter_at(const char* operation, const Destination& destination, axis_range along,
                 const Indices& indices, const X& values) {
   using space = common_space_t<space_t<Destination>, operand_space_t<Indices>, operand_space_t<X>>;
   using index = value_t<Indices>;
   static_assert(integer<index>, "weft: indices must be integers; for a mask, use masked_assign");
-  const auto& out = detail::layout_to_write(access::layout_of(destination));
-  const int gpu = working_gpu<space>(common_gpu(operation, out.gpu, detail::gpu_of(indices)));
-  const launch_scope<space> scope(gpu);
-  const auto dense = [&](const auto& e) {
-    return detail::make_dense<int64_t, space>(operation, access::form_of(e), gpu, region_of(out));
+  constexpr auto mode =
+      Mode == scatter_mode::put && scalar<X> ? scatter_mode::put_in_any_order : Mode;
+  const auto scatter = [&](const auto& keys) {
+    detail::scatter_by_keys<mode, space>(
+        operation, detail::layout_to_write(access::layout_of(destination)), along,
+        access::form_of(keys), detail::form_to_write<value_t<Destination>>(operation, values));
   };
-  auto keys = [&] {
-    if constexpr (std::is_unsigned_v<index> && sizeof(index) == sizeof(int64_t)) {
-      // A huge index must not wrap to a negative one, which counts from the end.
-      return dense(weft::minimum(indices, highest<int64_t>));
-    } else {
-      return dense(indices);
-    }
-  }();
-  scatter_backend<space>::check(operation, keys, indices.size(),
-                                lines_along(out.shape, along).length);
-  constexpr auto mode = Adds        ? scatter_mode::add
-                        : scalar<X> ? scatter_mode::put_in_any_order
-                                    : scatter_mode::put;
-  detail::scatter_by_keys<mode, space>(
-      operation, out, along, dense_layout(keys.data, indices.shape(), gpu),
-      detail::form_to_write<value_t<Destination>>(operation, values));
+  if constexpr (std::is_unsigned_v<index> && sizeof(index) == sizeof(int64_t)) {
+    // A huge index must not wrap to a negative one, which counts from the end.
+    scatter(weft::minimum(indices, highest<int64_t>));
+  } else if constexpr (integer<index>) {
+    scatter(indices);
+  }
 }
 
 }  // namespace detail
@@ -49,27 +47,35 @@ void scatter_at(const char* operation, const Destination& destination, axis_rang
 /// Stores `values` at the row-major positions `indices` of `a`. Of repeated indices the last wins.
 template <detail::writable Destination, array_like Indices, detail::operand X>
 void put(Destination&& a, const Indices& indices, const X& values) {
-  detail::scatter_at<false>("put", a, {0, a.rank()}, indices, values);
+  detail::scatter_at<detail::scatter_mode::put>("put", a, {0, a.rank()}, indices, values);
 }
 
 /// Stores `values` at `indices` along `axis`, as NumPy's `a[:, indices] = values` does for axis 1.
 template <detail::writable Destination, array_like Indices, detail::operand X>
 void put(Destination&& a, const Indices& indices, const X& values, detail::any_integer axis) {
-  detail::scatter_at<false>("put", a, detail::one_axis("put", axis, a.rank()), indices, values);
+  detail::scatter_at<detail::scatter_mode::put>("put", a, detail::one_axis("put", axis, a.rank()),
+                                                indices, values);
 }
 
+/// Lets `scatter_add` add in any order: by atomics on the device. The roundings of floats may then
+/// vary between runs.
+inline constexpr detail::unordered_t unordered{};
+
 /// Adds `values` at the row-major positions `indices` of `a`, once for each time an index occurs.
-template <detail::writable Destination, array_like Indices, detail::operand X>
-void scatter_add(Destination&& a, const Indices& indices, const X& values) {
-  detail::scatter_at<true>("scatter_add", a, {0, a.rank()}, indices, values);
+template <detail::writable Destination, array_like Indices, detail::operand X,
+          std::same_as<detail::unordered_t>... Options>
+void scatter_add(Destination&& a, const Indices& indices, const X& values, Options... /*options*/) {
+  detail::scatter_at<detail::adding_with<Options...>>("scatter_add", a, {0, a.rank()}, indices,
+                                                      values);
 }
 
 /// Adds `values` at `indices` along `axis`, as `np.add.at(a, indices, values)` does for axis 0.
-template <detail::writable Destination, array_like Indices, detail::operand X>
-void scatter_add(Destination&& a, const Indices& indices, const X& values,
-                 detail::any_integer axis) {
-  detail::scatter_at<true>("scatter_add", a, detail::one_axis("scatter_add", axis, a.rank()),
-                           indices, values);
+template <detail::writable Destination, array_like Indices, detail::operand X,
+          std::same_as<detail::unordered_t>... Options>
+void scatter_add(Destination&& a, const Indices& indices, const X& values, detail::any_integer axis,
+                 Options... /*options*/) {
+  detail::scatter_at<detail::adding_with<Options...>>(
+      "scatter_add", a, detail::one_axis("scatter_add", axis, a.rank()), indices, values);
 }
 
 }  // namespace weft

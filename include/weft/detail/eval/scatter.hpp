@@ -7,6 +7,7 @@
 #include <weft/detail/eval/dense.hpp>
 #include <weft/detail/eval/pass.hpp>
 #include <weft/detail/form/combine.hpp>
+#include <weft/kernels/host/algorithms/count_bins.hpp>
 #include <weft/kernels/host/algorithms/scatter.hpp>
 
 #ifdef __CUDACC__
@@ -17,21 +18,26 @@ namespace weft::detail {
 
 /// With the right GPU current:
 ///
-/// - `check(operation, indices, count, extent)` makes indices the keys of a `scatter_job`.
-/// - `run<Mode>(operation, job)` does one.
+/// - `fuses<Mode, T>` says whether there is a `run<Mode>(operation, out, along, keys, values)`,
+///   for forms that do not read `out`.
+/// - `run<Mode>(operation, job)` does a `scatter_job` otherwise.
+/// - `check(operation, keys, count, extent)` only checks keys.
 /// - `count(size, bin_of, counts, bins)` counts the `bin_of(bin_of.data[k])` that are below `bins`.
 template <class Space>
 struct scatter_backend : backend<Space> {};
 
 template <>
 struct scatter_backend<host> {
-  static void check(const char* operation, const dense_input<int64_t, host>& indices, int64_t count,
-                    int64_t extent) {
-    cpu::check_keys(operation, indices.data, count, extent);
-  }
   template <scatter_mode Mode, class T>
-  static void run(const char* /*operation*/, const scatter_job<T>& job) {
-    cpu::scatter_lines<Mode == scatter_mode::add>(job);
+  static constexpr bool fuses = true;
+
+  static void check(const char* operation, const int64_t* keys, int64_t count, int64_t extent) {
+    cpu::check_run(operation, keys, count, extent);
+  }
+  template <scatter_mode Mode, class Out, class Keys, class Values>
+  static void run(const char* operation, const Out& out, axis_range along, const Keys& keys,
+                  const Values& values) {
+    cpu::scatter_forms<Mode>(operation, out, along, keys, values);
   }
   template <class BinOf>
   static void count(int64_t size, const BinOf& bin_of, int64_t* counts, int64_t bins) {
@@ -42,18 +48,27 @@ struct scatter_backend<host> {
 #ifdef __CUDACC__
 template <>
 struct scatter_backend<device> {
+  /// CUDA has no atomic addition for integers of 8 and 16 bits.
+  template <scatter_mode Mode, class T>
+  static constexpr bool fuses =
+      adds(Mode) ? (kind_of<T> > kind::integer ? Mode == scatter_mode::add_in_any_order
+                                               : !integer<T> || sizeof(T) >= sizeof(unsigned))
+                 : Mode == scatter_mode::put_in_any_order;
+
   /// A template, so that only the files that scatter compile its kernel.
   template <class Step = gpu::check_key>
-  static void check(const char* operation, dense_input<int64_t, device>& indices, int64_t count,
-                    int64_t extent) {
-    auto keys = allocate<int64_t, device>(operation, shape_t<1>{count}, no_gpu);
-    gpu::each_position(
-        count, Step{operation, indices.data, keys.elements.data, extent, gpu::current_fault()});
-    indices = {keys.elements.data, std::move(keys.owner)};
+  static void check(const char* operation, const int64_t* keys, int64_t count, int64_t extent) {
+    gpu::each_position(count, Step{operation, keys, nullptr, extent, gpu::current_fault()});
+  }
+  template <scatter_mode Mode, class Out, class Keys, class Values>
+  static void run(const char* operation, const Out& out, axis_range along, const Keys& keys,
+                  const Values& values) {
+    gpu::scatter_unordered<std::conditional_t<adds(Mode), gpu::adding, gpu::storing>>(
+        operation, out, along, keys, values);
   }
   template <scatter_mode Mode, class T>
   static void run(const char* operation, const scatter_job<T>& job) {
-    gpu::scatter_lines<Mode>(operation, job);
+    gpu::scatter_in_order<adds(Mode)>(operation, job);
   }
   template <class BinOf>
   static void count(int64_t size, const BinOf& bin_of, int64_t* counts, int64_t bins) {
@@ -62,31 +77,57 @@ struct scatter_backend<device> {
 };
 #endif
 
-/// The elements of `of`, broadcast to `shape`, which is not empty.
-template <class T, int From, int To>
-strided_elements<T> by_position(const layout<T, From>& of, const shape_t<To>& shape) {
-  iteration_for<2> space;
-  describe<1>(space, dense_layout(of.data, shape, of.gpu), of.shape, memory_form(of).strides);
-  return {of.data, position_map<1>(space)};
+/// Whether `form` may read memory in `written`.
+template <class Form>
+bool form_may_read(const region& written, const Form& form) {
+  return detail::may_read(written, detail::as_one_leaf<typename Form::value_type>(form),
+                          track_reach(form, 0));
+}
+
+/// `form` as a back end may read it now.
+template <class Space, class Node, class Leaves, int Rank>
+auto ready_form(const normal_form<Node, Leaves, Rank>& form) {
+  auto ready = form;
+  detail::make_ready<Space>(ready.leaves, indices_below<Node::inputs>{});
+  return ready;
 }
 
 /// Sends `values`, broadcast as NumPy's `out[..., keys] = values` does, to the elements of the axes
-/// `along` that `keys` name. The keys are row-major, lie apart from `out`, and have been checked.
-template <scatter_mode Mode, class Space, class T, int Rank, class Key, int KeyRank, class Form>
+/// `along` that `keys` name. No key is above `int64`. Both are forms, and may read `out`.
+template <scatter_mode Mode, class Space, class T, int Rank, class Keys, class Values>
 void scatter_by_keys(const char* operation, const layout<T, Rank>& out, axis_range along,
-                     const layout<Key, KeyRank>& keys, const Form& values) {
+                     const Keys& keys, const Values& values) {
+  using backend = scatter_backend<Space>;
+  constexpr bool fuses = backend::template fuses<Mode, T>;
   const auto shape = with_axes_replaced<dyn>(operation, out.shape, along, keys.shape);
   check_broadcasts_to(operation, shape, values.shape);
-  common_gpu(operation, out.gpu, values.gpu);
-  if (element_count(out.shape) == 0 || element_count(shape) == 0) return;
+  const int gpu = working_gpu<Space>(
+      common_gpu(operation, common_gpu(operation, out.gpu, keys.gpu), values.gpu));
+  const int64_t count = element_count(keys.shape);
+  if (count == 0) return;
   detail::check_distinct_elements(operation, out);
-  const launch_scope<Space> scope(out.gpu);
-  const auto dense = detail::make_dense<T, Space>(operation, values, out.gpu, region_of(out));
-  scatter_backend<Space>::template run<Mode>(
-      operation,
-      scatter_job<T>{by_position(out, out.shape),
-                     by_position(dense_layout(dense.data, values.shape, out.gpu), shape),
-                     lines_along(out.shape, along), keys.data, element_count(keys.shape)});
+  const launch_scope<Space> scope(gpu);
+  const line_extents lines = lines_along(out.shape, along);
+  const region written = region_of(out);
+  if constexpr (fuses) {
+    if (lines.count() > 0 && !form_may_read(written, keys) && !form_may_read(written, values)) {
+      return backend::template run<Mode>(operation, out, along, detail::ready_form<Space>(keys),
+                                         detail::ready_form<Space>(values));
+    }
+  }
+  const auto dense_keys = detail::make_dense<int64_t, Space>(operation, keys, gpu, written);
+  if (lines.count() == 0) return backend::check(operation, dense_keys.data, count, lines.length);
+  const auto dense_values = detail::make_dense<T, Space>(operation, values, gpu, written);
+  const auto stored = dense_layout(dense_values.data, values.shape, gpu);
+  if constexpr (fuses) {
+    backend::template run<Mode>(operation, out, along,
+                                memory_form(dense_layout(dense_keys.data, keys.shape, gpu)),
+                                memory_form(stored));
+  } else {
+    backend::template run<Mode>(
+        operation, scatter_job<T>{by_position(out, out.shape), by_position(stored, shape), lines,
+                                  dense_keys.data, count});
+  }
 }
 
 }  // namespace weft::detail

@@ -38,16 +38,24 @@ void each_checking(Leaf& leaf, const Visit& visit) {
 /// report.
 template <class Space, class Leaves, std::size_t... Is>
 WEFT_INLINE void make_ready([[maybe_unused]] Leaves& leaves, std::index_sequence<Is...>) {
-  [[maybe_unused]] const auto ready = []<class Leaf>([[maybe_unused]] Leaf& leaf) {
+  using plain = std::remove_const_t<Leaves>;
+  if constexpr ((needs_of<plain> & needs_index_check) != 0) {
     if constexpr (std::same_as<Space, device>) {
 #if WEFT_HAS_CUDA
-      leaf.fault = gpu::current_fault();
+      const auto arm = [](auto& leaf) { leaf.fault = gpu::current_fault(); };
+      (detail::each_checking(item_at<Is>(leaves), arm), ...);
 #endif
-    } else if constexpr (is_gathered_leaf<std::remove_const_t<Leaf>>) {
-      if (current_rehearsal() == nullptr) cpu::check_indices(leaf);
+    } else if (current_rehearsal() == nullptr) {
+      // Each gathered leaf holds more than a list's bytes.
+      cpu::index_list lists[sizeof(plain) / sizeof(cpu::index_list) + 1];
+      std::size_t count = 0;
+      const auto list = [&]<class Leaf>([[maybe_unused]] const Leaf& leaf) {
+        if constexpr (is_gathered_leaf<Leaf>) lists[count++] = cpu::indices_of(leaf);
+      };
+      (detail::each_checking(item_at<Is>(leaves), list), ...);
+      if (count > 0) cpu::check_indices({lists, count});
     }
-  };
-  (detail::each_checking(item_at<Is>(leaves), ready), ...);
+  }
 }
 
 /// The leaves as a back end may read them now.

@@ -9,6 +9,28 @@
 
 namespace weft::detail {
 
+/// `index` counted from the front of `extent` elements. One out of range gives `extent` or more.
+template <integer Index>
+WEFT_HD WEFT_INLINE std::uint64_t from_front(Index index, int64_t extent) {
+  if constexpr (std::is_signed_v<Index>) {
+    return static_cast<std::uint64_t>(index < 0 ? index + extent : index);
+  } else {
+    return index;
+  }
+}
+
+template <integer Index>
+WEFT_HD WEFT_INLINE bool is_in_range(Index index, int64_t extent) {
+  return detail::from_front(index, extent) < static_cast<std::uint64_t>(extent);
+}
+
+/// `index` for an error's message, where one above `int64` must not turn negative.
+template <integer Index>
+WEFT_HD int64_t reported(Index index) {
+  const auto wrapped = static_cast<int64_t>(index);
+  return std::is_unsigned_v<Index> && wrapped < 0 ? highest<int64_t> : wrapped;
+}
+
 /// `Source` at the index that `Indices` gives. The tracks of `Indices` come first.
 template <class Source, class Indices, int Digits>
 struct gathered_leaf {
@@ -42,29 +64,11 @@ struct gathered_leaf {
     for (int track = 0; track < Indices::tracks; ++track) result[track] = start[track] + at[track];
   }
 
-  WEFT_HD bool holds(index_type index) const {
-    return from_front(index) < static_cast<std::uint64_t>(extent);
-  }
-
   /// The source's tracks at `index`, or at its first element if that is out of range.
   template <class Index>
   WEFT_HD void source_tracks(const Index* at, index_type index, int64_t* result) const {
-    source.tracks_at(at + Indices::tracks,
-                     holds(index) ? static_cast<int64_t>(from_front(index)) : 0, result);
-  }
-
-  /// `index` for an error's message, where one above `int64` must not turn negative.
-  static WEFT_HD int64_t reported(index_type index) {
-    const auto wrapped = static_cast<int64_t>(index);
-    return std::is_unsigned_v<index_type> && wrapped < 0 ? highest<int64_t> : wrapped;
-  }
-
-  WEFT_HD std::uint64_t from_front(index_type index) const {
-    if constexpr (std::is_signed_v<index_type>) {
-      return static_cast<std::uint64_t>(index < 0 ? index + extent : index);
-    } else {
-      return index;
-    }
+    const auto found = static_cast<int64_t>(detail::from_front(index, extent));
+    source.tracks_at(at + Indices::tracks, detail::is_in_range(index, extent) ? found : 0, result);
   }
 };
 

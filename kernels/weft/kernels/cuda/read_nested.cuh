@@ -65,8 +65,8 @@ struct reader<gathered_leaf<Source, Indices, Digits>> {
     int64_t found_at[room_for(Indices::tracks)];
     leaf.index_tracks(tracks, found_at);
     const auto index = gpu::read(leaf.indices.inner, found_at);
-    if (!leaf.holds(index))
-      gpu::raise(leaf.fault, leaf.operation, leaf.reported(index), leaf.extent);
+    if (!detail::is_in_range(index, leaf.extent))
+      gpu::raise(leaf.fault, leaf.operation, detail::reported(index), leaf.extent);
     int64_t inside[room_for(Source::tracks)];
     leaf.source_tracks(tracks, index, inside);
     return gpu::read<Ahead>(leaf.source.leaf, inside);

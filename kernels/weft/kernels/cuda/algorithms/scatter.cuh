@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <weft/kernels/cuda/algorithms/scatter_unordered.cuh>
 #include <weft/kernels/cuda/algorithms/sort.cuh>
 #include <weft/kernels/cuda/each_position.cuh>
 #include <weft/kernels/cuda/fault.cuh>
@@ -14,7 +15,8 @@
 
 namespace weft::detail::gpu {
 
-/// Counts a negative index from the end, and has one out of range reported and skipped.
+/// Counts a negative index from the end, and has one out of range reported and skipped: its key
+/// is `extent`. Without `keys` it only checks.
 struct check_key {
   const char* operation;
   const int64_t* indices;
@@ -23,13 +25,10 @@ struct check_key {
   index_fault* fault;
 
   __device__ void operator()(int64_t j) const {
-    const int64_t key = indices[j];
-    if (key < -extent || key >= extent) {
-      gpu::raise(fault, operation, key, extent);
-      keys[j] = extent;
-    } else {
-      keys[j] = key + (key < 0 ? extent : 0);
-    }
+    const bool holds = detail::is_in_range(indices[j], extent);
+    if (!holds) gpu::raise(fault, operation, indices[j], extent);
+    if (keys != nullptr)
+      keys[j] = holds ? static_cast<int64_t>(from_front(indices[j], extent)) : extent;
   }
 };
 
@@ -68,24 +67,6 @@ struct scatter_access {
   }
   __device__ __forceinline__ value_type value(const line_place& line, int64_t j) const {
     return *reinterpret_cast<const value_type*>(job.values.at(line.at(j, job.lines, job.count)));
-  }
-};
-
-/// One value, stored or atomically added.
-template <class T, bool Adds>
-struct scatter_unsorted : scatter_access<T> {
-  __device__ void operator()(int64_t position) const {
-    const scatter_job<T>& job = this->job;
-    const line_place place(position, job.lines, job.count);
-    const int64_t key = job.keys[place.along];
-    if (key == job.lines.length) return;
-    if constexpr (Adds) {
-      using word = std::conditional_t<sizeof(T) == sizeof(unsigned), unsigned, unsigned long long>;
-      atomicAdd(reinterpret_cast<word*>(this->target(place, key)),
-                static_cast<word>(this->value(place, place.along)));
-    } else {
-      *this->target(place, key) = this->value(place, place.along);
-    }
   }
 };
 
@@ -167,27 +148,56 @@ void add_runs(const char* operation, const scatter_job<T>& job, const int64_t* o
   gpu::each_position(job.count * job.lines.lines(), step);
 }
 
-template <scatter_mode Mode, class T>
-void scatter_lines(const char* operation, scatter_job<T> job) {
-  constexpr bool adds = Mode == scatter_mode::add;
-  const int64_t values = job.count * job.lines.lines();
-  if constexpr (Mode == scatter_mode::put_in_any_order ||
-                (adds && integer<T> && sizeof(T) >= sizeof(unsigned))) {
-    gpu::each_position(values, scatter_unsorted<T, adds>{{job}});
-  } else {
-    const auto sorted = allocate<int64_t, device>(operation, shape_t<2>{2, job.count}, no_gpu);
-    int64_t* const order = sorted.elements.data + job.count;
-    // The keys are not negative, so the passes over their low bits order them.
-    const auto bits =
-        static_cast<int>(std::bit_width(static_cast<std::uint64_t>(job.lines.length)));
-    gpu::sort_rows(operation,
-                   sort_job<int64_t>{job.keys, sorted.elements.data, order, 1, job.count, bits});
-    job.keys = sorted.elements.data;
-    if constexpr (adds) {
-      gpu::add_runs(operation, job, order);
-    } else {
-      gpu::each_position(values, put_sorted<T>{{job}, order});
+/// Each element takes the value at the `latest` position with its key, counted from 1, if any.
+template <class T>
+struct put_latest : scatter_access<T> {
+  const std::uint64_t* latest;
+
+  __device__ void operator()(int64_t position) const {
+    const line_place place(position, this->job.lines, this->job.lines.length);
+    if (const auto j = static_cast<int64_t>(latest[place.along]); j != 0) {
+      *this->target(place, place.along) = this->value(place, j - 1);
     }
+  }
+};
+
+/// A `put` that finds the last position of each key by atomics, in place of sorting.
+template <class T>
+void put_by_latest(const char* operation, const scatter_job<T>& job) {
+  const int64_t length = job.lines.length;
+  const auto latest = allocate<std::uint64_t, device>(operation, shape_t<1>{length}, no_gpu);
+  std::uint64_t* const table = latest.elements.data;
+  check(
+      cudaMemsetAsync(table, 0, static_cast<std::size_t>(length) * sizeof *table, current_stream()),
+      operation);
+  const auto keys = memory_form(layout<const int64_t, 1>{job.keys, {job.count}, {1}, no_gpu});
+  const auto positions = leaf_form(counter_leaf{1}, keys.shape, shape_t<1>{1}, no_gpu);
+  gpu::scatter_unordered<keeping_greatest>(operation, latest.elements, {0, 1}, keys, positions);
+  gpu::each_position(job.lines.count(), put_latest<T>{{job}, table});
+}
+
+/// Does a job whose keys have not been checked.
+template <bool Adds, class T>
+void scatter_in_order(const char* operation, scatter_job<T> job) {
+  if constexpr (!Adds) {
+    if (job.lines.length <= job.count * tuning::scatters::elements_a_key) {
+      return gpu::put_by_latest(operation, job);
+    }
+  }
+  const auto room = allocate<int64_t, device>(operation, shape_t<2>{3, job.count}, no_gpu);
+  int64_t* const checked = room.elements.data;
+  int64_t* const sorted = checked + job.count;
+  int64_t* const order = sorted + job.count;
+  gpu::each_position(job.count,
+                     check_key{operation, job.keys, checked, job.lines.length, current_fault()});
+  // The keys are not negative, so the passes over their low bits order them.
+  const auto bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(job.lines.length)));
+  gpu::sort_rows(operation, sort_job<int64_t>{checked, sorted, order, 1, job.count, bits});
+  job.keys = sorted;
+  if constexpr (Adds) {
+    gpu::add_runs(operation, job, order);
+  } else {
+    gpu::each_position(job.count * job.lines.lines(), put_sorted<T>{{job}, order});
   }
 }
 
@@ -204,18 +214,22 @@ __global__ void __launch_bounds__(block_threads)
   __syncthreads();
   constexpr int batch = 4;
   const int64_t end = ::min((blockIdx.x + int64_t{1}) * share, size);
-  for (int64_t at = blockIdx.x * share + threadIdx.x; at < end;) {
+  for (int64_t first = blockIdx.x * share; first < end; first += batch * block_threads) {
+    int64_t at = first + threadIdx.x;
     typename BinOf::value_type values[batch];
 #pragma unroll
     for (int k = 0; k < batch; ++k) values[k] = bin_of.data[::min(at + k * block_threads, end - 1)];
 #pragma unroll
     for (int k = 0; k < batch; ++k, at += block_threads) {
-      const int64_t bin = at < end ? bin_of(values[k]) : bins;
-      if (bin < kept) {
-        atomicAdd(own + bin, 1U);
-      } else if (bin < bins) {
-        atomicAdd(counts + bin, 1ULL);
+      int64_t bin = at < end ? bin_of(values[k]) : bins;
+      if (kept > 0) {
+        if (bin < kept) atomicAdd(own + bin, 1U);
+        continue;
       }
+      unsigned count = 1;
+      gpu::join_runs<adding>(bin, count, 1);
+      if (bin != nowhere && bin < bins)
+        atomicAdd(counts + bin, static_cast<unsigned long long>(count));
     }
   }
   __syncthreads();

@@ -5,59 +5,67 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <unordered_map>
 #include <vector>
+
+#include <weft/core/config.hpp>
+#include <weft/kernels/loop_hints.hpp>
 
 namespace weft::detail::cpu {
 
-/// Gives a slot to each key that occurs more than `most_in_turn` times, and perhaps to others. Its
-/// time and memory follow the number of keys, however long the lines are.
+/// Finds each key that occurs more than `most_in_turn` times, and perhaps others. Its time and
+/// memory follow the number of keys, however long the lines are.
 class crowded_keys {
  public:
-  static constexpr int64_t no_slot = -1;
-
-  /// `key_at(j)` is from 0 to `length`.
-  template <class KeyAt>
-  crowded_keys(int64_t count, int64_t length, const KeyAt& key_at) {
-    if (count <= most_in_turn) return;
-    // Keys share a tally if they are more than these, but by chance far fewer than a crowd do.
-    constexpr int64_t keys_a_tally = 16;
-    const auto wanted = static_cast<std::uint64_t>(std::min(length + 1, count / keys_a_tally));
-    std::vector<std::uint8_t> room(std::bit_ceil(wanted));
-    const auto tally_of = [tallies = room.data(), last = std::ssize(room) - 1](
-                              int64_t key) -> auto& { return tallies[key & last]; };
-    int64_t j = 0;
-    while (j < count && ++tally_of(key_at(j)) <= most_in_turn) ++j;
-    if (j == count) return;
-    if (length <= count) {
-      slots_ = length;
-      return;
-    }
-    for (++j; j < count; ++j) {
-      if (std::uint8_t& tally = tally_of(key_at(j)); tally <= most_in_turn) ++tally;
-    }
-    for (j = 0; j < count; ++j) {
-      if (tally_of(key_at(j)) > most_in_turn) listed_.try_emplace(key_at(j), std::ssize(listed_));
-    }
-    slots_ = std::ssize(listed_);
-  }
-
-  int64_t slots() const { return slots_; }
-
-  /// If there are any slots.
-  int64_t slot_of(int64_t key) const {
-    if (listed_.empty()) return key;
-    const auto found = listed_.find(key);
-    return found != listed_.end() ? found->second : no_slot;
-  }
-
- private:
   /// As in a reduction.
   static constexpr int most_in_turn = 64;
 
-  int64_t slots_ = 0;
-  /// Empty where every key is its own slot.
-  std::unordered_map<int64_t, int64_t> listed_;
+  /// For `count` keys below `length`.
+  crowded_keys(int64_t count, int64_t length) {
+    if (count <= most_in_turn) return;
+    // Keys share a tally if they are more than these, but by chance far fewer than a crowd do.
+    constexpr int64_t keys_a_tally = 16;
+    const auto wanted = static_cast<std::uint64_t>(std::min(length, count / keys_a_tally));
+    // Fibonacci hashing, so that keys with a stride do not all share one.
+    constexpr std::uint64_t golden = 0x9e37'79b9'7f4a'7c15;
+    const int bits = std::max(static_cast<int>(std::bit_width(wanted - 1)), 1);
+    tallies_.resize(std::size_t{1} << bits);
+    place_.shift = 64 - bits;
+    place_.factor = length <= std::ssize(tallies_) ? std::uint64_t{1} << place_.shift : golden;
+  }
+
+  bool can_crowd() const { return !tallies_.empty(); }
+
+  /// Counts `key_at(0)` to `key_at(count - 1)`, where they `can_crowd`.
+  template <class KeyAt>
+  WEFT_INLINE void count(int64_t count, const KeyAt& key_at) {
+    std::uint8_t* const tallies = tallies_.data();
+    const hash place = place_;
+    WEFT_UNROLL(4)
+    for (int64_t j = 0; j < count; ++j) {
+      if (std::uint8_t& tally = tallies[place(key_at(j))]; ++tally > most_in_turn) [[unlikely]] {
+        tally = most_in_turn + 1;
+        has_crowd_ = true;
+      }
+    }
+  }
+
+  bool has_crowd() const { return has_crowd_; }
+
+  /// Whether `key` may be crowded, where there `has_crowd`.
+  bool holds(int64_t key) const { return tallies_[place_(key)] > most_in_turn; }
+
+ private:
+  struct hash {
+    std::uint64_t factor = 0;
+    int shift = 0;
+    std::size_t operator()(int64_t key) const {
+      return static_cast<std::uint64_t>(key) * factor >> shift;
+    }
+  };
+
+  std::vector<std::uint8_t> tallies_;
+  hash place_;
+  bool has_crowd_ = false;
 };
 
 }  // namespace weft::detail::cpu
