@@ -292,16 +292,43 @@ def seconds_a_call(library, row, function):
     return statistics.median(differences) / row.calls
 
 
+SCATTERS = [f"scatter_{dtype}_{bins}_{order}{rows}" for dtype in ("f32", "f64")
+            for rows in ("", "_rows") for bins in ("few", "many") for order in ("random", "sorted")]
+
+
+def scatter_seconds(library, name):
+    """Checks and times PyTorch's `index_add_` in the case that `name` says, as scatters.cu does."""
+    import numpy
+    import torch
+
+    width = 64 if "rows" in name else 1
+    bins, count = (1024 if "few" in name else 2**22) // width, 2**24 // width
+    indices = (torch.arange(count, device="cuda") * bins // count if "sorted" in name
+               else torch.randint(bins, (count,), device="cuda"))
+    row = (width,) if width > 1 else ()
+    dtype = torch.float32 if "f32" in name else torch.float64
+    values = torch.randint(1, 101, (count, *row), device="cuda").to(dtype)
+    sums = torch.zeros((bins, *row), dtype=dtype, device="cuda").index_add_(0, indices, values)
+    first = [library.whole(each.reshape(-1, width)[:, 0]) for each in (sums, values)]
+    if not numpy.array_equal(first[0], numpy.bincount(library.whole(indices), first[1], bins)):
+        raise ValueError("the result differs from NumPy's")
+    return seconds_a_call(library, Row([], (), None), lambda: sums.index_add_(0, indices, values))
+
+
 def work(names, peer, lock_path):
     library = LOADERS[peer]()
     emit(fact=peer, value=str(library.version))
 
     def prepare(name):
+        if name in SCATTERS:
+            return None
         function = library.prepare(library.rows[name].compute)
         check(library, library.rows[name], function)
         return function
 
     def measure(name, function):
+        if name in SCATTERS:
+            return {"seconds": {peer: scatter_seconds(library, name)}}
         return {"seconds": {peer: seconds_a_call(library, library.rows[name], function)}}
 
     take_turns("gpu", peer, names, lock_path, prepare, measure, library.release)
@@ -312,11 +339,13 @@ def main():
     parser.add_argument("rows", nargs="*", help="default: all; rows with no peer are passed over")
     parser.add_argument("--worker", nargs=2, help=argparse.SUPPRESS)
     options = parser.parse_args()
-    names = [name for name in make_rows() if not options.rows or name in options.rows]
+    names, scatters = ([name for name in rows if not options.rows or name in options.rows]
+                       for rows in (make_rows(), SCATTERS))
     if options.worker:
-        work(names, *options.worker)
+        work(names + scatters, *options.worker)
     else:
         deal_out("gpu", [__file__], PROCESSES, names)
+        deal_out("gpu", [__file__], {"torch": 1}, scatters)
 
 
 if __name__ == "__main__":

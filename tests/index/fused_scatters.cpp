@@ -47,6 +47,10 @@ list<T> whole_numbers(int64_t count, std::mt19937& random) {
   return result;
 }
 
+struct with_next {
+  WEFT_HD float operator()(window_view<float, 1> w) const { return w(0) + w(1); }
+};
+
 struct sizes {
   int64_t outer, length, inner, count;
 };
@@ -148,6 +152,15 @@ TEST_CASE("an unordered scatter takes indices of any layout, and reads old value
   const list<float> found = values(zeros_of_both_signs);
   CHECK(!std::signbit(found[0]));
   CHECK(std::signbit(found[1]));
+}
+
+TEST_CASE("a scatter takes windows, deferred reductions and reshaped operands") {
+  const array_of<float, 1> x{1, 2, 4, 1};
+  const array_of<std::int16_t, 2> i{{0, 1}, {1, 2}};
+  auto a = zeros<float, space>({3});
+  scatter_add(a, reshape(transpose(i), {4}),
+              map(with_next{}, window<1>(x, boundary::wrap)) / sum(x, deferred), unordered);
+  CHECK(values(a) == list<float>{0.375F, 1.375F, 0.25F});
 }
 
 TEST_CASE("one bad index among many is an error, and on the host nothing is written") {
