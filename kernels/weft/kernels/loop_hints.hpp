@@ -33,6 +33,7 @@
 
 #ifdef __clang__
 #define WEFT_HOST_LOOP __attribute__((flatten, noinline))
+#define WEFT_SCALAR_LOOP WEFT_HOST_LOOP
 #else
 // GCC unrolls a point function's own loops in time for the vectoriser only at -O3. Naming that
 // level would turn -Ofast off, and nothing could then be inlined.
@@ -52,4 +53,7 @@
                  optimize(WEFT_LOOP_LEVEL "vect-cost-model=dynamic", "fp-contract=off",      \
                           "no-tree-loop-distribute-patterns", "no-tree-sink", "no-tree-pre", \
                           "no-thread-jumps", "no-split-paths", "align-loops=64")))
+// For a loop that is not worth vectorising.
+#define WEFT_SCALAR_LOOP \
+  __attribute__((flatten, noinline, noclone, optimize("fp-contract=off", "no-tree-vectorize", "align-loops=64")))
 #endif

@@ -9,6 +9,7 @@
 
 #include <weft/detail/form/sinks.hpp>
 #include <weft/kernels/host/point/stores.hpp>
+#include <weft/kernels/host/point/strided_loops.hpp>
 #include <weft/kernels/host/window/nested.hpp>
 
 namespace weft::detail::cpu {
@@ -87,6 +88,12 @@ class sink_loops<store_sink<Node, Ts...>, First, Leaves> {
                                              track_of(k++), out.is_read, out.is_read_later};
     };
     (add_output(&cpu::scatter<Ts>, int{sizeof(Ts)}), ...);
+  }
+
+  static constexpr bool has_strided_loops = !goes_by_points && is_plain_arithmetic<Node>;
+
+  static constexpr strided_loops strided() {
+    return cpu::strided_loops_of<Ts..., Node>(indices_below<Node::inputs>{});
   }
 
  private:

@@ -9,6 +9,7 @@
 #include <weft/kernels/backend.hpp>
 #include <weft/kernels/host/dispatch/sinks.hpp>
 #include <weft/kernels/host/point/blocks.hpp>
+#include <weft/kernels/host/point/strided.hpp>
 #include <weft/kernels/host/transpose/tables.hpp>
 
 namespace weft::detail {
@@ -40,6 +41,11 @@ struct backend<host> {
     const auto inputs = cpu::ports_of<true>(leaves);
     const cpu::program work{inputs, ports.list(), ports.repeats};
     const track_bytes bytes = bytes_of_stores<tuple<Sinks...>, all>.of;
+    if constexpr ((is_memory_leaf<Leaves> && ...) &&
+                  (cpu::sink_loops<Sinks, start_of<Ss, Sinks::inputs...>, all>::has_strided_loops && ...)) {
+      const cpu::strided_loops strided[] = {item_at<Ss>(loops).strided()...};
+      if (cpu::run_strided(space, bytes, work, strided)) return;
+    }
     if constexpr (sizeof...(Sinks) == 1 && (is_memory_leaf<Leaves> && ...)) {
       if (run_tables(space, bytes, work, item_at<0>(sinks), item_at<Is>(leaves)...)) return;
     }
