@@ -88,6 +88,10 @@ struct constant_powers {
   }
 };
 
+struct left_neighbour {
+  WEFT_HD double operator()(weft::window_view<double, 1, 1> u) const { return u(0, -1); }
+};
+
 /// Where CUDA's function is called, its bound holds.
 constexpr long double general_bound = on_device ? 2 : 1;
 
@@ -135,7 +139,7 @@ TEST_CASE_TEMPLATE("any other power keeps its digits, however large the exponent
   CHECK(same(values(pow(a, odd)), values(pow(a, from_values(list<T>(x.size(), odd))))));
 }
 
-TEST_CASE("either operand may be a scalar, a broadcast, an expression or beside a window") {
+TEST_CASE("either operand may be a scalar, a broadcast, or an expression") {
   const array_of<double, 1> n = weft::arange<double>(700) / 100;
   const array_of<double, 2> column = weft::reshape(weft::arange<double>(-1, 3, 0.25), {16, 1});
   const list<double> table = values(pow(n + 1, column) - pow(2, pow(n, 1.5)));
@@ -148,6 +152,17 @@ TEST_CASE("either operand may be a scalar, a broadcast, an expression or beside 
     wrong += int{!(std::abs(table[i] - (first - second)) <= 1e-14 * (first + second))};
   }
   CHECK(wrong == 0);
+}
+
+TEST_CASE("powers beside a window have the bits that they have without one") {
+  const array_of<double, 2> u = weft::reshape(weft::linspace<double>(0, 3, 5 * 701), {5, 701});
+  const auto left = weft::map(left_neighbour{}, weft::window<1>(u, weft::boundary::wrap));
+  for (const double y : {2.0, 3.0, -1.5, 1.4}) {
+    const auto formula = [&](const auto& v) {
+      return values(u - pow(pow(v, y) + u, 2) * pow(u, y));
+    };
+    CHECK(same(formula(left), formula(weft::eval(left))));
+  }
 }
 
 }  // namespace power_tests

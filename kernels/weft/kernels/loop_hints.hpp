@@ -54,6 +54,7 @@
                           "no-tree-loop-distribute-patterns", "no-tree-sink", "no-tree-pre", \
                           "no-thread-jumps", "no-split-paths", "align-loops=64")))
 // For a loop that is not worth vectorising.
-#define WEFT_SCALAR_LOOP \
-  __attribute__((flatten, noinline, noclone, optimize("fp-contract=off", "no-tree-vectorize", "align-loops=64")))
+#define WEFT_SCALAR_LOOP                     \
+  __attribute__((flatten, noinline, noclone, \
+                 optimize("fp-contract=off", "no-tree-vectorize", "align-loops=64")))
 #endif

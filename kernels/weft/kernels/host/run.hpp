@@ -83,6 +83,13 @@ concept has_vector_form =
     floating<T> && (requires(T* run) { Op::on_run(run, run, std::int64_t{}); } ||
                     requires(T* run) { Op::on_run(run, run, run, std::int64_t{}); });
 
+/// An operation that has vector maths for a scalar second argument, which is only `pow`.
+template <class Node>
+inline constexpr bool is_scalar_power = false;
+template <class T, class Op, class Base>
+inline constexpr bool is_scalar_power<call_node<T, Op, Base, constant_node<T>>> =
+    has_vector_form<Op, T> && Base::inputs > 0;
+
 /// Elements between two calls of vector maths. With half as many, the calls cost a fifth more time.
 inline constexpr std::int64_t maths_chunk = 256;
 
@@ -225,6 +232,10 @@ WEFT_INLINE void write_row(const Node& node, cursor* runs, std::byte* out, std::
   } while (count > 0);
 }
 
+/// See `window/powers.hpp`.
+template <class Runs>
+concept has_powers_ahead = requires(Runs runs) { item_at<0>(runs.inputs).power; };
+
 template <class Node, int First, class Indices>
 struct call_walker;
 
@@ -244,6 +255,8 @@ struct call_walker<call_node<T, Op, Arguments...>, First, std::index_sequence<Is
   static WEFT_INLINE plain_t<T> at(const node_type& node, Runs runs, std::int64_t i) {
     if constexpr (vectored && std::is_pointer_v<Runs>) {
       return load<T>(runs[First].data, i);
+    } else if constexpr (is_scalar_power<node_type> && has_powers_ahead<Runs>) {
+      return load<T>(item_at<std::size_t{First}>(runs.inputs).power, i);
     } else if constexpr (is_user_function<Op>) {
       return to_plain<T>(node.op.function(from_plain<typename Arguments::value_type>(
           below<Is, Arguments>::at(item_at<Is>(node.arguments), runs, i))...));

@@ -42,7 +42,8 @@ struct backend<host> {
     const cpu::program work{inputs, ports.list(), ports.repeats};
     const track_bytes bytes = bytes_of_stores<tuple<Sinks...>, all>.of;
     if constexpr ((is_memory_leaf<Leaves> && ...) &&
-                  (cpu::sink_loops<Sinks, start_of<Ss, Sinks::inputs...>, all>::has_strided_loops && ...)) {
+                  (cpu::sink_loops<Sinks, start_of<Ss, Sinks::inputs...>, all>::has_strided_loops &&
+                   ...)) {
       const cpu::strided_loops strided[] = {item_at<Ss>(loops).strided()...};
       if (cpu::run_strided(space, bytes, work, strided)) return;
     }

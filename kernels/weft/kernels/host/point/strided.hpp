@@ -18,7 +18,9 @@ inline bool have_stride(const iteration& space, const store_loop& loop, int coun
 }
 
 /// Whether the strided loops can take `space`, and are the quicker.
-WEFT_BOOKKEEPING inline bool suits_strided_loops(const iteration& space, track_bytes bytes, const program& work, const strided_loops* strided) {
+WEFT_BOOKKEEPING inline bool suits_strided_loops(const iteration& space, track_bytes bytes,
+                                                 const program& work,
+                                                 const strided_loops* strided) {
   constexpr int64_t shortest_row = 8;
   if (space.rank() == 0 || space.extent(0) < shortest_row) return false;
   const int64_t* const across = space.strides(0);
@@ -28,12 +30,14 @@ WEFT_BOOKKEEPING inline bool suits_strided_loops(const iteration& space, track_b
   for (const input_port& input : work.inputs) weigh(input.track);
   for (const output_port& out : work.stores.outputs) {
     if (out.is_held) return false;
-    if (across[out.track] == 1 && repays_streaming(space.count(), space.extent(0), out)) return false;
+    if (across[out.track] == 1 && repays_streaming(space.count(), space.extent(0), out))
+      return false;
     weigh(out.track);
   }
   if (balance < 0) return false;
   for (const store_loop& loop : work.stores.loops) {
-    if (strided->shares_stride && !have_stride(space, loop, strided->inputs, across[loop.first_track])) {
+    if (strided->shares_stride &&
+        !have_stride(space, loop, strided->inputs, across[loop.first_track])) {
       return false;
     }
     ++strided;

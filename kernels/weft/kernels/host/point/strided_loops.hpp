@@ -19,8 +19,8 @@ inline constexpr bool is_plain_arithmetic<call_node<T, Op, Arguments...>> =
 using strided_function = void(const void* node, const input_rows* inputs, const output_rows& out,
                               std::int64_t out_stride, std::int64_t shared_stride);
 
-/// As `evaluate_rows`, one element at a time, for steps of any size. The results are `out_stride` elements
-/// apart. Inputs that share an index are all `shared_stride` apart.
+/// As `evaluate_rows`, one element at a time, for steps of any size. The results are `out_stride`
+/// elements apart. Inputs that share an index are all `shared_stride` apart.
 template <class T, class Node, std::size_t... Is>
 WEFT_SCALAR_LOOP void evaluate_strided(const void* functor,
                                        [[maybe_unused]] const input_rows* inputs,
@@ -30,7 +30,7 @@ WEFT_SCALAR_LOOP void evaluate_strided(const void* functor,
   const std::int64_t end = out.columns * out_stride;
   for (std::int64_t row = 0; row < out.rows; ++row) {
     void* const to = static_cast<std::byte*>(out.data) + row * out.pitch;
-    const cursor runs[room_for(Node::inputs)] = {
+    [[maybe_unused]] const cursor runs[room_for(Node::inputs)] = {
         {inputs[Is].first.data + row * inputs[Is].pitch, inputs[Is].first.step}...};
     for (std::int64_t i = 0, at = 0; at != end; ++i, at += out_stride) {
       const cursor here[room_for(Node::inputs)] = {

@@ -8,7 +8,7 @@
 #include <memory_resource>
 #include <utility>
 
-#include <weft/kernels/host/window/loop.hpp>
+#include <weft/kernels/host/window/powers.hpp>
 
 namespace weft::detail::cpu {
 
@@ -110,11 +110,11 @@ class patch_evaluator<computed_leaf<Node, slots<std::index_sequence<Is...>, Leav
     constexpr std::index_sequence<Ks...> each;
     if constexpr (has_windows<tuple<Leaves...>>) {
       if (!(item_at<Is>(inputs).is_adjacent() && ...)) {
-        return cpu::evaluate_points<false, Ts...>(each, whole_.node, inputs, outs,
-                                                  {b.columns, b.rows});
+        return cpu::evaluate_patch<false, Ts...>(each, whole_.node, inputs, outs,
+                                                 {b.columns, b.rows});
       }
     }
-    cpu::evaluate_points<true, Ts...>(each, whole_.node, inputs, outs, {b.columns, b.rows});
+    cpu::evaluate_patch<true, Ts...>(each, whole_.node, inputs, outs, {b.columns, b.rows});
   }
 
   const whole& whole_;
