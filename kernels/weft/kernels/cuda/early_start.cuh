@@ -23,7 +23,7 @@ inline bool starts_early(std::int64_t blocks) {
   return blocks <= tuning::most_early_blocks && current_recording() != nullptr;
 }
 
-/// Lets the next kernel start, and waits until the earlier ones have finished. In a kernel that was
+/// Waits until the earlier kernels have finished, and lets the next one start. In a kernel that was
 /// started in its turn it does nothing. Meanwhile it reads the first `Bytes` of the kernel's
 /// `parameters`, each line of which would otherwise miss the constant cache afterwards.
 template <std::size_t Bytes>
@@ -31,7 +31,6 @@ __device__ __forceinline__ void await_earlier_kernels([[maybe_unused]] const voi
 #if __CUDA_ARCH__ >= 900
   constexpr std::size_t line_bytes = 64;
   constexpr std::uint32_t unlikely = 0x9e3779b9;
-  asm volatile("griddepcontrol.launch_dependents;");
   std::uint32_t mixed = 0;
 #pragma unroll
   for (std::size_t at = 0; at < Bytes + line_bytes; at += line_bytes) {
@@ -41,6 +40,8 @@ __device__ __forceinline__ void await_earlier_kernels([[maybe_unused]] const voi
   // Something must depend on the reads, or the compiler drops them.
   if (mixed == unlikely) __nanosleep(0);
   asm volatile("griddepcontrol.wait;" ::: "memory");
+  // Any sooner, and several waiting kernels would pile up, and spread their blocks unevenly.
+  asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 

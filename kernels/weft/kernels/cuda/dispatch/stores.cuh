@@ -56,12 +56,9 @@ struct launcher<assignment<slots<std::index_sequence<Ks...>, Ts...>, Node,
   static constexpr int sheet_items = power_of_two_within(
       std::min(tuning::sheets::widest_bytes / widest, tuning::sheets::all_bytes / all), 1,
       tuning::sheets::most_items);
-  static constexpr int tile_items = !has_rolls<leaves_type> ? std::min(lanes, points::most_items)
-                                    : 2 * all > points::item_bytes
-                                        ? 1
-                                        : power_of_two_within(points::item_bytes / all,
-                                                              std::min(lanes, points::most_items),
-                                                              points::most_items);
+  static constexpr int tile_items =
+      power_of_two_within(has_rolls<leaves_type> ? points::item_bytes / all : 0,
+                          std::min(lanes, points::most_items), points::most_items);
   static constexpr int tile_blocks = tile_items > lanes ? points::item_blocks : 0;
 
   static void announce(const char* traversal) { rehearses(traversal, loads_of<leaves_type>); }
