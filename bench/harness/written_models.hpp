@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "harness/model_states.hpp"
+#include "harness/nbody_models.hpp"
 
 namespace bench::models::written {
 
@@ -214,45 +215,6 @@ class layernorm {
  private:
   weft::array<float, 2, Space> x_, y_;
   weft::array<float, 1, Space> gain_, bias_;
-};
-
-/// Leapfrog steps of bodies that all attract each other, with a lazy sum for each coordinate.
-template <class Space>
-class nbody {
- public:
-  explicit nbody(int64_t n)
-      : position_(scattered(n, 1, 0)),
-        velocity_(scattered(n, 2, -0.5)),
-        acceleration_(weft::zeros_like(position_)),
-        mass_(tabulated<Space>(
-            {n}, [n](int64_t i) { return (0.5 + noise(i, 3)) / static_cast<double>(n); })) {}
-
-  void step() {
-    constexpr double dt = 0.01, softening = 0.1;
-    velocity_ += dt / 2 * acceleration_;
-    position_ += dt * velocity_;
-    const auto apart = [this](int axis) {
-      const auto column = position_(_, slice(axis, axis + 1));
-      return transpose(column) - column;
-    };
-    const auto inverse_cube =
-        pow(square(apart(0)) + square(apart(1)) + square(apart(2)) + softening * softening, -1.5);
-    for (int axis = 0; axis < 3; ++axis) {
-      sum(apart(axis) * inverse_cube * mass_, 1, weft::into(acceleration_(_, axis)));
-    }
-    velocity_ += dt / 2 * acceleration_;
-  }
-  const auto& result() const { return velocity_; }
-
- private:
-  static auto scattered(int64_t n, int64_t seed, double low) {
-    // Noise at adjacent indices is too alike for the coordinates of one body.
-    constexpr int64_t stride = 101;
-    return tabulated<Space>({n, 3}, [=](int64_t i) { return low + noise(stride * i, seed); });
-  }
-
-  weft::array<double, 2, Space> position_, velocity_, acceleration_;
-  weft::array<double, 1, Space> mass_;
 };
 
 /// The vertical advection of a weather model: a tridiagonal system in each column, solved by a loop

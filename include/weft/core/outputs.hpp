@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 
 #include <weft/core/bundle.hpp>
@@ -74,6 +75,9 @@ template <std::size_t K, class Result>
 WEFT_HD WEFT_INLINE const auto& component(const Result& result) {
   return components<Result>::template at<int{K}>(result);
 }
+
+template <std::size_t K, class Result>
+using component_t = std::remove_cvref_t<decltype(detail::component<K>(std::declval<Result>()))>;
 
 }  // namespace detail
 }  // namespace weft

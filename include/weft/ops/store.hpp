@@ -48,9 +48,8 @@ struct [[nodiscard("a store does nothing until it is passed to fuse")]] pending_
   tuple<Targets...> targets;
 
   auto item() const {
-    const auto& form = access::form_of(source);
     return detail::stored_item_of<space>(
-        form, detail::concatenated(detail::layouts_of(item_at<Is>(targets))...));
+        access::form_of(source), detail::concatenated(detail::layouts_of(item_at<Is>(targets))...));
   }
 };
 

@@ -27,6 +27,41 @@ inline void check_apart(const char* operation, const iteration& space, const wri
   }
 }
 
+template <class Item>
+using sink_of = decltype(std::declval<const Item&>().sink({}));
+
+/// The different sets of axes that the folds of a `fuse` keep.
+template <std::size_t Items>
+struct kept_sets {
+  std::uint64_t kept[Items] = {};
+  /// For each, the track of one destination.
+  int tracks[Items] = {};
+  int count = 0;
+
+  template <class Item>
+  void add([[maybe_unused]] const Item& item, [[maybe_unused]] int track) {
+    if constexpr (sink_of<Item>::folds) {
+      if (std::find(kept, kept + count, item.kept()) != kept + count) return;
+      kept[count] = item.kept();
+      tracks[count++] = track;
+    }
+  }
+};
+
+/// Makes `track` the first one too. Of a `shape` without elements it leaves the axes of the
+/// results, and returns whether there are any.
+template <int Rank>
+bool lead_with(iteration& space, int track, std::uint64_t kept, const shape_t<Rank>& shape) {
+  const bool is_empty = element_count(shape) == 0;
+  for (int axis = 0; axis < space.rank(); ++axis) {
+    space.strides(axis)[0] = space.strides(axis)[track];
+    const bool is_kept = (kept >> axis & 1U) != 0;
+    if (is_kept && shape[shape.rank() - 1 - axis] == 0) return false;
+    if (!is_kept && is_empty) space.restrict_axis(axis, 0, 1);
+  }
+  return true;
+}
+
 template <class Space, std::size_t... Is, class First, class... Items>
 void run_fused(const char* operation, std::index_sequence<Is...>, const First& first,
                Items&... items) {
@@ -36,34 +71,60 @@ void run_fused(const char* operation, std::index_sequence<Is...>, const First& f
   const launch_scope<Space> scope(gpu);
   const auto leaves = detail::concatenated(items.form().leaves...);
   using leaves_type = std::remove_const_t<decltype(leaves)>;
-  using sinks_type = tuple<typename Items::sink_type...>;
-  constexpr bool folds = (Items::sink_type::folds || ...);
+  using sinks_type = tuple<sink_of<Items>...>;
+  constexpr bool folds = (sink_of<Items>::folds || ...);
+  constexpr bool may_keep_axes = ((sink_of<Items>::folds && sink_of<Items>::tracks > 0) || ...);
   constexpr int sources[] = {1 + start_of<Is, Items::source_tracks...>...};
-  constexpr int own[] = {sink_track<Is, leaves_type, typename Items::sink_type...>...};
-  constexpr int sink_tracks = (0 + ... + Items::sink_type::tracks);
-  iteration_for<1 + track_count<leaves_type> + sink_tracks> space;
-  if (element_count(shape) == 0) {
-    if constexpr (folds)
-      detail::run_empty_pass<Space>(space, sinks_type{{items.sink()}...}, leaves);
-    return;
+  constexpr int own[] = {sink_of<Items>::tracks > 0 ? sink_track<Is, leaves_type, sink_of<Items>...>
+                                                    : 0 ...};
+  constexpr int sink_tracks = (0 + ... + sink_of<Items>::tracks);
+  using space_type = iteration_for<1 + track_count<leaves_type> + sink_tracks>;
+  const bool is_empty = element_count(shape) == 0;
+  if (is_empty && !folds) return;
+  space_type space;
+  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+    space.add_axis(std::max<int64_t>(shape[axis], 1));
   }
-  for (int axis = shape.rank() - 1; axis >= 0; --axis) space.add_axis(shape[axis]);
-  (detail::describe_form(space, sources[Is], items.form()), ...);
   written destinations[(0 + ... + Items::destinations)];
   written* next = destinations;
   (items.describe(space, own[Is], int{Is}, next), ...);
   check_apart(operation, space, destinations, static_cast<int>(next - destinations));
-  const auto meet_readers = [&](auto& writer, int index) {
-    (writer.meet(space, own[index], items.form().leaves, sources[Is],
-                 int{Is} > index && !Items::sink_type::folds),
-     ...);
+  kept_sets<sizeof...(Items)> sets;
+  (sets.add(items, own[Is]), ...);
+  // The one result of a single pass is written last, whatever it overwrites.
+  const auto each_writer = [&](const auto& visit) {
+    const auto visit_if_early = [&]<class Item>([[maybe_unused]] Item& item, int index) {
+      if constexpr (may_keep_axes || !sink_of<Item>::folds) visit(item, index);
+    };
+    (visit_if_early(items, int{Is}), ...);
   };
-  (meet_readers(items, int{Is}), ...);
-  (items.divert(operation, space, own[Is]), ...);
-  const sinks_type sinks{{items.sink()}...};
+  if (!is_empty) {
+    (detail::describe_form(space, sources[Is], items.form()), ...);
+    each_writer([&]<class Writer>(Writer& writer, int index) {
+      const auto when = [&](bool is_later_store) {
+        if (sink_of<Writer>::folds && sets.count > 1) return read_time::in_a_later_pass;
+        return is_later_store ? read_time::in_a_later_store : read_time::before;
+      };
+      (writer.meet(space, own[index], items.form().leaves, sources[Is],
+                   when(int{Is} > index && !sink_of<Items>::folds)),
+       ...);
+    });
+    each_writer([&](auto& writer, int index) { writer.divert(operation, space, own[index]); });
+  }
   if constexpr (folds) {
-    detail::run_pass<Space>(space, sinks, leaves);
+    for (int k = 0; k < sets.count; ++k) {
+      const sinks_type sinks{{items.sink({sets.kept[k], k + 1 == sets.count})}...};
+      space_type led;
+      led.copy_from(space);
+      if (!lead_with(led, sets.tracks[k], sets.kept[k], shape)) continue;
+      if (is_empty) {
+        detail::run_empty_pass<Space>(led, sinks, leaves);
+      } else {
+        detail::run_pass<Space>(led, sinks, leaves);
+      }
+    }
   } else {
+    const sinks_type sinks{{items.sink({0, true})}...};
     space.move_track_first(own[0]);
     space.simplify();
     detail::with_unfolded<sink_tracks - 1>(
@@ -73,10 +134,11 @@ void run_fused(const char* operation, std::index_sequence<Is...>, const First& f
           backend<Space>::template run<Fast>(planned, sinks, read);
         });
   }
-  (items.copy_back(operation), ...);
+  each_writer([&](const auto& writer, int /*index*/) { writer.copy_back(operation); });
 }
 
-/// Runs `items` as one pass, in which every expression reads the old values.
+/// Runs `items` as one pass, or one for each set of axes that they reduce. Every expression reads
+/// the old values.
 template <class Space, class First, class... Rest>
 void fuse_items(const char* operation, First first, Rest... rest) {
   detail::run_fused<Space>(operation, std::index_sequence_for<First, Rest...>{}, first, first,

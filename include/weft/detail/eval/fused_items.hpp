@@ -1,13 +1,14 @@
-// The items of a fused pass: a form with the arrays that it is stored in, or with a fold.
+// The items of a fused pass: a form with the arrays that it is stored in, or reduced into.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
+#include <weft/core/outputs.hpp>
 #include <weft/detail/eval/pass.hpp>
-#include <weft/detail/eval/stage.hpp>
 
 namespace weft::detail {
 
@@ -16,6 +17,16 @@ struct written {
   region elements;
   int track;
   int item;
+};
+
+/// When an index is read, beside the time at which a destination is written there.
+enum class read_time { before, in_a_later_store, in_a_later_pass };
+
+/// One of the passes of a `fuse`. Its folds are those whose results have more than one element
+/// along just the `kept` axes, a bit for each. The stores wait for the last.
+struct fuse_turn {
+  std::uint64_t kept;
+  bool is_last;
 };
 
 template <int Whole, int Rank>
@@ -37,8 +48,8 @@ void describe_form(iteration& space, int first, const Form& form) {
   }
 }
 
-/// One array that a pass stores to, through a temporary if it would overwrite what is yet to be
-/// read.
+/// One array that a pass writes, through a temporary if it would overwrite what is yet to be read.
+/// Along an axis that is reduced it has one element.
 template <class Space, class T, int Rank>
 class stored_array {
  public:
@@ -46,27 +57,28 @@ class stored_array {
 
   const shape_t<Rank>& shape() const { return out_.shape; }
   const destination& to() const { return to_; }
+  T* data() const { return static_cast<T*>(to_.data); }
 
-  template <int Whole>
-  int check(const char* operation, const shape_t<Whole>& whole, int gpu) const {
-    check_covers(operation, whole, out_.shape);
+  int check(const char* operation, int gpu) const {
     check_distinct_elements(operation, out_);
     return common_gpu(operation, gpu, out_.gpu);
   }
 
-  written describe(iteration& space, int track, int item) const {
+  void describe(iteration& space, int track, int item, written*& next) const {
+    if (element_count(out_.shape) == 0) return;
     set_strides(space, track, out_);
-    return {region_of(space, track, out_.data, sizeof(T)), track, item};
+    *next++ = {region_of(space, track, out_.data, sizeof(T)), track, item};
   }
 
   /// Takes note of what `leaves`, which start at track `first`, read of it.
   template <class Leaves>
-  void meet(const iteration& space, int track, const Leaves& leaves, int first, bool stores_later) {
+  void meet(const iteration& space, int track, const Leaves& leaves, int first, read_time when) {
     const aliasing found =
         detail::aliasing_of_all(space, track, out_.data, sizeof(T), leaves, first);
     to_.is_read |= found != aliasing::none;
-    to_.is_read_later |= found == aliasing::in_place && stores_later;
-    clobbers_ |= found == aliasing::clobbering;
+    to_.is_read_later |= found == aliasing::in_place && when == read_time::in_a_later_store;
+    clobbers_ |= found == aliasing::clobbering ||
+                 (found == aliasing::in_place && when == read_time::in_a_later_pass);
   }
 
   void divert(const char* operation, iteration& space, int track) {
@@ -82,9 +94,8 @@ class stored_array {
 
  private:
   static void set_strides(iteration& space, int track, const layout<T, Rank>& of) {
-    for (int back = 1; back <= space.rank(); ++back) {
-      if (space.extent(back - 1) > 1)
-        space.strides(back - 1)[track] = of.strides[space.rank() - back];
+    for (int axis = 0, rank = of.shape.rank(); axis < rank; ++axis) {
+      if (of.shape[axis] > 1) space.strides(rank - 1 - axis)[track] = of.strides[axis];
     }
   }
 
@@ -94,39 +105,31 @@ class stored_array {
   storage<T, Rank, Space> temporary_;
 };
 
-template <class Form, class Arrays>
-class stored_item;
+template <class Held, class Arrays>
+class fused_item;
 
-/// A form, and an array for each element of its value. `own` is the track of the first.
-template <class Form, std::size_t... Ks, class Space, class... Ts, int... Ranks>
-class stored_item<Form, slots<std::index_sequence<Ks...>, stored_array<Space, Ts, Ranks>...>> {
+/// A form, and an array for each element of its value. `Held` is a reference to the form, or the
+/// form itself. `own` is the track of the first array.
+template <class Held, std::size_t... Ks, class Space, class... Ts, int... Ranks>
+class fused_item<Held, slots<std::index_sequence<Ks...>, stored_array<Space, Ts, Ranks>...>> {
  public:
-  using sink_type = store_sink<typename Form::node_type, Ts...>;
-  static constexpr int source_tracks = Form::tracks;
+  using form_type = std::remove_cvref_t<Held>;
+  static constexpr int source_tracks = form_type::tracks;
   static constexpr int destinations = sizeof...(Ts);
 
-  stored_item(const Form& form, const layout<Ts, Ranks>&... outs)
-      : form_(form), arrays_{{stored_array<Space, Ts, Ranks>(outs)}...} {}
+  fused_item(Held&& form, const tuple<layout<Ts, Ranks>...>& outs)
+      : form_(std::forward<Held>(form)),
+        arrays_{{stored_array<Space, Ts, Ranks>(item_at<Ks>(outs))}...} {}
 
-  const Form& form() const { return form_; }
-  const auto& shape() const { return item_at<0>(arrays_).shape(); }
-  sink_type sink() const { return {form_.node, {item_at<Ks>(arrays_).to()...}}; }
-
-  /// Checks the item against the pass's `whole` shape, and returns the GPU that it shares.
-  template <int Whole>
-  int check(const char* operation, const shape_t<Whole>& whole, int gpu) const {
-    ((gpu = item_at<Ks>(arrays_).check(operation, whole, gpu)), ...);
-    check_broadcasts_to(operation, whole, form_.shape);
-    return common_gpu(operation, gpu, form_.gpu);
-  }
+  const form_type& form() const { return form_; }
 
   void describe(iteration& space, int own, int item, written*& next) const {
-    ((*next++ = item_at<Ks>(arrays_).describe(space, own + int{Ks}, item)), ...);
+    (item_at<Ks>(arrays_).describe(space, own + int{Ks}, item, next), ...);
   }
 
   template <class Leaves>
-  void meet(const iteration& space, int own, const Leaves& leaves, int first, bool stores_later) {
-    (item_at<Ks>(arrays_).meet(space, own + int{Ks}, leaves, first, stores_later), ...);
+  void meet(const iteration& space, int own, const Leaves& leaves, int first, read_time when) {
+    (item_at<Ks>(arrays_).meet(space, own + int{Ks}, leaves, first, when), ...);
   }
 
   void divert(const char* operation, iteration& space, int own) {
@@ -135,58 +138,109 @@ class stored_item<Form, slots<std::index_sequence<Ks...>, stored_array<Space, Ts
 
   void copy_back(const char* operation) const { (item_at<Ks>(arrays_).copy_back(operation), ...); }
 
+ protected:
+  template <std::size_t K>
+  const auto& array_at() const {
+    return item_at<K>(arrays_);
+  }
+
+  /// Checks the arrays, and returns the GPU that they and the form share with `gpu`.
+  int check_arrays(const char* operation, int gpu) const {
+    ((gpu = array_at<Ks>().check(operation, gpu)), ...);
+    return common_gpu(operation, gpu, form_.gpu);
+  }
+
  private:
-  held_form<Form> form_;
+  Held form_;
   tuple<stored_array<Space, Ts, Ranks>...> arrays_;
 };
 
-template <class Space, class Form, std::size_t... Ks, class... Ts, int... Ranks>
-auto stored_item_of(const Form& form,
-                    const slots<std::index_sequence<Ks...>, layout<Ts, Ranks>...>& outs) {
-  return stored_item<Form, tuple<stored_array<Space, Ts, Ranks>...>>(form, item_at<Ks>(outs)...);
+template <class Space, class Held, class Layouts>
+class stored_item;
+
+/// An item that stores.
+template <class Space, class Held, std::size_t... Ks, class... Ts, int... Ranks>
+class stored_item<Space, Held, slots<std::index_sequence<Ks...>, layout<Ts, Ranks>...>>
+    : public fused_item<Held, tuple<stored_array<Space, Ts, Ranks>...>> {
+ public:
+  using stored_item::fused_item::fused_item;
+
+  const auto& shape() const { return this->template array_at<0>().shape(); }
+
+  store_sink<typename std::remove_cvref_t<Held>::node_type, Ts...> sink(fuse_turn now) const {
+    return {this->form().node, {this->template array_at<Ks>().to()...}, !now.is_last};
+  }
+
+  /// Checks the item against the pass's `whole` shape, and returns the GPU that it shares.
+  template <int Whole>
+  int check(const char* operation, const shape_t<Whole>& whole, int gpu) const {
+    (check_covers(operation, whole, this->template array_at<Ks>().shape()), ...);
+    check_broadcasts_to(operation, whole, this->form().shape);
+    return this->check_arrays(operation, gpu);
+  }
+};
+
+/// It keeps a form that is handed over, and refers to any other.
+template <class Space, class Held, class Layouts>
+auto stored_item_of(Held&& form, const Layouts& outs) {
+  return stored_item<Space, Held, Layouts>(std::forward<Held>(form), outs);
 }
 
-/// A form, and the fold that takes all of it to one element. That is written last, so it may be
-/// one that the pass reads.
-template <class Form, class Sink, class T, int Rank>
-class folded_item {
+template <class Space, class Held, class Layouts, class Folds, bool HasAxes>
+class folded_item;
+
+/// An item that reduces, with a fold for each array. With `HasAxes` the arrays have the form's
+/// axes, and otherwise none.
+template <class Space, class Held, std::size_t... Ks, class... Ts, int... Ranks, class... Folds,
+          bool HasAxes>
+class folded_item<Space, Held, slots<std::index_sequence<Ks...>, layout<Ts, Ranks>...>,
+                  slots<std::index_sequence<Ks...>, Folds...>, HasAxes>
+    : public fused_item<Held, tuple<stored_array<Space, Ts, Ranks>...>> {
+  using node_type = typename std::remove_cvref_t<Held>::node_type;
+  using value_type = typename node_type::value_type;
+
+  template <bool Placed, std::size_t K, class T, class Fold, class Node>
+  auto part(const Node& node, fuse_turn now) const {
+    auto converted = detail::converted_node<typename Fold::value_type>(node);
+    return fold_sink<T, Fold, decltype(converted), Placed>{
+        converted, item_at<K>(folds_), this->template array_at<K>().data(), kept() != now.kept};
+  }
+
+  template <class... Parts>
+  auto parted(const Parts&... parts) const {
+    return parted_sink<node_type, Parts...>{
+        this->form().node, {{parts}...}, (parts.is_idle && ...)};
+  }
+
  public:
-  using sink_type = Sink;
-  static constexpr int source_tracks = Form::tracks;
-  static constexpr int destinations = 1;
+  folded_item(Held&& form, const tuple<layout<Ts, Ranks>...>& outs, const tuple<Folds...>& folds)
+      : folded_item::fused_item(std::forward<Held>(form), outs), folds_(folds) {}
 
-  /// `needs_elements` is for a fold whose identity is no answer.
-  folded_item(const Form& form, const Sink& sink, const layout<T, Rank>& out, bool needs_elements)
-      : form_(form), sink_(sink), out_(out), needs_elements_(needs_elements) {}
+  const auto& shape() const { return this->form().shape; }
 
-  const Form& form() const { return form_; }
-  const auto& shape() const { return form_.shape; }
-  const Sink& sink() const { return sink_; }
+  std::uint64_t kept() const {
+    const auto& results = this->template array_at<0>().shape();
+    std::uint64_t axes = 0;
+    for (const int64_t extent : results) axes = axes << 1U | std::uint64_t{extent != 1};
+    return axes;
+  }
+
+  auto sink(fuse_turn now) const {
+    if constexpr (element<value_type>) {
+      return part<HasAxes, 0, Ts..., Folds...>(this->form().node, now);
+    } else {
+      return parted(part<true, Ks, Ts, Folds>(input_node<component_t<Ks, value_type>>{}, now)...);
+    }
+  }
 
   template <int Whole>
   int check(const char* operation, const shape_t<Whole>& whole, int gpu) const {
-    check_covers(operation, whole, form_.shape);
-    if (element_count(out_.shape) != 1) {
-      fail<shape_error>(operation, ": the destination of a reduction has shape ", out_.shape,
-                        ", and must have one element");
-    }
-    if (needs_elements_ && element_count(whole) == 0) fail_without_elements(operation, whole);
-    return common_gpu(operation, common_gpu(operation, gpu, out_.gpu), form_.gpu);
+    check_covers(operation, whole, shape());
+    return this->check_arrays(operation, gpu);
   }
-
-  void describe(const iteration& space, int /*own*/, int item, written*& next) const {
-    *next++ = {region_of(space, 0, out_.data, sizeof(T)), 0, item};
-  }
-
-  static void meet(const auto&... /*readers*/) {}
-  static void divert(const auto&... /*pass*/) {}
-  static void copy_back(const char* /*operation*/) {}
 
  private:
-  held_form<Form> form_;
-  Sink sink_;
-  const layout<T, Rank>& out_;
-  bool needs_elements_;
+  tuple<Folds...> folds_;
 };
 
 }  // namespace weft::detail

@@ -4,6 +4,9 @@
 // The tracks of a pass are: the offset of the folds' results, which is constant along each reduced
 // axis; those of the leaves; then those of the sinks. In a pass without folds, the track of the
 // first destination moves to the front.
+//
+// The folds of a pass all reduce the same axes. Where those of a `fuse` differ it runs the same
+// code once for each set of axes, and the sinks whose turn it is not are idle: they write nothing.
 #pragma once
 
 #include <algorithm>
@@ -35,23 +38,42 @@ struct store_sink {
 
   Node node;
   destination outs[sizeof...(Ts)];
+  bool is_idle = false;
 };
 
 /// Combines the values along the reduced axes. A `Fold` has a `value_type` that it takes, a `state`
 /// with an `identity` and an associative and commutative `op`, and `finish` for the last state.
 /// A `positional` one is told each value's place among those it combines, which is the sink's
-/// track.
-template <class T, class Fold, class Node>
+/// track. Any other may be `Placed`: its results then follow the sink's track, and not the first.
+template <class T, class Fold, class Node, bool Placed = false>
 struct fold_sink {
+  static_assert(!(Placed && Fold::positional));
   static constexpr bool folds = true;
   static constexpr int inputs = Node::inputs;
-  static constexpr int tracks = Fold::positional ? 1 : 0;
+  static constexpr int tracks = Fold::positional || Placed ? 1 : 0;
   static constexpr int bytes_written[] = {0};
   static constexpr int widest_written = 0;
 
   Node node;
   Fold fold;
   T* out;
+  bool is_idle = false;
+};
+
+/// Reduces a bundle or `outputs`. Each element of a value is the one input of its own part, a
+/// placed `fold_sink`.
+template <class Node, class... Parts>
+struct parted_sink {
+  static constexpr bool folds = true;
+  static constexpr int inputs = Node::inputs;
+  static constexpr int tracks = sizeof...(Parts);
+  static constexpr int bytes_written[sizeof...(Parts)] = {};
+  static constexpr int widest_written = 0;
+
+  Node node;
+  tuple<Parts...> parts;
+  /// Like each of its parts.
+  bool is_idle = false;
 };
 
 /// The state of a positional fold.

@@ -174,7 +174,8 @@ class device_iteration {
   template <class E>
   auto judged(product which, scalar& coefficient, const E& terms) {
     auto* const state = reinterpret_cast<cg_state*>(state_.elements.data);
-    return detail::make_fold<real>(coefficient, terms, judged_sum<real>{{}, state, which}, false);
+    return detail::make_fold("cg", detail::fold_targets(coefficient), terms,
+                             given_fold<judged_sum<real>>{{{}, state, which}}, not_given{});
   }
 
   static auto products(const auto& a, const auto& b) { return weft::real(weft::conj(a) * b); }

@@ -10,6 +10,7 @@
 #include <weft/kernels/cuda/point/tiles.cuh>
 #include <weft/kernels/cuda/row/fold.cuh>
 #include <weft/kernels/cuda/row/fold_tiles.cuh>
+#include <weft/kernels/cuda/row/walk.cuh>
 #include <weft/kernels/fold_backend.hpp>
 #include <weft/runtime/buffer.hpp>
 
@@ -19,9 +20,11 @@ namespace gpu {
 template <class Pass>
 void run_pass(const iteration& whole, const Pass& work, bool is_empty = false);
 
-/// Combines `slots` states for each result of `space`, and sends that where `feeder` would.
-template <class T, class Fold, class Node, int First>
-void combine_partials(const iteration& space, const feeder<fold_sink<T, Fold, Node>, First>& feeder,
+/// Combines `slots` states for each result of `space`, and sends that where `feeder` would, along
+/// `track`.
+template <class T, class Fold, class Node, bool Placed, int First>
+void combine_partials(const iteration& space,
+                      const feeder<fold_sink<T, Fold, Node, Placed>, First>& feeder, int track,
                       const typename Fold::state* partials, int64_t slots) {
   using stored =
       std::conditional_t<Fold::positional, typename Fold::state, typename Fold::value_type>;
@@ -30,12 +33,12 @@ void combine_partials(const iteration& space, const feeder<fold_sink<T, Fold, No
       {{{{}, feeder.sink.fold, feeder.sink.out}}}, {{{reinterpret_cast<const stored*>(partials)}}});
   item_at<0>(work.feeders).partials = feeder.partials;
   iteration_for<decltype(work)::tracks> second;
-  second.starts()[0] = space.starts()[0];
+  second.starts()[0] = space.starts()[track];
   int64_t results = 1;
   for (int axis = 0; axis < space.rank(); ++axis) {
     if (is_reduced(space, axis)) continue;
     int64_t* strides = second.add_axis(space.extent(axis));
-    strides[0] = space.strides(axis)[0];
+    strides[0] = space.strides(axis)[track];
     strides[1] = results;
     results *= space.extent(axis);
   }
@@ -63,20 +66,20 @@ void through_partials(const iteration& space, Pass work, int64_t slots, const Fi
     return (bytes + alignment - 1) / alignment * alignment;
   };
   std::size_t bytes = 0;
-  work.for_each_fold([&](const auto& feeder) { bytes += room(feeder); });
+  work.for_each_fold([&](const auto& feeder, int /*track*/) { bytes += room(feeder); });
   const auto scratch = allocate<std::uint8_t, device>("reduce", shape_t<1>{bytes}, no_gpu);
   const auto for_each_part = [&](Pass& of, const auto& visit) {
     std::uint8_t* next = scratch.elements.data;
-    of.for_each_fold([&]<class Feeder>(Feeder& feeder) {
-      visit(feeder, reinterpret_cast<typename Feeder::state*>(next));
+    of.for_each_fold([&]<class Feeder>(Feeder& feeder, int track) {
+      visit(feeder, track, reinterpret_cast<typename Feeder::state*>(next));
       next += room(feeder);
     });
   };
   Pass diverted = work;
-  for_each_part(diverted, [](auto& feeder, auto* part) { feeder.partials = part; });
+  for_each_part(diverted, [](auto& feeder, int /*track*/, auto* part) { feeder.partials = part; });
   fill(dense, diverted);
-  for_each_part(work, [&](const auto& feeder, const auto* part) {
-    gpu::combine_partials(space, feeder, part, slots);
+  for_each_part(work, [&](const auto& feeder, int track, const auto* part) {
+    gpu::combine_partials(space, feeder, track, part, slots);
   });
 }
 
@@ -98,6 +101,32 @@ void launch_shared(const iteration& space, const Pass& work, int64_t splits, boo
   launch(space, work,
          handover{reinterpret_cast<letter*>(scratch.elements.data), new_tag(),
                   static_cast<std::uint32_t>(splits), static_cast<std::uint32_t>(results)});
+}
+
+/// Launches the traversal that `make(work, space, handover)` gives for `plan`.
+template <class Pass, class Make>
+void launch_planned(const iteration& space, const Pass& work, const fold_plan& plan,
+                    const Make& make) {
+  const auto launch = [&](const iteration& planned, Pass moved, const handover& relay) {
+    moved.advance(planned.starts());
+    launch_kernel<fold_kernel<decltype(make(moved, planned, relay))>, launch_time::early>(
+        plan.tiles() * plan.splits, block_threads, make(moved, planned, relay));
+  };
+  gpu::launch_shared(space, work, plan.splits, can_collect(plan.tiles(), plan.splits, plan.members),
+                     launch);
+}
+
+/// Launches a walk, if that suits the pass.
+template <class Pass>
+bool try_walk(iteration& space, const Pass& work, track_bytes bytes) {
+  const int axis = axis_to_walk(space, bytes, track_count<typename Pass::leaves_type>);
+  if (axis < 0) return false;
+  const walk_plan plan = plan_walk(space, axis);
+  gpu::launch_planned(space, work, plan,
+                      [&](const Pass& moved, const iteration& planned, const handover& relay) {
+                        return walk_traversal<Pass>(moved, planned, plan, relay);
+                      });
+  return true;
 }
 
 /// Halves what is too large for a launch. Halves of a reduced axis are combined afterwards.
@@ -148,22 +177,21 @@ void run_pass(const iteration& whole, const Pass& work, bool is_empty) {
   space.copy_from(whole);
   if (!fits_launch(space)) return gpu::run_in_halves(space, work, is_empty);
   const track_bytes bytes = bytes_of_pass<typename Pass::sinks_type, typename Pass::leaves_type>.of;
+  if constexpr (Pass::may_walk) {
+    if (!is_empty && gpu::try_walk(space, work, bytes)) return;
+  }
   if constexpr (Pass::may_be_tiled) {
     if (!is_empty && gpu::try_tiled_pass(space, work, bytes)) return;
   }
   const fold_plan plan = plan_folds(space, bytes, Pass::grain, is_empty);
-  const auto launch = [&](const iteration& planned, Pass moved, const handover& relay) {
-    moved.advance(planned.starts());
-    const void* addresses[Pass::tracks] = {};
-    moved.list_addresses(addresses);
-    const bool in_packs =
-        Pass::is_linear && folds_in_packs(planned, plan, bytes, addresses, Pass::lanes);
-    launch_kernel<fold_kernel<Pass>, launch_time::early>(
-        plan.tiles() * plan.splits, block_threads,
-        fold_traversal<Pass>(moved, planned, plan, in_packs, relay));
-  };
-  gpu::launch_shared(space, work, plan.splits, can_collect(plan.tiles(), plan.splits, plan.members),
-                     launch);
+  gpu::launch_planned(
+      space, work, plan, [&](const Pass& moved, const iteration& planned, const handover& relay) {
+        const void* addresses[Pass::tracks] = {};
+        moved.list_addresses(addresses);
+        const bool in_packs =
+            Pass::is_linear && folds_in_packs(planned, plan, bytes, addresses, Pass::lanes);
+        return fold_traversal<Pass>(moved, planned, plan, in_packs, relay);
+      });
 }
 
 }  // namespace gpu

@@ -50,10 +50,13 @@ struct fold_traversal {
     }
   }
 
-  __device__ __forceinline__ void run() const {
-    if constexpr (Pass::short_results > 1) {
-      if (is_short) return run_short();
-    }
+  /// A thread's part in a result: its packs are `members` apart, from `pack` up to `end`.
+  struct duty {
+    std::uint32_t member, result, split, pack, end;
+    bool is_active;
+  };
+
+  __device__ __forceinline__ duty find_duty() const {
     std::uint32_t group = threadIdx.x;
     const std::uint32_t beside = adjacent.take_digit(group);
     const std::uint32_t member = members.take_digit(group);
@@ -61,28 +64,40 @@ struct fold_traversal {
     const std::uint32_t result =
         (tiles.take_digit(split) * groups + group) * adjacent.divisor() + beside;
     const bool is_active = group < groups && result < results;
-
-    int base[tracks] = {};
-    move(base, is_active ? result : 0, reduced_rank, rank);
-    std::uint32_t pack = split * packs_a_split;
+    const std::uint32_t pack = split * packs_a_split;
     const std::uint32_t end =
         !is_active ? 0 : (packs - pack < packs_a_split ? packs : pack + packs_a_split);
-    pack += member;
+    return {member, is_active ? result : 0, split, pack + member, end, is_active};
+  }
+
+  /// `base` has the tracks of the result.
+  __device__ __forceinline__ void finish(const states& total, const duty& mine,
+                                         const int* base) const {
+    const int64_t offset = base[0] + (relay.letters == nullptr ? int64_t{mine.split} * results : 0);
+    const membership place{mine.member, members.divisor(), adjacent.divisor()};
+    work.template finish<members_are::planned>(
+        total, {place, mine.is_active, mine.result, mine.split, offset, base}, relay);
+  }
+
+  __device__ __forceinline__ void run() const {
+    if constexpr (Pass::short_results > 1) {
+      if (is_short) return run_short();
+    }
+    const duty mine = find_duty();
+    int base[tracks] = {};
+    move(base, mine.result, reduced_rank, rank);
     states total = work.identity();
 #pragma unroll 1
-    while (pack < end) {
+    for (std::uint32_t pack = mine.pack; pack < mine.end;) {
       states recent = work.identity();
 #pragma unroll 1
-      for (int round = 0; round < sequential_rounds && pack < end; ++round) {
-        recent = work.combine(recent, take_round(base, pack, end));
+      for (int round = 0; round < sequential_rounds && pack < mine.end; ++round) {
+        recent = work.combine(recent, take_round(base, pack, mine.end));
         pack += Pass::packs * members.divisor();
       }
       total = work.combine(total, recent);
     }
-    const int64_t offset = base[0] + (relay.letters == nullptr ? int64_t{split} * results : 0);
-    work.template finish<members_are::planned>(
-        total, {{member, members.divisor(), adjacent.divisor()}, is_active, result, split, offset},
-        relay);
+    finish(total, mine, base);
   }
 
   /// Takes several results of one pack each, and loads them all before it uses any.
@@ -104,7 +119,7 @@ struct fold_traversal {
     for (std::uint32_t item = 0; item < items; ++item) {
       const states total =
           work.combine(work.identity(), work.take(values[item], at[item], step, place));
-      if (first + item * block_threads < results) work.write(total, at[item][0]);
+      if (first + item * block_threads < results) work.write(total, at[item][0], at[item]);
     }
   }
 
@@ -192,12 +207,11 @@ struct fold_traversal {
 };
 
 /// CUB has no form for this: it reduces one range, or spends a block on each of several.
-template <class Pass>
+template <class Traversal>
 __global__ void __launch_bounds__(block_threads)
-    fold_kernel(const __grid_constant__ fold_traversal<Pass> traversal) {
-  using traversal_type = fold_traversal<Pass>;
+    fold_kernel(const __grid_constant__ Traversal traversal) {
   constexpr std::size_t unused_axes = sizeof(traversal.axes) - 2 * sizeof(traversal.axes[0]);
-  if (traversal.is_early) await_earlier_kernels<sizeof(traversal_type) - unused_axes>(&traversal);
+  if (traversal.is_early) await_earlier_kernels<sizeof(Traversal) - unused_axes>(&traversal);
   traversal.run();
 }
 

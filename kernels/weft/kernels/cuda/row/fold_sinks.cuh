@@ -57,11 +57,39 @@ __device__ __forceinline__ State shuffle_down(State state, std::uint32_t distanc
   return state;
 }
 
-/// A state for each thread of the block. All the folds of a pass with that state take turns in it.
+/// Room for a piece of a state for each thread of the block.
+template <std::size_t Words>
+__device__ __forceinline__ auto* shared_pieces() {
+  __shared__ std::uint32_t pieces[Words][block_threads];
+  return pieces;
+}
+
+/// The state of thread `partner`, for one that `receives`. That thread must be one that `sends`,
+/// and the whole block must call this. A large state goes in pieces.
 template <class State>
-__device__ __forceinline__ State* shared_states() {
-  __shared__ State states[block_threads];
-  return states;
+__device__ __forceinline__ State state_of(std::uint32_t partner, State state, bool sends,
+                                          bool receives) {
+  constexpr std::size_t count = (sizeof(State) + 3) / 4;
+  constexpr std::size_t most = tuning::folds::shared_state_bytes / 4;
+  constexpr std::size_t piece = count < most ? count : most;
+  auto* const pieces = gpu::shared_pieces<piece>();
+  std::uint32_t words[count] = {};
+  memcpy(words, &state, sizeof(State));
+#pragma unroll
+  for (std::size_t first = 0; first < count; first += piece) {
+    if (first > 0) __syncthreads();
+#pragma unroll
+    for (std::size_t k = 0; k < piece; ++k) {
+      if (sends && first + k < count) pieces[k][threadIdx.x] = words[first + k];
+    }
+    __syncthreads();
+#pragma unroll
+    for (std::size_t k = 0; k < piece; ++k) {
+      if (receives && first + k < count) words[first + k] = pieces[k][partner];
+    }
+  }
+  memcpy(&state, words, sizeof(State));
+  return state;
 }
 
 /// Combines the members' states as a tree, for member 0. The whole block must call it.
@@ -70,8 +98,9 @@ __device__ __forceinline__ State* shared_states() {
 /// branches beside this, and they do not repay that. On an H100, `BlockReduce` for 256 members
 /// takes a sum of 1,000 doubles from 1.52 microseconds to 1.35, but one of 16,384 from 2.28 to 2.95
 /// and one of a million from 5.23 to 5.72. `WarpReduce` for whole warps changes no time by 3%.
-template <bool FollowsFold, class Fold, class State>
-__device__ __forceinline__ State combine_members(const Fold& fold, State state, membership place) {
+template <class State, class Combine>
+__device__ __forceinline__ State combine_members(State state, membership place,
+                                                 const Combine& combine) {
   constexpr auto warp = static_cast<std::uint32_t>(warp_size);
   bool leads = true;
   if (place.distance == 1) {
@@ -80,24 +109,20 @@ __device__ __forceinline__ State combine_members(const Fold& fold, State state, 
 #pragma unroll 1
     for (std::uint32_t half = (place.members < warp ? place.members : warp) / 2; half > 0;
          half /= 2) {
-      state = gpu::combine(fold, state, gpu::shuffle_down(state, half));
+      state = combine(state, gpu::shuffle_down(state, half));
     }
     leads = place.member % warp == 0;
     place = {place.member / warp, place.members / warp, warp};
   }
-  State* const states = gpu::shared_states<State>();
-  // Other threads may still be reading the states of the fold before.
-  if (FollowsFold && place.members > 1) __syncthreads();
 #pragma unroll 1
   while (place.members > 1) {
     const std::uint32_t half = (place.members + 1) / 2;
-    if (leads && place.member >= half && place.member < place.members) states[threadIdx.x] = state;
-    __syncthreads();
+    const bool sends = leads && place.member >= half && place.member < place.members;
     // Threads that fill up the last group have no partner.
     const std::uint32_t partner = threadIdx.x + half * place.distance;
-    if (leads && place.member + half < place.members && partner < block_threads) {
-      state = gpu::combine(fold, state, states[partner]);
-    }
+    const bool receives = leads && place.member + half < place.members && partner < block_threads;
+    const State other = gpu::state_of(partner, state, sends, receives);
+    if (receives) state = combine(state, other);
     place.members = half;
   }
   return state;
@@ -139,6 +164,7 @@ struct feeder<store_sink<Node, Ts...>, First> {
     for (int lane = 0; lane < int{Lanes}; ++lane) {
       results[lane] = walker<Node, First>::at(sink.node, values[lane]);
     }
+    if (sink.is_idle) place.left = 0;
     write_all(results, at, step, place, std::index_sequence_for<Ts...>{});
   }
 
@@ -169,22 +195,28 @@ struct feeder<store_sink<Node, Ts...>, First> {
   }
 };
 
-template <class T, class Fold, class Node, int First>
-struct feeder<fold_sink<T, Fold, Node>, First> {
+template <class T, class Fold, class Node, bool Placed, int First>
+struct feeder<fold_sink<T, Fold, Node, Placed>, First> {
   using state = typename Fold::state;
 
-  fold_sink<T, Fold, Node> sink;
-  /// Unless null, states go here unfinished, in place of results.
+  fold_sink<T, Fold, Node, Placed> sink;
+  /// Unless null, states go here unfinished, in place of results. They follow the first track.
   state* partials = nullptr;
   int64_t first_position = 0;
 
   void advance(int64_t results, [[maybe_unused]] const int64_t* own) {
     if (partials != nullptr) {
       partials += results;
-    } else {
-      sink.out += results;
+    } else if (!sink.is_idle) {
+      sink.out += Placed ? own[0] : results;
     }
     if constexpr (Fold::positional) first_position += own[0];
+  }
+
+  /// Calls `visit(feeder, track)`, with the track that its results follow. `own` is the sink's.
+  template <class Visit>
+  void for_each_fold(int own, const Visit& visit) {
+    if (!sink.is_idle) visit(*this, Placed && partials == nullptr ? own : 0);
   }
 
   void list_addresses(const void** /*own*/) const {}
@@ -212,10 +244,13 @@ struct feeder<fold_sink<T, Fold, Node>, First> {
     return tree<0, Lanes>(states);
   }
 
-  __device__ __forceinline__ void write(state total, int64_t offset) const {
+  /// `offset` is that of the first track, and `own` starts at the sink's.
+  __device__ __forceinline__ void write(state total, int64_t offset,
+                                        [[maybe_unused]] const int* own) const {
     if (partials != nullptr) {
       partials[offset] = total;
-    } else {
+    } else if (!sink.is_idle) {
+      if constexpr (Placed) offset = own[0];
       to_cuda_t<T>* const out = reinterpret_cast<to_cuda_t<T>*>(sink.out) + offset;
       *out = convert<to_cuda_t<T>>(sink.fold.finish(total));
       if constexpr (leaves_rest<Fold>) {
@@ -235,5 +270,65 @@ struct feeder<fold_sink<T, Fold, Node>, First> {
     }
   }
 };
+
+template <class Node, int First, class Parts>
+struct parted_feeder;
+
+template <class Node, int First, std::size_t... Ks, class... Parts>
+struct parted_feeder<Node, First, slots<std::index_sequence<Ks...>, Parts...>> {
+  using state = tuple<typename feeder<Parts, 0>::state...>;
+
+  parted_feeder(const parted_sink<Node, Parts...>& sink)
+      : node(sink.node), parts{{{item_at<Ks>(sink.parts)}}...} {}
+
+  void advance(int64_t results, const int64_t* own) {
+    (item_at<Ks>(parts).advance(results, own + Ks), ...);
+  }
+
+  template <class Visit>
+  void for_each_fold(int own, const Visit& visit) {
+    (item_at<Ks>(parts).for_each_fold(own + int{Ks}, visit), ...);
+  }
+
+  void list_addresses(const void** /*own*/) const {}
+
+  __device__ __forceinline__ state identity() const { return {{item_at<Ks>(parts).identity()}...}; }
+  __device__ __forceinline__ state combine(const state& a, const state& b) const {
+    return {{item_at<Ks>(parts).combine(item_at<Ks>(a), item_at<Ks>(b))}...};
+  }
+
+  template <class Values, std::size_t Lanes>
+  __device__ __forceinline__ state take(const Values (&values)[Lanes], const int* at,
+                                        const int* step, pack_place place) const {
+    to_cuda_t<typename Node::value_type> results[Lanes];
+#pragma unroll
+    for (int lane = 0; lane < int{Lanes}; ++lane) {
+      results[lane] = walker<Node, First>::at(node, values[lane]);
+    }
+    return {{take_part<Ks>(results, at + Ks, step + Ks, place)}...};
+  }
+
+  __device__ __forceinline__ void write(const state& total, int64_t offset, const int* own) const {
+    (item_at<Ks>(parts).write(item_at<Ks>(total), offset, own + Ks), ...);
+  }
+
+  Node node;
+  tuple<feeder<Parts, 0>...> parts;
+
+ private:
+  template <std::size_t K, class Result, std::size_t Lanes>
+  __device__ __forceinline__ auto take_part(const Result (&results)[Lanes], const int* at,
+                                            const int* step, pack_place place) const {
+    tuple<component_t<K, Result>> elements[Lanes];
+#pragma unroll
+    for (int lane = 0; lane < int{Lanes}; ++lane) {
+      elements[lane] = {{detail::component<K>(results[lane])}};
+    }
+    return item_at<K>(parts).take(elements, at, step, place);
+  }
+};
+
+template <class Node, class... Parts, int First>
+struct feeder<parted_sink<Node, Parts...>, First> : parted_feeder<Node, First, tuple<Parts...>> {};
 
 }  // namespace weft::detail::gpu

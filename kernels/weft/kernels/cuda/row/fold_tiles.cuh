@@ -25,8 +25,9 @@ struct tiled_pass {
       take_tile((blockIdx.x * rounds + round) * block_threads + threadIdx.x, total);
     }
     const int64_t offset = relay.letters == nullptr ? blockIdx.x : 0;
+    const int origin[Pass::tracks] = {};
     work.template finish<members_are::the_block>(
-        total, {{threadIdx.x, block_threads, 1}, true, 0, blockIdx.x, offset}, relay);
+        total, {{threadIdx.x, block_threads, 1}, true, 0, blockIdx.x, offset, origin}, relay);
   }
 
   __device__ __forceinline__ void take_tile(std::uint32_t thread,

@@ -41,8 +41,9 @@ struct share {
   std::uint32_t result;
   /// Its block's number among those that share the result.
   std::uint32_t split;
-  /// Where the result goes.
+  /// Where the result goes, and all the tracks there.
   int64_t offset;
+  const int* at;
 };
 
 /// The sinks and the leaves of a pass, and what follows from their types.
@@ -63,6 +64,8 @@ struct pass<slots<std::index_sequence<Ss...>, Sinks...>,
   using values = tuple<read_t<Leaves>...>;
 
   static constexpr int tracks = ((1 + track_count<leaves_type>)+... + Sinks::tracks);
+  template <std::size_t F>
+  static constexpr int fold_track = sink_track<sink_of_fold<F, Sinks...>, leaves_type, Sinks...>;
   static constexpr bool is_linear = (linear_leaf<Leaves> && ...);
   static constexpr bool stores = (!Sinks::folds || ...);
   static constexpr int widest = std::max({0, bytes_read<Leaves>..., Sinks::widest_written...});
@@ -80,6 +83,9 @@ struct pass<slots<std::index_sequence<Ss...>, Sinks...>,
   static constexpr bool may_be_tiled = (is_windowed || (sizeof...(Leaves) > 4 && lanes <= 4)) &&
                                        (needs_of<leaves_type> & needs_table) == 0;
   static constexpr int short_results = packs > 1 && sizeof...(Leaves) <= 2 ? 4 : packs;
+  /// Whether its operands may all be broadcast, as those of a sum over pairs are.
+  static constexpr bool may_walk = is_linear && !stores && sizeof...(Leaves) > 1 &&
+                                   sizeof...(Leaves) <= tuning::walks::most_operands;
   static constexpr fold_grain grain{lanes, packs, stores, short_results};
 
   pass(const sinks_type& sinks, const leaves_type& sources)
@@ -91,10 +97,10 @@ struct pass<slots<std::index_sequence<Ss...>, Sinks...>,
     (item_at<Ss>(feeders).advance(starts[0], starts + sink_track<Ss, leaves_type, Sinks...>), ...);
   }
 
-  /// Calls `visit(feeder)` on each sink that folds.
+  /// Calls `visit(feeder, track)` on each fold that writes, with the track of its results.
   template <class Visit>
   void for_each_fold(const Visit& visit) {
-    (visit(item_at<sink_of_fold<Fs, Sinks...>>(feeders)), ...);
+    (item_at<sink_of_fold<Fs, Sinks...>>(feeders).for_each_fold(fold_track<Fs>, visit), ...);
   }
 
   /// Sets the entry of each track that is an offset into memory.
@@ -140,8 +146,8 @@ struct pass<slots<std::index_sequence<Ss...>, Sinks...>,
     return taken;
   }
 
-  __device__ __forceinline__ void write(const states& total, int64_t offset) const {
-    (fold<Fs>().write(item_at<Fs>(total), offset), ...);
+  __device__ __forceinline__ void write(const states& total, int64_t offset, const int* at) const {
+    (fold<Fs>().write(item_at<Fs>(total), offset, at + fold_track<Fs>), ...);
   }
 
   /// Combines the states of a result's members, and writes it. The whole block must call this.
@@ -167,7 +173,7 @@ struct pass<slots<std::index_sequence<Ss...>, Sinks...>,
       }
       own = combine_members<Members>(own, mine.place);
     }
-    if (leads) write(own, mine.offset);
+    if (leads) write(own, mine.offset, mine.at);
   }
 
   feeders_type feeders;
@@ -194,11 +200,11 @@ struct pass<slots<std::index_sequence<Ss...>, Sinks...>,
   template <members_are Members>
   __device__ __forceinline__ states combine_members(const states& own,
                                                     [[maybe_unused]] membership place) const {
+    const auto both = [this](const states& a, const states& b) { return combine(a, b); };
     if constexpr (Members == members_are::the_block) {
-      return gpu::combine_block(own,
-                                [this](const states& a, const states& b) { return combine(a, b); });
+      return gpu::combine_block(own, both);
     } else {
-      return {{gpu::combine_members<(Fs > 0)>(fold<Fs>().sink.fold, item_at<Fs>(own), place)}...};
+      return gpu::combine_members(own, place, both);
     }
   }
 };

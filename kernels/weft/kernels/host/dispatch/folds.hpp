@@ -30,8 +30,9 @@ struct sink_ports : store_ports<Stores, Outputs> {
   std::size_t fold_count = 0;
 };
 
-template <class T, class Fold, class Node, int First, class Leaves>
-class sink_loops<fold_sink<T, Fold, Node>, First, Leaves> {
+template <class T, class Fold, class Node, bool Placed, int First, class Leaves>
+class sink_loops<fold_sink<T, Fold, Node, Placed>, First, Leaves> {
+  using sink_type = fold_sink<T, Fold, Node, Placed>;
   using value_type = typename Fold::value_type;
   template <class A, class B>
   using combined = call_node<value_type, decltype(Fold::op), A, B>;
@@ -43,19 +44,27 @@ class sink_loops<fold_sink<T, Fold, Node>, First, Leaves> {
                                    walker<Node, 0>::buffers == 0 &&
                                    std::is_trivially_copyable_v<combined<Node, Node>>;
 
-  const fold_sink<T, Fold, Node>& sink_;
+  const sink_type& sink_;
   combined<so_far, Node> once_{sink_.fold.op, {{}, sink_.node}};
   combined<so_far, combined<Node, Node>> twice_{sink_.fold.op,
                                                 {{}, {sink_.fold.op, {sink_.node, sink_.node}}}};
 
  public:
-  sink_loops(const fold_sink<T, Fold, Node>& sink, const Leaves& /*leaves*/) : sink_(sink) {}
+  sink_loops(const sink_type& sink, const Leaves& /*leaves*/) : sink_(sink) {}
 
   template <class Ports, class TrackOf>
   void add_to(Ports& ports, int /*first_track*/, const TrackOf& track_of) const {
     fold_port& port = ports.folds[ports.fold_count++];
-    port = {&functions_of<T, Fold>, &sink_.fold, sink_.out, {}, {}, is_direct, First,
-            Node::inputs,           track_of(0)};
+    port = {&functions_of<T, Fold>,
+            &sink_.fold,
+            sink_.out,
+            {},
+            {},
+            is_direct,
+            First,
+            Node::inputs,
+            track_of(0),
+            Placed ? track_of(0) : 0};
     if constexpr (Fold::positional) {
       port.once = cpu::loop_of<value_type>(sink_.node);
     } else {
@@ -65,6 +74,47 @@ class sink_loops<fold_sink<T, Fold, Node>, First, Leaves> {
     }
     ports.repeats = std::max(ports.repeats, repeats_needed<value_type, Node>);
   }
+};
+
+template <class Node, class... Ts, class... Folds, class... Inputs, int First, class Leaves>
+class sink_loops<parted_sink<Node, fold_sink<Ts, Folds, Inputs, true>...>, First, Leaves> {
+  using sink_type = parted_sink<Node, fold_sink<Ts, Folds, Inputs, true>...>;
+  using own_leaves = decltype(cpu::leaves_of<First, sink_type>(std::declval<const Leaves&>()));
+  using whole = computed_leaf<Node, own_leaves>;
+
+ public:
+  sink_loops(const sink_type& sink, const Leaves& leaves)
+      : sink_(sink), functor_{sink.node, cpu::leaves_of<First, sink_type>(leaves), {}} {}
+
+  template <class Ports, class TrackOf>
+  void add_to(Ports& ports, int first_track, const TrackOf& track_of) const {
+    add_parts(ports, track_of(0), std::index_sequence_for<Ts...>{});
+    fold_port& last = ports.folds[ports.fold_count - 1];
+    last.parts = {&functor_, nullptr,     &patch_evaluator<whole, tuple<running<Folds>...>>::run,
+                  First,     first_track, sink_type::tracks};
+    last.has_windows = has_windows<own_leaves>;
+    ports.repeats = std::max(ports.repeats, last.has_windows ? highest<int> : int{part_lanes});
+  }
+
+ private:
+  template <class Ports, std::size_t... Ks>
+  void add_parts(Ports& ports, int track, std::index_sequence<Ks...>) const {
+    ((ports.folds[ports.fold_count++] = {&functions_of<Ts, Folds>,
+                                         &item_at<Ks>(sink_.parts).fold,
+                                         item_at<Ks>(sink_.parts).out,
+                                         {},
+                                         {},
+                                         false,
+                                         First,
+                                         Node::inputs,
+                                         0,
+                                         track + int{Ks},
+                                         true}),
+     ...);
+  }
+
+  const sink_type& sink_;
+  whole functor_;
 };
 
 template <class Sink, class Leaves>
@@ -79,11 +129,11 @@ fed_sink<Sink, Leaves> fed_by_rows(const Sink& sink, const Leaves& leaves) {
   return {sink, leaves};
 }
 
-template <class T, class Fold, class Node, class Leaves>
+template <class T, class Fold, class Node, bool Placed, class Leaves>
   requires has_windows<Leaves>
-auto fed_by_rows(const fold_sink<T, Fold, Node>& sink, const Leaves& leaves) {
-  return fed_sink<fold_sink<T, Fold, input_node<typename Node::value_type>>,
-                  tuple<computed_leaf<Node, Leaves>>>{{{}, sink.fold, sink.out},
+auto fed_by_rows(const fold_sink<T, Fold, Node, Placed>& sink, const Leaves& leaves) {
+  return fed_sink<fold_sink<T, Fold, input_node<typename Node::value_type>, Placed>,
+                  tuple<computed_leaf<Node, Leaves>>>{{{}, sink.fold, sink.out, sink.is_idle},
                                                       {{{sink.node, leaves, {}}}}};
 }
 
@@ -91,18 +141,25 @@ template <std::size_t... Ss, class... Sinks, class Leaves>
 void run_folds(iteration& space, track_bytes bytes,
                const slots<std::index_sequence<Ss...>, Sinks...>& sinks, const Leaves& leaves,
                bool is_empty) {
-  constexpr std::size_t folds = (std::size_t{Sinks::folds} + ...);
+  constexpr std::size_t folds = (0 + ... + (Sinks::folds ? std::max(Sinks::tracks, 1) : 0));
   const tuple<sink_loops<Sinks, start_of<Ss, Sinks::inputs...>, Leaves>...> loops{
       {{item_at<Ss>(sinks), leaves}}...};
-  sink_ports<folds, sizeof...(Sinks) - folds, (0 + ... + (Sinks::folds ? 0 : Sinks::tracks))> ports;
-  (item_at<Ss>(loops).add_to(ports, leaf_track<start_of<Ss, Sinks::inputs...>, Leaves>,
-                             [](int k) { return sink_track<Ss, Leaves, Sinks...> + k; }),
+  sink_ports<folds, (0 + ... + !Sinks::folds), (0 + ... + (Sinks::folds ? 0 : Sinks::tracks))>
+      ports;
+  ((item_at<Ss>(sinks).is_idle
+        ? void()
+        : item_at<Ss>(loops).add_to(ports, leaf_track<start_of<Ss, Sinks::inputs...>, Leaves>,
+                                    [](int k) { return sink_track<Ss, Leaves, Sinks...> + k; })),
    ...);
   const auto inputs = cpu::ports_of(leaves);
-  if constexpr (sizeof...(Sinks) == 1) {
+  if constexpr (decltype(ports)::has_one_sink) {
     if (!is_empty && cpu::fold_flat(space, ports.folds[0], inputs)) return;
   }
-  const pass work{inputs, ports.folds, ports.list(), ports.repeats};
+  const pass work{
+      inputs,
+      {ports.folds.data(), ports.fold_count},
+      {{ports.loops.data(), ports.loop_count}, {ports.outputs.data(), ports.output_count}},
+      ports.repeats};
   fold_traversal(space, bytes, work, is_empty).run();
 }
 

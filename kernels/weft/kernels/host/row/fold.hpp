@@ -28,7 +28,8 @@ struct pass {
 inline bool fold_flat(const iteration& space, const fold_port& port,
                       std::span<const input_port> inputs) {
   const fold_functions& functions = *port.functions;
-  if (space.rank() != 1 || !is_reduced(space, 0) || functions.positional) return false;
+  if (space.rank() != 1 || !is_reduced(space, 0) || functions.positional || port.is_part)
+    return false;
   const int64_t count = space.extent(0);
   if (count > (port.is_direct ? longest_fold_run : longest_tiled_row) / functions.value_size) {
     return false;
@@ -97,7 +98,7 @@ class fold_traversal {
         : owner_(owner),
           block_(owner.space_, owner.plan_.blocks, owner.work_.inputs, owner.work_.repeats),
           sum_(owner.format_, owner.plan_.batches),
-          feeder_(block_, owner.plan_, owner.needs().value_bytes),
+          feeder_(block_, owner.plan_, owner.needs()),
           writer_(block_, owner.space_, owner.plan_.blocks.as_one_run, owner.work_.stores) {}
 
     /// The panel of a range of a group's batches.
@@ -163,13 +164,16 @@ class fold_traversal {
     locate(group, 0, index);
     index[0] *= plan_.blocks.columns;
     index[1] *= plan_.blocks.rows;
-    int64_t at = space_.starts()[0];
-    for (int axis = 0; axis < space_.rank(); ++axis) at += index[axis] * space_.strides(axis)[0];
-    const block results{
-        &at, space_.strides(0), space_.strides(1),
-        std::min(plan_.panel_columns, space_.extent(0) - index[0]),
-        plan_.keeps_rows ? std::min(plan_.panel_rows, space_.extent(1) - index[1]) : 1};
     format_.for_each([&](const fold_port& port, int64_t offset) {
+      const int track = port.out_track;
+      int64_t at = space_.starts()[track];
+      for (int axis = 0; axis < space_.rank(); ++axis) {
+        at += index[axis] * space_.strides(axis)[track];
+      }
+      const block results{
+          &at, space_.strides(0) + track, space_.strides(1) + track,
+          std::min(plan_.panel_columns, space_.extent(0) - index[0]),
+          plan_.keeps_rows ? std::min(plan_.panel_rows, space_.extent(1) - index[1]) : 1};
       std::byte* const states = panel + offset;
       const int64_t pitch = plan_.panel_columns * port.functions->state_size;
       for (int64_t rows = plan_.replicates_rows ? plan_.panel_rows : 1; rows > 1;
@@ -204,6 +208,7 @@ class fold_traversal {
     fold_needs all;
     for (const fold_port& fold : work_.folds) {
       all.value_bytes = std::max<int64_t>(all.value_bytes, fold.functions->value_size);
+      all.parts = std::max<int64_t>(all.parts, fold.parts.outputs);
       all.seeks_positions |= fold.functions->positional;
     }
     return all;

@@ -8,6 +8,7 @@
 
 #include <weft/kernels/host/point/workspace.hpp>
 #include <weft/kernels/host/row/panels.hpp>
+#include <weft/kernels/host/row/parts_feeder.hpp>
 #include <weft/kernels/host/row/plan.hpp>
 
 namespace weft::detail::cpu {
@@ -15,12 +16,14 @@ namespace weft::detail::cpu {
 /// One thread's, for all the folds of a pass, which take turns in its tile.
 class fold_feeder {
  public:
-  fold_feeder(workspace& block, const host_fold_plan& plan, int64_t value_bytes)
+  fold_feeder(workspace& block, const host_fold_plan& plan, const fold_needs& needs)
       : block_(block),
         plan_(plan),
-        tile_(plan.tiles_values ? block.new_tile(static_cast<int>(value_bytes)) : nullptr) {}
+        tile_(plan.tiles_values ? block.new_tile(static_cast<int>(needs.tile_bytes())) : nullptr),
+        parts_(block, plan, tile_, needs.value_bytes) {}
 
   void feed(const fold_port& port, std::byte* states) {
+    if (port.is_part) return parts_.feed(port, states);
     const input_rows* const own = block_.inputs() + port.first_input;
     const block b = block_.block_of(port.functions->positional ? port.track : 0);
     const int64_t size = port.functions->value_size;
@@ -114,6 +117,7 @@ class fold_feeder {
   workspace& block_;
   const host_fold_plan& plan_;
   std::byte* tile_;
+  parts_feeder parts_;
   alignas(line_bytes) std::byte lanes_[fold_lane_bytes];
   input_rows inputs_[max_tracks];
 };

@@ -8,6 +8,7 @@
 #include <span>
 
 #include <weft/kernels/host/point/plan.hpp>
+#include <weft/kernels/host/point/stores.hpp>
 #include <weft/kernels/host/row/fold_loops.hpp>
 
 namespace weft::detail::cpu {
@@ -31,7 +32,14 @@ struct fold_port {
   bool is_direct;
   int first_input;
   int inputs;
+  /// That of a positional fold's positions, and that of the results.
   int track;
+  int out_track;
+  /// The parts of a bundle or of `outputs` follow each other, and have no loops of their own. The
+  /// last has `parts`, which adds a block to the states of all.
+  bool is_part = false;
+  store_loop parts = {};
+  bool has_windows = false;
 };
 
 /// `count` states for each fold, one fold after another.

@@ -18,11 +18,19 @@ inline constexpr int64_t longest_tiled_row = 2 * fold_lane_bytes;
 /// The most bytes that go straight to the 256 bytes of lanes in registers: 64 terms for each.
 inline constexpr int64_t longest_fold_run = 16 << 10;
 
+/// A loop over bundles takes a row this many points at a time. An operand that is constant along
+/// the row is repeated only so often, and a row that has one result adds to as many lanes.
+inline constexpr int64_t part_lanes = 64;
+
 /// What the plan must know of the folds.
 struct fold_needs {
   /// The size of the widest value.
   int64_t value_bytes = 0;
+  /// The most parts of a bundle or of `outputs`, or 0 without any.
+  int64_t parts = 0;
   bool seeks_positions = false;
+
+  int64_t tile_bytes() const { return value_bytes * std::max<int64_t>(parts, 1); }
 };
 
 /// A group is the results that one block feeds, and its panel is their states. The blocks of a
@@ -44,6 +52,16 @@ struct host_fold_plan {
   int64_t batches;
 };
 
+/// Whether each operand is constant along the rows or the columns, as in a sum over pairs.
+inline bool is_over_pairs(const iteration& space, track_bytes bytes) {
+  for (int track = 1; track < space.tracks() && space.rank() > 1; ++track) {
+    if (bytes[track] > 0 && space.strides(0)[track] != 0 && space.strides(1)[track] != 0) {
+      return false;
+    }
+  }
+  return space.rank() > 1;
+}
+
 /// Reorders `space` and plans it. `staged_bytes` is as for `plan_blocks`, without the values.
 template <class StagedBytes>
 host_fold_plan plan_host_folds(iteration& space, track_bytes bytes, fold_needs needs,
@@ -54,6 +72,8 @@ host_fold_plan plan_host_folds(iteration& space, track_bytes bytes, fold_needs n
   constexpr int64_t most_rows = 64;
   // A smaller block does not repay its setting up, so a longer axis supplies the rows.
   constexpr int64_t smallest_block = 256;
+  // Over pairs a block has several rows, which share what is staged for its columns.
+  constexpr int64_t pair_columns = 256;
 
   for (int axis = 2; axis < space.rank(); ++axis) {
     if (space.extent(0) * space.extent(1) < smallest_block &&
@@ -64,13 +84,21 @@ host_fold_plan plan_host_folds(iteration& space, track_bytes bytes, fold_needs n
   host_fold_plan plan{};
   block_plan& blocks = plan.blocks;
   // The values' tile, or else the panel, shares the cache with the other tiles.
+  const bool has_pairs = is_over_pairs(space, bytes) && staged_bytes(false) > 0;
   blocks = plan_blocks(
-      space, bytes, [&](bool as_one_run) { return needs.value_bytes + staged_bytes(as_one_run); });
+      space, bytes, [&](bool as_one_run) { return needs.tile_bytes() + staged_bytes(as_one_run); },
+      has_pairs);
+  if (has_pairs && !blocks.as_one_run) {
+    const int64_t room = blocks.columns * blocks.rows;
+    blocks.columns = std::min(blocks.columns, pair_columns);
+    blocks.rows = std::min(space.extent(1), room / blocks.columns);
+  }
+  if (needs.parts > 0) blocks.columns = std::min(blocks.columns, most_rows * part_lanes);
   plan.keeps_columns = !is_reduced(space, 0);
   plan.keeps_rows = !is_reduced(space, 1);
   plan.replicates_rows = plan.keeps_columns && !plan.keeps_rows && blocks.as_one_run;
   plan.tiles_values =
-      needs.seeks_positions ||
+      needs.seeks_positions || needs.parts > 0 ||
       (!plan.keeps_columns && blocks.columns * needs.value_bytes < longest_tiled_row);
   if (!plan.tiles_values && !blocks.as_one_run && staged_bytes(false) == 0) {
     // Without tiles, a block can be as large as its rounding error allows.

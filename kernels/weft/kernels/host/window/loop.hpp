@@ -53,6 +53,14 @@ struct point_input<window_leaf<Source, Value, MayFill, Radii...>> {
   }
 };
 
+/// How the loop writes an element to a row of `T`s.
+template <class T>
+struct point_output {
+  static WEFT_INLINE void write(void* row, int64_t column, auto value) {
+    store<T>(row, column, convert<plain_t<T>>(value));
+  }
+};
+
 /// The inputs as a `walker` takes them.
 template <bool Adjacent, class Inputs>
 struct point_row {
@@ -86,8 +94,7 @@ WEFT_HOST_LOOP void evaluate_points(std::index_sequence<Ks...>, const Node& func
     for (int64_t column = 0; column < size.columns; ++column) {
       const auto value =
           walker<Node, 0>::at(node, point_row<Adjacent, tuple<Inputs...>>{inputs}, column);
-      (store<Ts>(to[Ks], column, convert<plain_t<Ts>>(to_plain(detail::component<Ks>(value)))),
-       ...);
+      (point_output<Ts>::write(to[Ks], column, to_plain(detail::component<Ks>(value))), ...);
     }
     if (++row == size.rows) return;
     (item_at<Is>(inputs).next_row(), ...);
