@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "cpu/arrays.hpp"
+#include "harness/nbody_models.hpp"
 #include "harness/point_models.hpp"
 #include "harness/windows.hpp"
 #include "peers/cpu_point_loops.hpp"
@@ -63,6 +64,13 @@ void lorenz(std::string_view name) {
        [&] { models::point::lorenz_step(s, out); });
 }
 
+void nbody(std::string_view name) {
+  models::nbody_state<host> s(point_loops::nbody_size);
+  race(name, s.acceleration,
+       point_loops::nbody(s.acceleration.data(), s.position.data(), s.mass.data()),
+       [&] { models::point::find_forces(s); });
+}
+
 }  // namespace points
 
 std::vector<row> point_rows() {
@@ -70,7 +78,8 @@ std::vector<row> point_rows() {
   rows.insert(rows.end(), {{"hdiff", points::hdiff},
                            {"lbm", points::lbm},
                            {"euler", points::euler},
-                           {"lorenz", points::lorenz}});
+                           {"lorenz", points::lorenz},
+                           {"nbody", points::nbody}});
   return rows;
 }
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "gpu/models.cuh"
+#include "harness/nbody_models.hpp"
 #include "harness/point_models.hpp"
 
 namespace bench {
@@ -24,6 +25,7 @@ std::vector<row> point_model_rows() {
   return {{"hdiff_64", run<form::hdiff, small>},      {"hdiff_512", run<form::hdiff>},
           {"lbm_256", run<form::lbm, small>},         {"lbm_2048", run<form::lbm>},
           {"euler_256", run<form::euler, small>},     {"euler_2048", run<form::euler>},
+          {"nbody_256", run<form::nbody, small>},     {"nbody_8192", run<form::nbody>},
           {"lorenz_65536", run<form::lorenz, small>}, {"lorenz_8388608", run<form::lorenz>},
           {"lorenz_8388608", form::run_iterated}};
 }

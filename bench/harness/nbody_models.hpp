@@ -72,6 +72,16 @@ struct attraction {
   }
 };
 
+template <class Space>
+void find_forces(nbody_state<Space>& s) {
+  using weft::bundled;
+  constexpr double softening = nbody_state<Space>::softening;
+  weft::sum(weft::map(attraction{softening * softening},
+                      bundled<3>(s.position(weft::_, weft::newaxis), 2), bundled<3>(s.position, 1),
+                      s.mass),
+            1, weft::into(bundled<3>(s.acceleration, 1)));
+}
+
 /// With one sum of a point function.
 template <class Space>
 class nbody {
@@ -79,15 +89,11 @@ class nbody {
   explicit nbody(int64_t n) : s_(n) {}
 
   void step() {
-    using weft::bundled;
-    constexpr double dt = nbody_state<Space>::dt, softening = nbody_state<Space>::softening;
+    constexpr double dt = nbody_state<Space>::dt;
     const auto halfway = s_.velocity + dt / 2 * s_.acceleration;
     weft::fuse(weft::store(s_.velocity, halfway),
                weft::store(s_.position, s_.position + dt * halfway));
-    weft::sum(weft::map(attraction{softening * softening},
-                        bundled<3>(s_.position(weft::_, weft::newaxis), 2),
-                        bundled<3>(s_.position, 1), s_.mass),
-              1, weft::into(bundled<3>(s_.acceleration, 1)));
+    find_forces(s_);
     s_.velocity += dt / 2 * s_.acceleration;
   }
   const auto& result() const { return s_.velocity; }

@@ -212,4 +212,22 @@ loops lorenz(double* out, const double* s) {
               [=](int64_t i) { lorenz_systems(out + i * lorenz_block, s + i * lorenz_block); });
 }
 
+loops nbody(double* out, const double* position, const double* mass) {
+  return over(nbody_size, [=](int64_t i) {
+    constexpr double softening = 0.1;
+    const double* const here = position + 3 * i;
+    double total[3] = {};
+    for (int64_t j = 0; j < nbody_size; ++j) {
+      const double* const there = position + 3 * j;
+      const double x = there[0] - here[0], y = there[1] - here[1], z = there[2] - here[2];
+      const double inverse = 1 / std::sqrt(x * x + y * y + z * z + softening * softening);
+      const double weight = inverse * inverse * inverse * mass[j];
+      total[0] += x * weight;
+      total[1] += y * weight;
+      total[2] += z * weight;
+    }
+    for (int axis = 0; axis < 3; ++axis) out[3 * i + axis] = total[axis];
+  });
+}
+
 }  // namespace bench::point_loops

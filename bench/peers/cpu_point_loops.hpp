@@ -8,6 +8,7 @@ namespace bench::point_loops {
 /// The side of a window's cube, and the sizes of the models. All are far beyond the caches.
 inline constexpr int cube = 256, hdiff_size = 256, lbm_size = 1024, euler_size = 1024,
                      lorenz_size = 1 << 22;
+inline constexpr int nbody_size = 4099;
 
 /// One loop, on one thread and under OpenMP.
 struct loops {
@@ -22,5 +23,6 @@ loops hdiff(double* out, const double* field, const double* coefficient);
 loops lbm(double* out, const double* f);
 loops euler(double* out, const double* q);
 loops lorenz(double* out, const double* s);
+loops nbody(double* out, const double* position, const double* mass);
 
 }  // namespace bench::point_loops

@@ -48,8 +48,9 @@ struct [[nodiscard("a store does nothing until it is passed to fuse")]] pending_
   tuple<Targets...> targets;
 
   auto item() const {
+    const auto& form = access::form_of(source);
     return detail::stored_item_of<space>(
-        access::form_of(source), detail::concatenated(detail::layouts_of(item_at<Is>(targets))...));
+        form, detail::concatenated(detail::layouts_of(item_at<Is>(targets))...));
   }
 };
 

@@ -94,10 +94,10 @@ struct [[nodiscard("a store does nothing until it is passed to fuse")]] pending_
   }
 
  private:
-  template <class Held, std::size_t... Ks, class... Ts, int... Ranks>
-  auto item_of(Held&& form,
+  template <class Form, std::size_t... Ks, class... Ts, int... Ranks>
+  auto item_of(const Form& form,
                const slots<std::index_sequence<Ks...>, layout<Ts, Ranks>...>& outs) const {
-    using value = typename std::remove_cvref_t<Held>::value_type;
+    using value = typename Form::value_type;
     using folds = tuple<decltype(rule.template fold<component_t<Ks, value>, Ts>())...>;
     using results = tuple<decltype(detail::results_in(item_at<Ks>(outs), form.shape, axes))...>;
     static_assert(
@@ -106,8 +106,8 @@ struct [[nodiscard("a store does nothing until it is passed to fuse")]] pending_
              Ts>() &&
          ...));
     const results kept{{detail::results_in(item_at<Ks>(outs), form.shape, axes)}...};
-    return folded_item<space, Held, results, folds, std::same_as<Axes, axis_set>>(
-        std::forward<Held>(form), kept, {{rule.template fold<component_t<Ks, value>, Ts>()}...});
+    return folded_item<space, Form, results, folds, std::same_as<Axes, axis_set>>(
+        form, kept, {{rule.template fold<component_t<Ks, value>, Ts>()}...});
   }
 };
 

@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
 #include <utility>
 
 #include <weft/core/outputs.hpp>
 #include <weft/detail/eval/pass.hpp>
+#include <weft/detail/eval/stage.hpp>
 
 namespace weft::detail {
 
@@ -105,23 +105,20 @@ class stored_array {
   storage<T, Rank, Space> temporary_;
 };
 
-template <class Held, class Arrays>
+template <class Form, class Arrays>
 class fused_item;
 
-/// A form, and an array for each element of its value. `Held` is a reference to the form, or the
-/// form itself. `own` is the track of the first array.
-template <class Held, std::size_t... Ks, class Space, class... Ts, int... Ranks>
-class fused_item<Held, slots<std::index_sequence<Ks...>, stored_array<Space, Ts, Ranks>...>> {
+/// A form, and an array for each element of its value. `own` is the track of the first array.
+template <class Form, std::size_t... Ks, class Space, class... Ts, int... Ranks>
+class fused_item<Form, slots<std::index_sequence<Ks...>, stored_array<Space, Ts, Ranks>...>> {
  public:
-  using form_type = std::remove_cvref_t<Held>;
-  static constexpr int source_tracks = form_type::tracks;
+  static constexpr int source_tracks = Form::tracks;
   static constexpr int destinations = sizeof...(Ts);
 
-  fused_item(Held&& form, const tuple<layout<Ts, Ranks>...>& outs)
-      : form_(std::forward<Held>(form)),
-        arrays_{{stored_array<Space, Ts, Ranks>(item_at<Ks>(outs))}...} {}
+  fused_item(const Form& form, const tuple<layout<Ts, Ranks>...>& outs)
+      : form_(form), arrays_{{stored_array<Space, Ts, Ranks>(item_at<Ks>(outs))}...} {}
 
-  const form_type& form() const { return form_; }
+  const Form& form() const { return form_; }
 
   void describe(iteration& space, int own, int item, written*& next) const {
     (item_at<Ks>(arrays_).describe(space, own + int{Ks}, item, next), ...);
@@ -151,23 +148,23 @@ class fused_item<Held, slots<std::index_sequence<Ks...>, stored_array<Space, Ts,
   }
 
  private:
-  Held form_;
+  held_form<Form> form_;
   tuple<stored_array<Space, Ts, Ranks>...> arrays_;
 };
 
-template <class Space, class Held, class Layouts>
+template <class Space, class Form, class Layouts>
 class stored_item;
 
 /// An item that stores.
-template <class Space, class Held, std::size_t... Ks, class... Ts, int... Ranks>
-class stored_item<Space, Held, slots<std::index_sequence<Ks...>, layout<Ts, Ranks>...>>
-    : public fused_item<Held, tuple<stored_array<Space, Ts, Ranks>...>> {
+template <class Space, class Form, std::size_t... Ks, class... Ts, int... Ranks>
+class stored_item<Space, Form, slots<std::index_sequence<Ks...>, layout<Ts, Ranks>...>>
+    : public fused_item<Form, tuple<stored_array<Space, Ts, Ranks>...>> {
  public:
   using stored_item::fused_item::fused_item;
 
   const auto& shape() const { return this->template array_at<0>().shape(); }
 
-  store_sink<typename std::remove_cvref_t<Held>::node_type, Ts...> sink(fuse_turn now) const {
+  store_sink<typename Form::node_type, Ts...> sink(fuse_turn now) const {
     return {this->form().node, {this->template array_at<Ks>().to()...}, !now.is_last};
   }
 
@@ -180,23 +177,22 @@ class stored_item<Space, Held, slots<std::index_sequence<Ks...>, layout<Ts, Rank
   }
 };
 
-/// It keeps a form that is handed over, and refers to any other.
-template <class Space, class Held, class Layouts>
-auto stored_item_of(Held&& form, const Layouts& outs) {
-  return stored_item<Space, Held, Layouts>(std::forward<Held>(form), outs);
+template <class Space, class Form, class Layouts>
+auto stored_item_of(const Form& form, const Layouts& outs) {
+  return stored_item<Space, Form, Layouts>(form, outs);
 }
 
-template <class Space, class Held, class Layouts, class Folds, bool HasAxes>
+template <class Space, class Form, class Layouts, class Folds, bool HasAxes>
 class folded_item;
 
 /// An item that reduces, with a fold for each array. With `HasAxes` the arrays have the form's
 /// axes, and otherwise none.
-template <class Space, class Held, std::size_t... Ks, class... Ts, int... Ranks, class... Folds,
+template <class Space, class Form, std::size_t... Ks, class... Ts, int... Ranks, class... Folds,
           bool HasAxes>
-class folded_item<Space, Held, slots<std::index_sequence<Ks...>, layout<Ts, Ranks>...>,
+class folded_item<Space, Form, slots<std::index_sequence<Ks...>, layout<Ts, Ranks>...>,
                   slots<std::index_sequence<Ks...>, Folds...>, HasAxes>
-    : public fused_item<Held, tuple<stored_array<Space, Ts, Ranks>...>> {
-  using node_type = typename std::remove_cvref_t<Held>::node_type;
+    : public fused_item<Form, tuple<stored_array<Space, Ts, Ranks>...>> {
+  using node_type = typename Form::node_type;
   using value_type = typename node_type::value_type;
 
   template <bool Placed, std::size_t K, class T, class Fold, class Node>
@@ -213,8 +209,9 @@ class folded_item<Space, Held, slots<std::index_sequence<Ks...>, layout<Ts, Rank
   }
 
  public:
-  folded_item(Held&& form, const tuple<layout<Ts, Ranks>...>& outs, const tuple<Folds...>& folds)
-      : folded_item::fused_item(std::forward<Held>(form), outs), folds_(folds) {}
+  folded_item(const Form& form, const tuple<layout<Ts, Ranks>...>& outs,
+              const tuple<Folds...>& folds)
+      : folded_item::fused_item(form, outs), folds_(folds) {}
 
   const auto& shape() const { return this->form().shape; }
 
