@@ -5,7 +5,7 @@
 #include <weft/detail/plan/overlap.hpp>
 #include <weft/detail/plan/unfold.hpp>
 #include <weft/kernels/cuda/point/plan.hpp>
-#include <weft/kernels/cuda/row/walk_plan.hpp>
+#include <weft/kernels/cuda/row/pair_plan.hpp>
 #include <weft/kernels/cuda/transpose/plan.hpp>
 #include <weft/kernels/host/point/lookahead.hpp>
 
@@ -42,33 +42,6 @@ void randomise(iteration& space, scrambler& random) {
   }
   space.starts()[0] = 200;
   space.starts()[1] = 200 + random.between(-30, 30);
-}
-
-TEST_CASE("the packs of a walk cover every term, in short sums") {
-  for (unsigned seed = 0; seed < 5000; ++seed) {
-    CAPTURE(seed);
-    scrambler random(seed);
-    iteration_for<1> space;
-    std::int64_t results = 1;
-    for (const std::int64_t extent :
-         random.shape(random.between(2, 4), launch_limit >> seed % 25)) {
-      std::int64_t* strides = space.add_axis(extent);
-      if (space.rank() > 1 && random.between(0, 1) == 0) {
-        strides[0] = std::exchange(results, results * extent);
-      }
-    }
-    if (space.extent(0) < tuning::walks::shortest_axis) continue;
-    const walk_plan plan = plan_walk(space, 0);
-    REQUIRE(plan.adjacent * plan.members == block_threads);
-    REQUIRE(plan.tiles() * plan.adjacent >= results);
-    REQUIRE(plan.packs % (plan.spread * plan.rows) == 0);
-    REQUIRE(plan.packs / plan.rows * plan.stretch >= plan.columns);
-    REQUIRE(plan.rows * plan.columns * results == space.count());
-    REQUIRE(plan.packs <= launch_limit);
-    REQUIRE(divide_up(plan.packs, plan.packs_a_split) == plan.splits);
-    REQUIRE(plan.stretch <= sequential_rounds);
-    REQUIRE(plan.packs_a_split <= plan.members * 2 * sequential_rounds);
-  }
 }
 
 }  // namespace
@@ -274,6 +247,36 @@ TEST_CASE("the blocks of a reduction cover every result and pack, in short sums"
             plan.members * grain.packs * sequential_rounds * sequential_rounds);
     // Members in one warp are combined by halving.
     REQUIRE((plan.adjacent > 1 || plan.members == power_of_two_from(plan.members)));
+  }
+}
+
+TEST_CASE("the blocks of a sum over pairs cover every line and column, in short sums") {
+  for (unsigned seed = 0; seed < 5000; ++seed) {
+    CAPTURE(seed);
+    scrambler random(seed);
+    iteration_for<3> space;
+    std::int64_t results = 1;
+    for (const std::int64_t extent :
+         random.shape(random.between(2, 4), launch_limit >> seed % 21)) {
+      std::int64_t* strides = space.add_axis(extent);
+      if (random.between(0, 1) == 0) strides[0] = std::exchange(results, results * extent);
+      strides[random.between(1, 2)] = 1;
+    }
+    if (!find_pairs(space, 2)) continue;
+    const std::int64_t room = warp_size << seed % 4;
+    const pair_plan plan = plan_pairs(space, room);
+    const std::int64_t columns = space.extent(0);
+    const std::int64_t lines = space.extent(1);
+    REQUIRE(is_reduced(space, 0));
+    REQUIRE(space.strides(0)[1] == space.strides(1)[2]);
+    REQUIRE(plan.members == power_of_two_from(plan.members));
+    REQUIRE(divide_up(lines, block_threads / plan.members) == plan.line_tiles);
+    REQUIRE(divide_up(columns, plan.columns_a_part) == plan.parts);
+    REQUIRE(plan.tiles * plan.splits ==
+            space.count() / columns / lines * plan.line_tiles * plan.parts);
+    REQUIRE(plan.tiles * plan.splits <= launch_limit);
+    REQUIRE(plan.stage <= std::min(room, plan.members * pairs_in_turn));
+    REQUIRE(plan.columns_a_part <= plan.stage * pairs_in_turn);
   }
 }
 

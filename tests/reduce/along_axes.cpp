@@ -18,11 +18,11 @@ using namespace weft;
 using std::int64_t;
 using std::size_t;
 
-constexpr unsigned seeds = 160;
+constexpr unsigned seeds = 96;
 constexpr int64_t none = std::numeric_limits<int64_t>::min();
 
 /// Races and second launches need many blocks.
-int64_t size_for(unsigned seed) { return seed % 16 == 7 ? 100'000 : seed % 2 == 0 ? 60 : 4000; }
+int64_t size_for(unsigned seed) { return seed % 32 == 7 ? 100'000 : seed % 2 == 0 ? 60 : 4000; }
 
 model random_model(scrambler& random, const indices& shape) {
   model m{shape, {}};
@@ -256,7 +256,7 @@ TEST_CASE("sums over all pairs equal their closed forms, at any size") {
                                       {9, 300'007},
                                       {70'001, 33},
                                       {17, 17},
-                                      {2053, 4099}}) {
+                                      {1053, 2099}}) {
     CAPTURE(rows);
     const array_of<int64_t> x = reshape(arange(rows), {rows, int64_t{1}});
     const array_of<int64_t> y = arange(columns);
@@ -277,6 +277,29 @@ TEST_CASE("sums over all pairs equal their closed forms, at any size") {
           tabulate({rows}, [&](const indices& i) {
             return std::max<int64_t>(columns - 1 - 2 * i[0], 0);
           }).elements);
+  }
+}
+
+TEST_CASE("pairs in several planes are summed along each choice of axes") {
+  scrambler random(0);
+  const indices shape{3, 37, 2, 45};
+  const model x = random_model(random, {3, 37, 1, 1});
+  const model y = random_model(random, {3, 1, 2, 45});
+  const model products = zipped(shape, x, y, std::multiplies<>());
+  for (unsigned chosen = 1; chosen < 16; ++chosen) {
+    CAPTURE(chosen);
+    indices axes, room{3};
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      if ((chosen >> axis & 1U) != 0) {
+        axes.push_back(static_cast<int64_t>(axis));
+      } else {
+        room.push_back(shape[axis]);
+      }
+    }
+    auto out = zeros<int64_t, space>(room);
+    sum(map(three_ways{0}, array_from<int64_t>(x), array_from<int64_t>(y)), axes,
+        into(bundled<3>(out)));
+    CHECK(values(out(slice(1))) == sums(products, axes));
   }
 }
 

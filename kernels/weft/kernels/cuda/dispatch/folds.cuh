@@ -10,7 +10,7 @@
 #include <weft/kernels/cuda/point/tiles.cuh>
 #include <weft/kernels/cuda/row/fold.cuh>
 #include <weft/kernels/cuda/row/fold_tiles.cuh>
-#include <weft/kernels/cuda/row/walk.cuh>
+#include <weft/kernels/cuda/row/pairs.cuh>
 #include <weft/kernels/fold_backend.hpp>
 #include <weft/runtime/buffer.hpp>
 
@@ -103,29 +103,28 @@ void launch_shared(const iteration& space, const Pass& work, int64_t splits, boo
                   static_cast<std::uint32_t>(splits), static_cast<std::uint32_t>(results)});
 }
 
-/// Launches the traversal that `make(work, space, handover)` gives for `plan`.
+/// Launches the traversal that `make(work, space, handover)` gives. It has `tiles` of results, each
+/// shared by `splits` blocks in which a result has so many `members`.
 template <class Pass, class Make>
-void launch_planned(const iteration& space, const Pass& work, const fold_plan& plan,
-                    const Make& make) {
+void launch_folds(const iteration& space, const Pass& work, int64_t tiles, int64_t splits,
+                  int64_t members, const Make& make) {
   const auto launch = [&](const iteration& planned, Pass moved, const handover& relay) {
     moved.advance(planned.starts());
     launch_kernel<fold_kernel<decltype(make(moved, planned, relay))>, launch_time::early>(
-        plan.tiles() * plan.splits, block_threads, make(moved, planned, relay));
+        tiles * splits, block_threads, make(moved, planned, relay));
   };
-  gpu::launch_shared(space, work, plan.splits, can_collect(plan.tiles(), plan.splits, plan.members),
-                     launch);
+  gpu::launch_shared(space, work, splits, can_collect(tiles, splits, members), launch);
 }
 
-/// Launches a walk, if that suits the pass.
+/// Launches a sum over pairs, if the pass is one.
 template <class Pass>
-bool try_walk(iteration& space, const Pass& work, track_bytes bytes) {
-  const int axis = axis_to_walk(space, bytes, track_count<typename Pass::leaves_type>);
-  if (axis < 0) return false;
-  const walk_plan plan = plan_walk(space, axis);
-  gpu::launch_planned(space, work, plan,
-                      [&](const Pass& moved, const iteration& planned, const handover& relay) {
-                        return walk_traversal<Pass>(moved, planned, plan, relay);
-                      });
+bool try_pairs(iteration& space, const Pass& work) {
+  if (!find_pairs(space, track_count<typename Pass::leaves_type>)) return false;
+  const pair_plan plan = plan_pairs(space, pair_traversal<Pass>::room);
+  const auto make = [&](const Pass& moved, const iteration& planned, const handover& relay) {
+    return pair_traversal<Pass>(moved, planned, plan, relay);
+  };
+  gpu::launch_folds(space, work, plan.tiles, plan.splits, plan.sharers, make);
   return true;
 }
 
@@ -177,21 +176,21 @@ void run_pass(const iteration& whole, const Pass& work, bool is_empty) {
   space.copy_from(whole);
   if (!fits_launch(space)) return gpu::run_in_halves(space, work, is_empty);
   const track_bytes bytes = bytes_of_pass<typename Pass::sinks_type, typename Pass::leaves_type>.of;
-  if constexpr (Pass::may_walk) {
-    if (!is_empty && gpu::try_walk(space, work, bytes)) return;
+  if constexpr (may_have_pairs<Pass>) {
+    if (!is_empty && gpu::try_pairs(space, work)) return;
   }
   if constexpr (Pass::may_be_tiled) {
     if (!is_empty && gpu::try_tiled_pass(space, work, bytes)) return;
   }
   const fold_plan plan = plan_folds(space, bytes, Pass::grain, is_empty);
-  gpu::launch_planned(
-      space, work, plan, [&](const Pass& moved, const iteration& planned, const handover& relay) {
-        const void* addresses[Pass::tracks] = {};
-        moved.list_addresses(addresses);
-        const bool in_packs =
-            Pass::is_linear && folds_in_packs(planned, plan, bytes, addresses, Pass::lanes);
-        return fold_traversal<Pass>(moved, planned, plan, in_packs, relay);
-      });
+  const auto make = [&](const Pass& moved, const iteration& planned, const handover& relay) {
+    const void* addresses[Pass::tracks] = {};
+    moved.list_addresses(addresses);
+    const bool in_packs =
+        Pass::is_linear && folds_in_packs(planned, plan, bytes, addresses, Pass::lanes);
+    return fold_traversal<Pass>(moved, planned, plan, in_packs, relay);
+  };
+  gpu::launch_folds(space, work, plan.tiles(), plan.splits, plan.members, make);
 }
 
 }  // namespace gpu

@@ -12,6 +12,49 @@
 
 namespace weft::detail::gpu {
 
+/// The axes of an iteration that fits one launch.
+template <int Tracks>
+class axis_table {
+ public:
+  /// Most passes have two axes at most, and read none of these last bytes.
+  static constexpr std::size_t unused_bytes =
+      (max_rank - 2) * (sizeof(fast_divisor) + Tracks * sizeof(int));
+
+  explicit axis_table(const iteration& space) {
+    for (int axis = 0; axis < space.rank(); ++axis) {
+      axes_[axis].extent = fast_divisor(space.extent(axis));
+      for (int track = 0; track < Tracks; ++track) {
+        axes_[axis].strides[track] = static_cast<int>(space.strides(axis)[track]);
+      }
+    }
+  }
+
+  WEFT_HD std::uint32_t extent(int axis) const { return axes_[axis].extent.divisor(); }
+  WEFT_HD const int* strides(int axis) const { return axes_[axis].strides; }
+
+  /// Adds the offsets of `index` along `axis`.
+  __device__ __forceinline__ void step(int* at, int index, int axis) const {
+#pragma unroll
+    for (int track = 0; track < Tracks; ++track) at[track] += index * axes_[axis].strides[track];
+  }
+
+  /// Adds the offsets of `index`, which counts through the axes from `first` up to `last`.
+  __device__ __forceinline__ void move(int* at, std::uint32_t index, int first, int last) const {
+#pragma unroll 1
+    for (int axis = first; axis < last; ++axis) {
+      step(at, static_cast<int>(axes_[axis].extent.take_digit(index)), axis);
+    }
+  }
+
+ private:
+  struct axis_steps {
+    fast_divisor extent;
+    int strides[Tracks];
+  };
+
+  axis_steps axes_[max_rank] = {};
+};
+
 /// Follows a `fold_plan`. Without a handover, the states of split `s` go `s * results` places
 /// further on.
 template <class Pass>
@@ -37,26 +80,18 @@ struct fold_traversal {
         rank(space.rank()),
         is_packed(in_packs),
         is_short(plan.results_a_thread > 1),
-        is_early(starts_early(plan.tiles() * plan.splits)) {
-    for (int axis = 0; axis < rank; ++axis) {
-      axes[axis].extent = fast_divisor(space.extent(axis));
-      for (int track = 0; track < tracks; ++track) {
-        axes[axis].strides[track] = static_cast<int>(space.strides(axis)[track]);
-      }
-    }
+        is_early(starts_early(plan.tiles() * plan.splits)),
+        axes(space) {
     for (int track = 0; track < tracks; ++track) {
-      across[track] = reduced_rank > 0 ? axes[0].strides[track] : 0;
+      across[track] = reduced_rank > 0 ? axes.strides(0)[track] : 0;
       step[track] = across[track] * spread;
     }
   }
 
-  /// A thread's part in a result: its packs are `members` apart, from `pack` up to `end`.
-  struct duty {
-    std::uint32_t member, result, split, pack, end;
-    bool is_active;
-  };
-
-  __device__ __forceinline__ duty find_duty() const {
+  __device__ __forceinline__ void run() const {
+    if constexpr (Pass::short_results > 1) {
+      if (is_short) return run_short();
+    }
     std::uint32_t group = threadIdx.x;
     const std::uint32_t beside = adjacent.take_digit(group);
     const std::uint32_t member = members.take_digit(group);
@@ -64,40 +99,29 @@ struct fold_traversal {
     const std::uint32_t result =
         (tiles.take_digit(split) * groups + group) * adjacent.divisor() + beside;
     const bool is_active = group < groups && result < results;
-    const std::uint32_t pack = split * packs_a_split;
+
+    int base[tracks] = {};
+    axes.move(base, is_active ? result : 0, reduced_rank, rank);
+    std::uint32_t pack = split * packs_a_split;
     const std::uint32_t end =
         !is_active ? 0 : (packs - pack < packs_a_split ? packs : pack + packs_a_split);
-    return {member, is_active ? result : 0, split, pack + member, end, is_active};
-  }
-
-  /// `base` has the tracks of the result.
-  __device__ __forceinline__ void finish(const states& total, const duty& mine,
-                                         const int* base) const {
-    const int64_t offset = base[0] + (relay.letters == nullptr ? int64_t{mine.split} * results : 0);
-    const membership place{mine.member, members.divisor(), adjacent.divisor()};
-    work.template finish<members_are::planned>(
-        total, {place, mine.is_active, mine.result, mine.split, offset, base}, relay);
-  }
-
-  __device__ __forceinline__ void run() const {
-    if constexpr (Pass::short_results > 1) {
-      if (is_short) return run_short();
-    }
-    const duty mine = find_duty();
-    int base[tracks] = {};
-    move(base, mine.result, reduced_rank, rank);
+    pack += member;
     states total = work.identity();
 #pragma unroll 1
-    for (std::uint32_t pack = mine.pack; pack < mine.end;) {
+    while (pack < end) {
       states recent = work.identity();
 #pragma unroll 1
-      for (int round = 0; round < sequential_rounds && pack < mine.end; ++round) {
-        recent = work.combine(recent, take_round(base, pack, mine.end));
+      for (int round = 0; round < sequential_rounds && pack < end; ++round) {
+        recent = work.combine(recent, take_round(base, pack, end));
         pack += Pass::packs * members.divisor();
       }
       total = work.combine(total, recent);
     }
-    finish(total, mine, base);
+    const int64_t offset = base[0] + (relay.letters == nullptr ? int64_t{split} * results : 0);
+    work.template finish<members_are::planned>(
+        total,
+        {{member, members.divisor(), adjacent.divisor()}, is_active, result, split, offset, base},
+        relay);
   }
 
   /// Takes several results of one pack each, and loads them all before it uses any.
@@ -109,7 +133,7 @@ struct fold_traversal {
     typename Pass::values values[items][Pass::lanes];
 #pragma unroll
     for (std::uint32_t item = 0; item < items; ++item) {
-      move(at[item], min(first + item * block_threads, results - 1), reduced_rank, rank);
+      axes.move(at[item], min(first + item * block_threads, results - 1), reduced_rank, rank);
     }
 #pragma unroll
     for (std::uint32_t item = 0; item < items; ++item) {
@@ -120,16 +144,6 @@ struct fold_traversal {
       const states total =
           work.combine(work.identity(), work.take(values[item], at[item], step, place));
       if (first + item * block_threads < results) work.write(total, at[item][0], at[item]);
-    }
-  }
-
-  /// Adds the offsets of `index`, which counts through the axes from `first` up to `last`.
-  __device__ __forceinline__ void move(int* at, std::uint32_t index, int first, int last) const {
-#pragma unroll 1
-    for (int axis = first; axis < last; ++axis) {
-      const auto digit = static_cast<int>(axes[axis].extent.take_digit(index));
-#pragma unroll
-      for (int track = 0; track < tracks; ++track) at[track] += digit * axes[axis].strides[track];
     }
   }
 
@@ -149,7 +163,7 @@ struct fold_traversal {
       if (reduced_rank > 1) {
         std::uint32_t row = index;
         index = packs_a_row.take_digit(row);
-        move(at[item], row, 1, reduced_rank);
+        axes.move(at[item], row, 1, reduced_rank);
       }
       const std::uint32_t gap = index & static_cast<std::uint32_t>(spread - 1);
       const auto column = static_cast<int>((index - gap) * Pass::lanes + gap);
@@ -178,11 +192,6 @@ struct fold_traversal {
     return sum;
   }
 
-  struct axis_steps {
-    fast_divisor extent;
-    int strides[tracks];
-  };
-
   Pass work;
   handover relay;
   fast_divisor adjacent;
@@ -203,15 +212,15 @@ struct fold_traversal {
   /// From one column to the next, and from one lane to the next.
   int across[tracks];
   int step[tracks];
-  axis_steps axes[max_rank] = {};
+  axis_table<tracks> axes;
 };
 
 /// CUB has no form for this: it reduces one range, or spends a block on each of several.
 template <class Traversal>
 __global__ void __launch_bounds__(block_threads)
     fold_kernel(const __grid_constant__ Traversal traversal) {
-  constexpr std::size_t unused_axes = sizeof(traversal.axes) - 2 * sizeof(traversal.axes[0]);
-  if (traversal.is_early) await_earlier_kernels<sizeof(Traversal) - unused_axes>(&traversal);
+  constexpr std::size_t used = sizeof(Traversal) - decltype(Traversal::axes)::unused_bytes;
+  if (traversal.is_early) await_earlier_kernels<used>(&traversal);
   traversal.run();
 }
 

@@ -57,39 +57,28 @@ __device__ __forceinline__ State shuffle_down(State state, std::uint32_t distanc
   return state;
 }
 
-/// Room for a piece of a state for each thread of the block.
-template <std::size_t Words>
-__device__ __forceinline__ auto* shared_pieces() {
-  __shared__ std::uint32_t pieces[Words][block_threads];
-  return pieces;
+/// The state of thread `partner`, for one that `receives`. That thread must be one that `sends`,
+/// and the whole block must call this.
+template <class State>
+__device__ __forceinline__ State state_of(std::uint32_t partner, State own, bool sends,
+                                          bool receives) {
+  __shared__ State states[block_threads];
+  if (sends) states[threadIdx.x] = own;
+  __syncthreads();
+  return receives ? states[partner] : own;
 }
 
-/// The state of thread `partner`, for one that `receives`. That thread must be one that `sends`,
-/// and the whole block must call this. A large state goes in pieces.
-template <class State>
-__device__ __forceinline__ State state_of(std::uint32_t partner, State state, bool sends,
-                                          bool receives) {
-  constexpr std::size_t count = (sizeof(State) + 3) / 4;
-  constexpr std::size_t most = tuning::folds::shared_state_bytes / 4;
-  constexpr std::size_t piece = count < most ? count : most;
-  auto* const pieces = gpu::shared_pieces<piece>();
-  std::uint32_t words[count] = {};
-  memcpy(words, &state, sizeof(State));
-#pragma unroll
-  for (std::size_t first = 0; first < count; first += piece) {
-    if (first > 0) __syncthreads();
-#pragma unroll
-    for (std::size_t k = 0; k < piece; ++k) {
-      if (sends && first + k < count) pieces[k][threadIdx.x] = words[first + k];
-    }
-    __syncthreads();
-#pragma unroll
-    for (std::size_t k = 0; k < piece; ++k) {
-      if (receives && first + k < count) words[first + k] = pieces[k][partner];
-    }
-  }
-  memcpy(&state, words, sizeof(State));
-  return state;
+/// Beyond this, a state for each thread would take the shared memory of several blocks.
+inline constexpr std::size_t most_shared_state = 32;
+
+/// A large state goes a member at a time, and members of one type take turns in the same memory.
+template <std::size_t... Ks, class... States>
+  requires(sizeof(tuple<States...>) > most_shared_state)
+__device__ __forceinline__ tuple<States...> state_of(
+    std::uint32_t partner, slots<std::index_sequence<Ks...>, States...> own, bool sends,
+    bool receives) {
+  ((__syncthreads(), item_at<Ks>(own) = state_of(partner, item_at<Ks>(own), sends, receives)), ...);
+  return own;
 }
 
 /// Combines the members' states as a tree, for member 0. The whole block must call it.
@@ -164,7 +153,6 @@ struct feeder<store_sink<Node, Ts...>, First> {
     for (int lane = 0; lane < int{Lanes}; ++lane) {
       results[lane] = walker<Node, First>::at(sink.node, values[lane]);
     }
-    if (sink.is_idle) place.left = 0;
     write_all(results, at, step, place, std::index_sequence_for<Ts...>{});
   }
 

@@ -83,9 +83,6 @@ struct pass<slots<std::index_sequence<Ss...>, Sinks...>,
   static constexpr bool may_be_tiled = (is_windowed || (sizeof...(Leaves) > 4 && lanes <= 4)) &&
                                        (needs_of<leaves_type> & needs_table) == 0;
   static constexpr int short_results = packs > 1 && sizeof...(Leaves) <= 2 ? 4 : packs;
-  /// Whether its operands may all be broadcast, as those of a sum over pairs are.
-  static constexpr bool may_walk = is_linear && !stores && sizeof...(Leaves) > 1 &&
-                                   sizeof...(Leaves) <= tuning::walks::most_operands;
   static constexpr fold_grain grain{lanes, packs, stores, short_results};
 
   pass(const sinks_type& sinks, const leaves_type& sources)
@@ -193,6 +190,10 @@ struct pass<slots<std::index_sequence<Ss...>, Sinks...>,
       constexpr auto number = static_cast<std::size_t>(start_of<S, int{Sinks::folds}...>);
       item_at<number>(taken) = item_at<S>(feeders).take(from, at + own, step + own, place);
     } else {
+      // Only folds along axes can make a store wait for another pass.
+      if constexpr (((Sinks::folds && Sinks::tracks > 0) || ...)) {
+        if (item_at<S>(feeders).sink.is_idle) return;
+      }
       item_at<S>(feeders).take(from, at + own, step + own, place);
     }
   }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include <weft/kernels/host/point/workspace.hpp>
@@ -19,11 +20,12 @@ class fold_feeder {
   fold_feeder(workspace& block, const host_fold_plan& plan, const fold_needs& needs)
       : block_(block),
         plan_(plan),
-        tile_(plan.tiles_values ? block.new_tile(static_cast<int>(needs.tile_bytes())) : nullptr),
-        parts_(block, plan, tile_, needs.value_bytes) {}
+        tile_(plan.tiles_values ? block.new_tile(static_cast<int>(needs.tile_bytes())) : nullptr) {
+    if (needs.parts > 0) parts_.emplace(block, plan, tile_, needs.value_bytes);
+  }
 
   void feed(const fold_port& port, std::byte* states) {
-    if (port.is_part) return parts_.feed(port, states);
+    if (parts_ && port.is_part) return parts_->feed(port, states);
     const input_rows* const own = block_.inputs() + port.first_input;
     const block b = block_.block_of(port.functions->positional ? port.track : 0);
     const int64_t size = port.functions->value_size;
@@ -117,7 +119,7 @@ class fold_feeder {
   workspace& block_;
   const host_fold_plan& plan_;
   std::byte* tile_;
-  parts_feeder parts_;
+  std::optional<parts_feeder> parts_;
   alignas(line_bytes) std::byte lanes_[fold_lane_bytes];
   input_rows inputs_[max_tracks];
 };
