@@ -165,7 +165,8 @@ class stored_item<Space, Form, slots<std::index_sequence<Ks...>, layout<Ts, Rank
   const auto& shape() const { return this->template array_at<0>().shape(); }
 
   store_sink<typename Form::node_type, Ts...> sink(fuse_turn now) const {
-    return {this->form().node, {this->template array_at<Ks>().to()...}, !now.is_last};
+    return {this->form().node,
+            {(now.is_last ? this->template array_at<Ks>().to() : destination{})...}};
   }
 
   /// Checks the item against the pass's `whole` shape, and returns the GPU that it shares.
@@ -199,13 +200,13 @@ class folded_item<Space, Form, slots<std::index_sequence<Ks...>, layout<Ts, Rank
   auto part(const Node& node, fuse_turn now) const {
     auto converted = detail::converted_node<typename Fold::value_type>(node);
     return fold_sink<T, Fold, decltype(converted), Placed>{
-        converted, item_at<K>(folds_), this->template array_at<K>().data(), kept() != now.kept};
+        converted, item_at<K>(folds_),
+        kept() == now.kept ? this->template array_at<K>().data() : nullptr};
   }
 
   template <class... Parts>
   auto parted(const Parts&... parts) const {
-    return parted_sink<node_type, Parts...>{
-        this->form().node, {{parts}...}, (parts.is_idle && ...)};
+    return parted_sink<node_type, Parts...>{this->form().node, {{parts}...}};
   }
 
  public:

@@ -6,7 +6,7 @@
 // first destination moves to the front.
 //
 // The folds of a pass all reduce the same axes. Where those of a `fuse` differ it runs the same
-// code once for each set of axes, and the sinks whose turn it is not are idle: they write nothing.
+// code once for each set of axes, and the sinks whose turn it is not are idle: they point nowhere.
 #pragma once
 
 #include <algorithm>
@@ -38,7 +38,8 @@ struct store_sink {
 
   Node node;
   destination outs[sizeof...(Ts)];
-  bool is_idle = false;
+
+  WEFT_HD bool is_idle() const { return outs[0].data == nullptr; }
 };
 
 /// Combines the values along the reduced axes. A `Fold` has a `value_type` that it takes, a `state`
@@ -57,7 +58,8 @@ struct fold_sink {
   Node node;
   Fold fold;
   T* out;
-  bool is_idle = false;
+
+  WEFT_HD bool is_idle() const { return out == nullptr; }
 };
 
 /// Reduces a bundle or `outputs`. Each element of a value is the one input of its own part, a
@@ -72,8 +74,8 @@ struct parted_sink {
 
   Node node;
   tuple<Parts...> parts;
-  /// Like each of its parts.
-  bool is_idle = false;
+
+  bool is_idle() const { return item_at<0>(parts).is_idle(); }
 };
 
 /// The state of a positional fold.

@@ -118,9 +118,13 @@ void launch_folds(const iteration& space, const Pass& work, int64_t tiles, int64
 
 /// Launches a sum over pairs, if the pass is one.
 template <class Pass>
-bool try_pairs(iteration& space, const Pass& work) {
+bool try_pairs(const iteration& whole, const Pass& work) {
+  if (whole.rank() < 2) return false;
+  iteration_for<Pass::tracks> space;
+  space.copy_from(whole);
   if (!find_pairs(space, track_count<typename Pass::leaves_type>)) return false;
   const pair_plan plan = plan_pairs(space, pair_traversal<Pass>::room);
+  if (!plan.repays_staging()) return false;
   const auto make = [&](const Pass& moved, const iteration& planned, const handover& relay) {
     return pair_traversal<Pass>(moved, planned, plan, relay);
   };

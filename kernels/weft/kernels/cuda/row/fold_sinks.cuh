@@ -57,29 +57,46 @@ __device__ __forceinline__ State shuffle_down(State state, std::uint32_t distanc
   return state;
 }
 
-/// The state of thread `partner`, for one that `receives`. That thread must be one that `sends`,
-/// and the whole block must call this.
-template <class State>
-__device__ __forceinline__ State state_of(std::uint32_t partner, State own, bool sends,
-                                          bool receives) {
-  __shared__ State states[block_threads];
-  if (sends) states[threadIdx.x] = own;
-  __syncthreads();
-  return receives ? states[partner] : own;
-}
-
 /// Beyond this, a state for each thread would take the shared memory of several blocks.
 inline constexpr std::size_t most_shared_state = 32;
 
-/// A large state goes a member at a time, and members of one type take turns in the same memory.
-template <std::size_t... Ks, class... States>
-  requires(sizeof(tuple<States...>) > most_shared_state)
-__device__ __forceinline__ tuple<States...> state_of(
-    std::uint32_t partner, slots<std::index_sequence<Ks...>, States...> own, bool sends,
-    bool receives) {
-  ((__syncthreads(), item_at<Ks>(own) = state_of(partner, item_at<Ks>(own), sends, receives)), ...);
-  return own;
-}
+/// One round in which threads pass states to others. The whole block must take part.
+struct exchange {
+  bool sends;
+  /// Whether it gets the state of `partner`, which must be a thread that sends.
+  bool receives;
+  std::uint32_t partner;
+
+  /// Sends `own`, and calls `use` on what it receives.
+  template <class State, class Use>
+  __device__ __forceinline__ void pass_on(const State& own, const Use& use) const {
+    State* const states = shared<State>();
+    if (sends) states[threadIdx.x] = own;
+    __syncthreads();
+    if (receives) use(states[partner]);
+  }
+
+  /// A large state goes a member at a time, and members of one type take turns in the same memory.
+  template <std::size_t... Ks, class... States, class Use>
+    requires(sizeof(tuple<States...>) > most_shared_state)
+  __device__ __forceinline__ void pass_on(const slots<std::index_sequence<Ks...>, States...>& own,
+                                          const Use& use) const {
+    tuple<States...> other = own;
+    const auto pass_member = [&]<class Member>(Member& member) {
+      __syncthreads();
+      pass_on(member, [&](const Member& received) { member = received; });
+    };
+    (pass_member(item_at<Ks>(other)), ...);
+    if (receives) use(other);
+  }
+
+ private:
+  template <class State>
+  static __device__ __forceinline__ State* shared() {
+    __shared__ State states[block_threads];
+    return states;
+  }
+};
 
 /// Combines the members' states as a tree, for member 0. The whole block must call it.
 ///
@@ -110,8 +127,8 @@ __device__ __forceinline__ State combine_members(State state, membership place,
     // Threads that fill up the last group have no partner.
     const std::uint32_t partner = threadIdx.x + half * place.distance;
     const bool receives = leads && place.member + half < place.members && partner < block_threads;
-    const State other = gpu::state_of(partner, state, sends, receives);
-    if (receives) state = combine(state, other);
+    exchange{sends, receives, partner}.pass_on(
+        state, [&](const State& other) { state = combine(state, other); });
     place.members = half;
   }
   return state;
@@ -134,6 +151,7 @@ struct feeder<store_sink<Node, Ts...>, First> {
   store_sink<Node, Ts...> sink;
 
   void advance(int64_t /*results*/, const int64_t* own) {
+    if (sink.is_idle()) return;
     for (int k = 0; k < sink.tracks; ++k) {
       sink.outs[k].data =
           static_cast<std::byte*>(sink.outs[k].data) + own[k] * sink.bytes_written[k];
@@ -195,7 +213,7 @@ struct feeder<fold_sink<T, Fold, Node, Placed>, First> {
   void advance(int64_t results, [[maybe_unused]] const int64_t* own) {
     if (partials != nullptr) {
       partials += results;
-    } else if (!sink.is_idle) {
+    } else if (!sink.is_idle()) {
       sink.out += Placed ? own[0] : results;
     }
     if constexpr (Fold::positional) first_position += own[0];
@@ -204,7 +222,7 @@ struct feeder<fold_sink<T, Fold, Node, Placed>, First> {
   /// Calls `visit(feeder, track)`, with the track that its results follow. `own` is the sink's.
   template <class Visit>
   void for_each_fold(int own, const Visit& visit) {
-    if (!sink.is_idle) visit(*this, Placed && partials == nullptr ? own : 0);
+    if (!sink.is_idle()) visit(*this, Placed && partials == nullptr ? own : 0);
   }
 
   void list_addresses(const void** /*own*/) const {}
@@ -237,7 +255,7 @@ struct feeder<fold_sink<T, Fold, Node, Placed>, First> {
                                         [[maybe_unused]] const int* own) const {
     if (partials != nullptr) {
       partials[offset] = total;
-    } else if (!sink.is_idle) {
+    } else if (!sink.is_idle()) {
       if constexpr (Placed) offset = own[0];
       to_cuda_t<T>* const out = reinterpret_cast<to_cuda_t<T>*>(sink.out) + offset;
       *out = convert<to_cuda_t<T>>(sink.fold.finish(total));

@@ -18,10 +18,12 @@ struct pair_tuning {
   /// A thread's terms, beside which combining its state costs little. A small pass has fewer, so
   /// as to occupy the GPU, and a large one more.
   static constexpr std::int64_t terms_a_thread = 16;
-  static constexpr std::int64_t fewest_threads = 1 << 16;
+  static constexpr std::int64_t fewest_threads = 1 << 15;
   static constexpr std::int64_t most_threads = 1 << 19;
-  /// In a large pass so many threads share a line at most, so that a stage serves several lines.
-  static constexpr std::int64_t most_members = 32;
+  /// With more threads than `one_wave`, at most so many share a line, so that each has many terms
+  /// between the barriers of a stage. With 32, an N-body force takes a fifth longer.
+  static constexpr std::int64_t one_wave = 1 << 16;
+  static constexpr std::int64_t most_members = 8;
   /// The most shared memory for a stage, which leaves room for four blocks and their caches.
   static constexpr int stage_bytes = 24 << 10;
 };
@@ -47,6 +49,9 @@ struct pair_plan {
   int64_t tiles;
   int64_t splits;
   int64_t sharers;
+
+  /// Otherwise each stage serves one line, and a thread waits for one load after another.
+  bool repays_staging() const { return members < block_threads || columns_a_part <= stage; }
 };
 
 /// Moves the columns and the lines of a sum over pairs to the front, if `space` has such axes.
@@ -90,7 +95,7 @@ inline pair_plan plan_pairs(iteration& space, int64_t room) {
   const int64_t threads = std::clamp(busy, pair_tuning::fewest_threads, pair_tuning::most_threads);
   const int64_t wanted = std::clamp<int64_t>(threads / (space.count() / columns), 1, columns);
   plan.members = std::min(power_of_two_from(wanted),
-                          busy > pair_tuning::fewest_threads ? pair_tuning::most_members : room);
+                          busy > pair_tuning::one_wave ? pair_tuning::most_members : room);
   plan.members = std::max(plan.members, block_threads / power_of_two_from(lines));
   plan.line_tiles = divide_up(lines, block_threads / plan.members);
   plan.stage = std::min(room, pairs_in_turn * plan.members);

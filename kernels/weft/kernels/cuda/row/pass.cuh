@@ -192,7 +192,7 @@ struct pass<slots<std::index_sequence<Ss...>, Sinks...>,
     } else {
       // Only folds along axes can make a store wait for another pass.
       if constexpr (((Sinks::folds && Sinks::tracks > 0) || ...)) {
-        if (item_at<S>(feeders).sink.is_idle) return;
+        if (item_at<S>(feeders).sink.is_idle()) return;
       }
       item_at<S>(feeders).take(from, at + own, step + own, place);
     }

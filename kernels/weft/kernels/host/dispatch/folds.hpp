@@ -133,7 +133,7 @@ template <class T, class Fold, class Node, bool Placed, class Leaves>
   requires has_windows<Leaves>
 auto fed_by_rows(const fold_sink<T, Fold, Node, Placed>& sink, const Leaves& leaves) {
   return fed_sink<fold_sink<T, Fold, input_node<typename Node::value_type>, Placed>,
-                  tuple<computed_leaf<Node, Leaves>>>{{{}, sink.fold, sink.out, sink.is_idle},
+                  tuple<computed_leaf<Node, Leaves>>>{{{}, sink.fold, sink.out},
                                                       {{{sink.node, leaves, {}}}}};
 }
 
@@ -146,7 +146,7 @@ void run_folds(iteration& space, track_bytes bytes,
       {{item_at<Ss>(sinks), leaves}}...};
   sink_ports<folds, (0 + ... + !Sinks::folds), (0 + ... + (Sinks::folds ? 0 : Sinks::tracks))>
       ports;
-  ((item_at<Ss>(sinks).is_idle
+  ((item_at<Ss>(sinks).is_idle()
         ? void()
         : item_at<Ss>(loops).add_to(ports, leaf_track<start_of<Ss, Sinks::inputs...>, Leaves>,
                                     [](int k) { return sink_track<Ss, Leaves, Sinks...> + k; })),
