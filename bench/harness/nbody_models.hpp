@@ -1,6 +1,8 @@
 // Leapfrog steps of bodies that all attract each other, in two forms, for both spaces.
 #pragma once
 
+#include <weft/reduce/bundles.hpp>
+
 #include "harness/model_states.hpp"
 
 namespace bench::models {
