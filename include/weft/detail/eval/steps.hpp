@@ -1,6 +1,7 @@
 // Taking the steps of `iterate`: the checks, and the loop of one step a pass.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -59,8 +60,9 @@ class stepper<Space, steps_job<Call, slots<std::index_sequence<Fs...>, Fields...
     const auto owners = job_.template make_spares<Space>(feeds_back);
     if (!feeds_back) (copy_rim<Fs>(), ...);
     const int64_t stride = stays_in_registers && !feeds_back ? job_.steps.count : 1;
-    int from = 0;
-    for (int64_t done = 0; done < job_.steps.count; done += stride) {
+    const int64_t taken = feeds_back ? 0 : take_two_steps_if_odd();
+    int from = taken > 0 ? 1 : 0;
+    for (int64_t done = taken; done < job_.steps.count; done += stride) {
       pass(from, done, stride);
       from = 1 - from;
       if (from == 1 && (feeds_back || done + stride == job_.steps.count)) {
@@ -73,8 +75,43 @@ class stepper<Space, steps_job<Call, slots<std::index_sequence<Fs...>, Fields...
  private:
   static constexpr bool stays_in_registers = !job_type::has_neighbours;
 
-  /// Up to this many elements, one copy of a whole field is quicker than one for each end.
-  static constexpr int64_t most_copied_for_a_rim = 1 << 17;
+  /// Whether one copy of the whole of field `F` is quicker than one for each end of its rim.
+  template <std::size_t F>
+  bool is_mostly_rim() const {
+    // On the GPU each copy is a launch. On the host it is planned, and its rows may be short.
+    constexpr int64_t few_on_gpu = 1 << 17, few_on_host = 1 << 12, rim_cost = 8;
+    const int64_t points = element_count(job_.shape);
+    const point_range<Rank> range = item_at<F>(job_.fields).with_rim(job_.points());
+    int64_t all = 1;
+    for (int axis = 0; axis < range.rank; ++axis) all *= range.extent(axis);
+    if (all == points) return false;
+    return std::same_as<Space, host> ? all <= few_on_host + rim_cost * (all - points)
+                                     : points <= few_on_gpu;
+  }
+
+  /// An odd count would end in the spare, and take a copy more. A small state on the host gets to
+  /// the spare in two steps instead, by way of a second one. Returns the steps that it took.
+  int64_t take_two_steps_if_odd() {
+    if constexpr (std::same_as<Space, host> && !stays_in_registers) {
+      if (job_.steps.count % 2 == 0 || job_.steps.count == 1 ||
+          element_count(job_.shape) > cpu::most_bytes_with_two_spares / job_type::bytes ||
+          (is_mostly_rim<Fs>() || ...)) {
+        return 0;
+      }
+      job_type detour = job_;
+      const auto owners = detour.template make_spares<Space>(false);
+      const stepper by_second(detour, internal_t{});
+      (by_second.template copy_rim<Fs>(), ...);
+      by_second.pass(0, 0, 1);
+      ((item_at<Fs>(detour.fields).copies[0] = item_at<Fs>(job_.fields).copies[1]), ...);
+      by_second.pass(1, 1, 1);
+      return 2;
+    } else {
+      return 0;
+    }
+  }
+
+  stepper(job_type& checked, internal_t) : job_(checked) {}
 
   template <std::size_t F>
   auto whole() const {
@@ -133,7 +170,7 @@ class stepper<Space, steps_job<Call, slots<std::index_sequence<Fs...>, Fields...
       const int axis = end / 2;
       const int side = end % 2;
       if (field.rim(axis, side) == 0 || job_.steps.is_open(axis, side)) continue;
-      if (element_count(job_.shape) <= most_copied_for_a_rim) return copy<F>(0, all);
+      if (is_mostly_rim<F>()) return copy<F>(0, all);
       point_range<Rank> slab = all;
       (side == 0 ? slab.last : slab.first)[axis] = side * job_.shape[axis];
       copy<F>(0, slab);

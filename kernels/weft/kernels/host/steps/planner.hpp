@@ -9,6 +9,7 @@
 
 #include <weft/kernels/host/steps/plan.hpp>
 #include <weft/kernels/host/threads.hpp>
+#include <weft/runtime/host_pool.hpp>
 
 #ifdef __linux__
 #include <unistd.h>
@@ -57,6 +58,9 @@ inline double repeated_share(const steps_grid& grid, const tile_plan& plan) {
 /// that tiles cost it.
 inline constexpr double most_repeated_share = 0.04;
 
+/// Up to this size, one step a pass takes a second spare so as to end an odd count in the state.
+inline constexpr int64_t most_bytes_with_two_spares = 8 << 20;
+
 /// The time of a step. The unit is a step of a quick function, such as five points, in a core's own
 /// cache.
 class step_times {
@@ -67,11 +71,15 @@ class step_times {
   /// One step a pass, through a new copy of the state.
   double plain() const {
     const int64_t row = row_points + (grid_.pads_rows ? border_points * grid_.radius[2] : 0);
-    const double rows = grid_.lies_in_rows ? share(row, grid_.shape[2]) : 0;
+    const int64_t plane = grid_.shape[grid_.rank == 3 ? 1 : 0] * grid_.shape[2];
+    const double rows = (grid_.lies_in_rows ? share(row, grid_.shape[2]) : 0) +
+                        (grid_.pads_rows ? share(plane_border_points, plane) : 0);
     const double step = stays_in(machine_.threads * machine_.own_cache) ? 1
                         : stays_in(machine_.shared_cache)               ? shared_step
                                                                         : 1 + pass() / 2;
-    return step + rows + first_touch(bytes_) + share(grid_.steps % 2, grid_.steps) * pass();
+    const bool copies_back =
+        grid_.steps % 2 != 0 && (grid_.steps == 1 || bytes_ > most_bytes_with_two_spares);
+    return step + rows + first_touch(bytes_) + share(int{copies_back}, grid_.steps) * pass();
   }
 
   double tiled(const tile_plan& plan) const {
@@ -109,7 +117,9 @@ class step_times {
   static constexpr int64_t band_points = 600;
   /// The ends of a row, for each unit of the radius: filled in a buffer, or computed as borders.
   static constexpr int64_t end_points = 10;
-  static constexpr int64_t border_points = 60;
+  static constexpr int64_t border_points = 80;
+  /// Setting up the four borders of a plane.
+  static constexpr int64_t plane_border_points = 1500;
   /// Copying element by element, over copying rows.
   static constexpr double strided_copy = 4;
 
@@ -140,10 +150,13 @@ class step_times {
     return in_memory * std::sqrt(static_cast<double>(machine_.threads));
   }
 
-  /// The page faults of new memory, spread over the steps.
+  /// Bringing other memory into the cache, or the page faults of more than the pool keeps, spread
+  /// over the steps.
   double first_touch(int64_t bytes) const {
     constexpr double faults = 4;
-    return std::max(faults, pass()) * share(bytes, bytes_) / static_cast<double>(grid_.steps);
+    constexpr double misses = 1.5;
+    const double cost = bytes <= int64_t{host_pool::usual_allowance} ? misses : faults;
+    return std::max(cost, pass()) * share(bytes, bytes_) / static_cast<double>(grid_.steps);
   }
 
   const steps_grid& grid_;
@@ -203,7 +216,8 @@ class plan_search {
 /// The quickest plan, or none if one step a pass is as quick.
 inline std::optional<tile_plan> plan_tiles(const steps_grid& grid, const steps_machine& machine) {
   // Planning takes microseconds, which would show beside fewer calls of the function than these.
-  constexpr int64_t fewest_calls = 1 << 19;
+  // The borders of one step a pass take as long.
+  const int64_t fewest_calls = grid.pads_rows ? 1 << 10 : 1 << 17;
   if (grid.points(0).count() < fewest_calls / grid.steps) return std::nullopt;
   plan_search search(grid, machine);
   for (const int64_t most : {1, 2, 3, 4, 6, 8, 12, 16, 24, 32}) {
