@@ -114,6 +114,10 @@ void check_systems(unsigned seed, int count) {
       const auto lower = lay(0), diagonal = lay(1), upper = lay(2), b = lay(3);
       const auto x = values(solved<Cyclic>(lower.view, diagonal.view, upper.view, b.view, c.axis));
       REQUIRE(backward_error(s, x, c, Cyclic) < 8);
+      if constexpr (Cyclic && std::same_as<T, double>) {
+        REQUIRE(values(solved<true>(-lower.view, -diagonal.view, -upper.view, -b.view, c.axis)) ==
+                x);
+      }
       solved<Cyclic>(lower.view, diagonal.view, upper.view, b.view, into(b.view), c.axis);
       REQUIRE(values(b.view) == x);
       if (is_large) break;
@@ -229,5 +233,22 @@ TEST_CASE("solve_tridiagonal names a bad axis or shape, and gives nothing for em
   CHECK(solve_tridiagonal(none, none, none, none).shape() == none.shape());
   CHECK(solve_tridiagonal(none, none, none, none, 0, cyclic).size() == 0);
 }
+
+#ifdef __CUDACC__
+TEST_CASE("blocks take several groups of lines, to bound their scratch" *
+          doctest::test_suite("huge")) {
+  const auto line = from_values(list<double>{-1, 3, -1}, indices{3, 1});
+  for (const int axis : {0, 1}) {
+    const int64_t lines = 50'001, n = 601;
+    const indices shape = axis == 0 ? indices{n, lines} : indices{lines, n};
+    // Each line has its own constant for a solution.
+    array_of<double> wanted =
+        reshape(arange<double>(lines), axis == 0 ? indices{1, -1} : indices{-1, 1});
+    array_of<double> x = broadcast_to(wanted, shape);
+    solve_tridiagonal(line(0, _), line(1, _), line(2, _), x, axis, cyclic, into(x));
+    CHECK(item(max(abs(x - wanted))) < 1e-10);
+  }
+}
+#endif
 
 }  // namespace tridiagonal_tests

@@ -24,12 +24,12 @@ struct line_case {
   }
 };
 
-/// Short lines, lines of many tiles, more groups than a GPU has blocks, and `count` random cases.
+/// Short lines, lines of many tiles, enough to fill a GPU's widest tiles, and `count` random cases.
 inline std::vector<line_case> line_cases(scrambler& random, int count) {
   std::vector<line_case> cases{{{1}, 0},       {{2}, 0},       {{40, 3}, 1},   {{4, 33}, 0},
                                {{5, 1}, 1},    {{3001}, 0},    {{3, 1100}, 1}, {{1100, 3}, 0},
                                {{37, 530}, 1}, {{70, 600}, 0}, {{9, 70, 2}, 1}};
-  if (on_device) cases.insert(cases.end(), {{{35'000, 37}, 1}, {{11, 140'000}, 0}});
+  if (on_device) cases.insert(cases.end(), {{{8500, 70}, 1}, {{11, 35'000}, 0}});
   for (; count > 0; --count) {
     const indices shape = random.shape(random.between(1, 4), 3000);
     cases.push_back({shape, random.axis_of(shape)});

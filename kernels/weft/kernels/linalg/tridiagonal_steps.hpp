@@ -167,7 +167,7 @@ struct tridiagonal_recurrence {
   static WEFT_HD WEFT_INLINE line_flaw flaw_of(const back_state& s) {
     const line_flaw found = pivot_flaw(item_at<1>(s.results));
     const bool finite = math::is_finite(size(item_at<0>(s.results)[0]));
-    return (found != line_flaw::none) | finite ? found : line_flaw::non_finite;
+    return found != line_flaw::none || finite ? found : line_flaw::non_finite;
   }
 
   static WEFT_HD WEFT_INLINE bool is_usual(const kept& row) {
@@ -183,6 +183,16 @@ struct tridiagonal_recurrence {
 
   static WEFT_HD WEFT_INLINE real size(T value) { return detail::pivot_size(&value); }
 
+  /// Compilers vectorise this on any target, part by part, and for a single line they may branch.
+  template <class U>
+  static WEFT_HD WEFT_INLINE U pick(bool condition, U a, U b) {
+    if constexpr (complex_number<U>) {
+      return {condition ? a.re : b.re, condition ? a.im : b.im};
+    } else {
+      return condition ? a : b;
+    }
+  }
+
   static WEFT_HD WEFT_INLINE T less_product(T from, T a, T b) {
 #ifdef __CUDA_ARCH__
     if constexpr (floating<T>) return math::fused(-a, b, from);
@@ -192,7 +202,7 @@ struct tridiagonal_recurrence {
 
   static WEFT_HD WEFT_INLINE line_flaw pivot_flaw(const bundle<real, 2>& pivots) {
     // The inverse of a pivot must be a normal number too.
-    const bool is_extreme = (pivots[0] < smallest_normal<real>) | (pivots[1] > highest<real> / 8);
+    const bool is_extreme = pivots[0] < smallest_normal<real> || pivots[1] > highest<real> / 8;
     line_flaw found = is_extreme ? line_flaw::out_of_range : line_flaw::none;
     found = math::is_finite(pivots[1]) ? found : line_flaw::non_finite;
     return math::is_equal(pivots[0], 0) ? line_flaw::singular : found;
@@ -212,13 +222,13 @@ struct tridiagonal_recurrence {
       WEFT_UNROLL(6)
       for (int c = 0; c < 2 + reach; ++c) {
         const T other = all[r][c];
-        all[r][c] = swaps ? top[c] : other;
-        top[c] = swaps ? other : top[c];
+        all[r][c] = pick(swaps, top[c], other);
+        top[c] = pick(swaps, other, top[c]);
       }
     }
     const real pivot = size(top[1]);
-    pivots = {{math::select(math::is_less(pivot, pivots[0]), pivot, pivots[0]),
-               math::select(math::is_less(pivots[1], pivot), pivot, pivots[1])}};
+    pivots = {
+        {pick(pivot < pivots[0], pivot, pivots[0]), pick(pivots[1] < pivot, pivot, pivots[1])}};
     item_at<2>(s.results) = size(all[1][2]);
     const pivot_divisor<T> divided(top[1]);
     kept result;

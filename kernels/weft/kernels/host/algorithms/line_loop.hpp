@@ -133,10 +133,13 @@ WEFT_HOST_LOOP void step_lines(const Recurrence& steps, const States states, con
     for (int64_t i = step * a_step; i < std::min((step + 1) * a_step, fetches); ++i) {
       __builtin_prefetch(reinterpret_cast<const void*>(ahead.addresses[i]), 0, 2);
     }
+    // Hidden from clang, whose one test of overlap for all the steps fails where rows descend.
+    int64_t row = step;
+    asm("" : "+r"(row));
     WEFT_INDEPENDENT
     for (int64_t line = 0; line < size.columns; ++line) {
       auto state = states.get(line);
-      advance(state, step, line);
+      advance(state, row, line);
       states.set(line, state);
     }
   }

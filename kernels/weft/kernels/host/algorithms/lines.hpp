@@ -121,10 +121,11 @@ class line_group<Job, slots<std::index_sequence<Is...>, Operands...>> {
     // Whole squares turn fastest.
     if (steps_ > 8) steps_ -= steps_ % 8;
     if constexpr (comes_back<recurrence>) {
-      kept_ = allocate<std::uint8_t, host>(
-                  operation,
-                  shape_t<3>{job.length, width, int64_t{sizeof(typename recurrence::kept)}}, no_gpu)
-                  .owner;
+      kept_ =
+          allocate<std::uint8_t, host>(
+              operation,
+              shape_t<3>{job.length + 1, width, int64_t{sizeof(typename recurrence::kept)}}, no_gpu)
+              .owner;
     }
     (fill_if_constant<Is>(item_at<Is>(job.operands)), ...);
   }
@@ -155,6 +156,10 @@ class line_group<Job, slots<std::index_sequence<Is...>, Operands...>> {
   /// `rows` rows of a tile from `row` on, `every` apart: the points from `index` on in `direction`.
   struct part {
     int64_t row, every, index, direction, rows;
+
+    part reversed() const {
+      return {row + (rows - 1) * every, -every, index + (rows - 1) * direction, -direction, rows};
+    }
   };
 
   /// Visits the evenly spaced parts of the tile at step `first`.
@@ -281,9 +286,12 @@ class line_group<Job, slots<std::index_sequence<Is...>, Operands...>> {
 
   /// An expression is computed in the order of its memory, and turned once.
   template <class Operand, class Plane, std::size_t... Ks>
-  void compute(const Operand& operand, int track, const part& p, const Plane* planes,
+  void compute(const Operand& operand, int track, part p, const Plane* planes,
                std::index_sequence<Ks...>) {
     using value = typename Operand::value_type;
+    int64_t rise = 0;
+    for (int t = track; t < track + Operand::tracks; ++t) rise += bytes_[t] * job_.along[t];
+    if (rise * p.direction < 0) p = p.reversed();
     int64_t at[room_for(Operand::tracks)];
     int64_t down[room_for(Operand::tracks)];
     for (int t = 0; t < Operand::tracks; ++t) {
@@ -340,9 +348,11 @@ class line_group<Job, slots<std::index_sequence<Is...>, Operands...>> {
     using kept = typename recurrence::kept;
     constexpr int64_t size = sizeof(typename kept::value_type);
     line_rows<kept> rows;
+    // A spare row keeps the planes from being a power of two apart.
     for (int k = 0; k < kept::size(); ++k) {
-      rows.planes[k] = {static_cast<std::byte*>(kept_.get()) + k * width_ * size,
-                        kept::size() * width_ * size};
+      rows.planes[k] = {
+          static_cast<std::byte*>(kept_.get()) + k * (job_.length + 1) * width_ * size,
+          width_ * size};
     }
     return rows;
   }
