@@ -163,7 +163,7 @@ void scan_to(const slots<std::index_sequence<Ks...>, Targets...>& targets, const
   using space = common_space_t<typename target_space<Targets>::type..., operand_space_t<Initial>,
                                operand_space_t<Xs>...>;
   using carry = carry_t<space, Function, Initial, Xs...>;
-  if constexpr (std::is_void_v<carry>) {
+  if constexpr (std::is_void_v<carry> || (is_window_view<operand_value_t<Xs>> || ...)) {
     return;
   } else if constexpr (detail::check_results_fit(as_outputs<carry>{},
                                                  std::type_identity<tuple<Targets...>>{})) {

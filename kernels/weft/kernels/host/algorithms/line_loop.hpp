@@ -86,15 +86,16 @@ struct fetch_list {
     if (std::abs(across) > line_bytes) return;
     if (down == size.columns * across) size = {size.columns * size.rows, 1};
     const int64_t span = (size.columns - 1) * across;
-    std::intptr_t low = reinterpret_cast<std::intptr_t>(data) + offset + std::min<int64_t>(span, 0);
-    int64_t used = count;
-    for (int64_t row = 0; row < size.rows; ++row, low += down) {
-      for (std::intptr_t at = low & -line_bytes; at <= low + std::abs(span) && used < capacity;
-           at += line_bytes) {
-        addresses[used++] = at;
-      }
+    const std::intptr_t low =
+        reinterpret_cast<std::intptr_t>(data) + offset + std::min<int64_t>(span, 0);
+    const int64_t a_row = ((low & (line_bytes - 1)) + std::abs(span)) / line_bytes + 1 +
+                          int64_t{down % line_bytes != 0};
+    const int64_t rows = std::min(size.rows, (capacity - count) / a_row);
+    std::intptr_t* const to = addresses + std::exchange(count, count + rows * a_row);
+    for (int64_t row = 0; row < rows; ++row) {
+      WEFT_UNROLL(1)
+      for (int64_t i = 0; i < a_row; ++i) to[row * a_row + i] = low + row * down + i * line_bytes;
     }
-    count = used;
   }
 
   int64_t count = 0;
