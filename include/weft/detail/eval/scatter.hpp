@@ -1,8 +1,8 @@
-// Scattering a normal form by keys: check, make dense, launch.
+// Scattering a normal form by keys: check, make dense where the back end needs that, launch.
 #pragma once
 
 #include <cstdint>
-#include <utility>
+#include <type_traits>
 
 #include <weft/detail/eval/dense.hpp>
 #include <weft/detail/eval/pass.hpp>
