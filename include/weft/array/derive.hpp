@@ -116,7 +116,9 @@ WEFT_INLINE auto derive(const Make& make, Xs&&... xs);
 /// `derive`, where an operand has a light form.
 template <class Make, class... Xs>
 auto derive_with_light(const Make& make, Xs&&... xs) {
-  if constexpr (fits_a_kernel<std::remove_cvref_t<decltype(make(xs...))>> &&
+  // Rolls of rolls take the most registers, so here each track counts as a leaf.
+  using whole = std::remove_cvref_t<decltype(make(xs...))>;
+  if constexpr (fits_a_kernel<whole> && whole::tracks <= most_fused_leaves &&
                 !(has_stages<Xs> || ...)) {
     const auto form = make(xs...);
     const auto light = detail::light_form_of(make(detail::light_operand(xs)...),
