@@ -174,6 +174,19 @@ TEST_CASE("a stage keeps its temporaries for every kind of reader") {
 #endif
 }
 
+TEST_CASE("the items of fuse share their stages, and give way if together they are too heavy") {
+  scrambler random(5);
+  grid a = seeded(random, 5, 7), b = zeros_like(a);
+  auto calls = zeros<int64_t, space>({1});
+  list<int64_t> expected = values(a);
+  for (int64_t& each : expected) each *= 64;
+  const auto heavy = doubled<6>(map(counted{calls}, a));
+  fuse(store(a, heavy), store(b, heavy));
+  CHECK(values(a) == expected);
+  CHECK(values(b) == expected);
+  CHECK(item(calls) == 64 * a.size());
+}
+
 TEST_CASE("a graph and iterate evaluate a stage afresh at each step") {
   grid a = full<int64_t, space>({2, 3}, 1);
   const graph step = capture<space>([&] { a += tripled(a); });

@@ -28,9 +28,10 @@ template <class Form>
 inline constexpr std::size_t fused_bytes =
     sizeof(typename Form::node_type) + sizeof(typename Form::leaves_type);
 
-template <class Form>
-concept fits_a_kernel = Form::node_type::inputs <= most_fused_leaves &&
-                        Form::tracks <= most_fused_tracks && fused_bytes<Form> <= most_fused_bytes;
+template <class... Forms>
+concept fit_a_kernel =
+    (... + Forms::node_type::inputs) <= most_fused_leaves &&
+    (... + Forms::tracks) <= most_fused_tracks && (... + fused_bytes<Forms>) <= most_fused_bytes;
 
 /// How much an operand weighs, or 0 if a temporary cannot take its place, or would gain nothing.
 template <class X>
@@ -118,7 +119,7 @@ template <class Make, class... Xs>
 auto derive_with_light(const Make& make, Xs&&... xs) {
   // Rolls of rolls take the most registers, so here each track counts as a leaf.
   using whole = std::remove_cvref_t<decltype(make(xs...))>;
-  if constexpr (fits_a_kernel<whole> && whole::tracks <= most_fused_leaves &&
+  if constexpr (fit_a_kernel<whole> && whole::tracks <= most_fused_leaves &&
                 !(has_stages<Xs> || ...)) {
     const auto form = make(xs...);
     const auto light = detail::light_form_of(make(detail::light_operand(xs)...),
@@ -138,7 +139,7 @@ WEFT_INLINE auto derive(const Make& make, Xs&&... xs) {
   if constexpr ((has_light<Xs> || ...)) {
     return detail::derive_with_light(
         make, detail::reused_if<stored_by_another<Xs, Xs...>>(std::forward<Xs>(xs))...);
-  } else if constexpr (fits_a_kernel<form>) {
+  } else if constexpr (fit_a_kernel<form>) {
     return detail::make_expression([&] { return make(xs...); }, std::forward<Xs>(xs)...);
   } else {
     using space = common_space_t<operand_space_t<Xs>...>;

@@ -96,7 +96,7 @@ void map_into(Function& function, Arguments arguments, std::index_sequence<Is...
       targets, detail::mapped<space>("map", function,
                                      detail::unwrapped(std::get<Is>(std::move(arguments)))...));
   if constexpr (std::derived_from<decltype(stored), pending>) {
-    detail::fuse_items<typename decltype(stored)::space>("map", stored.item());
+    detail::run_stores("map", stored);
   }
 }
 

@@ -1,6 +1,7 @@
 // A store that awaits its pass: results, and the destinations that they must fit.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <type_traits>
 #include <utility>
@@ -12,7 +13,8 @@
 namespace weft {
 namespace detail {
 
-/// The base of every item of `fuse`. Each has a `space`, and `item()` gives what the pass runs.
+/// The base of every item of `fuse`. Each has a `space`, and a `source`. Given the form of that,
+/// `item` gives what the pass runs.
 struct pending {};
 
 /// The layout of each of the target's elements at a point, to write to now.
@@ -47,12 +49,40 @@ struct [[nodiscard("a store does nothing until it is passed to fuse")]] pending_
   Source source;
   tuple<Targets...> targets;
 
-  auto item() const {
-    const auto& form = access::form_of(source);
+  auto item(const auto& form) const {
     return detail::stored_item_of<space>(
         form, detail::concatenated(detail::layouts_of(item_at<Is>(targets))...));
   }
 };
+
+/// Calls `run(forms...)` on the forms of `sources`, which one kernel is to hold. The stages that
+/// they have in common run once.
+template <class Space, class Run, class... Sources>
+void with_forms(const Run& run, const Sources&... sources) {
+  constexpr std::size_t heaviest = std::max({weight_of<Sources>()...});
+  if constexpr (sizeof...(Sources) > 1 && !fit_a_kernel<form_t<Sources>...> && heaviest > 0) {
+    detail::with_forms<Space>(run, detail::staged_if < Space,
+                              weight_of<Sources>() == heaviest > (sources)...);
+  } else if constexpr ((has_stages<Sources> || ...)) {
+    const kept_stages kept = detail::joined(access::keep(sources)...);
+    check_current(kept.records());
+    detail::begin_use<Space>(kept.records(), use::read, [] { return byte_range{}; });
+    staging all(kept.stages());
+    (all.request(access::lazy_form_of(sources)), ...);
+    all.run(std::max({detail::gpu_of(sources)...}));
+    run(all.bound(access::lazy_form_of(sources))...);
+  } else {
+    run(access::form_of(sources)...);
+  }
+}
+
+template <class... Stores>
+void run_stores(const char* operation, const Stores&... stores) {
+  using space = common_space_t<typename Stores::space...>;
+  detail::with_forms<space>(
+      [&](const auto&... forms) { detail::fuse_items<space>(operation, stores.item(forms)...); },
+      stores.source...);
+}
 
 template <class Result, class Value>
 constexpr bool check_result_fits() {

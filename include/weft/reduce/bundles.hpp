@@ -51,7 +51,7 @@ void reduce_parts([[maybe_unused]] const char* operation, [[maybe_unused]] const
     detail::check_each_into(
         operation, targets,
         reduced_shape<dyn>(shape, folded.axes, shape.rank() - (keeps > 0 ? 0 : axes.rank())));
-    detail::fuse_items<typename decltype(folded)::space>(operation, folded.item());
+    detail::run_stores(operation, folded);
   }
 }
 

@@ -88,9 +88,8 @@ struct [[nodiscard("a store does nothing until it is passed to fuse")]] pending_
   Rule rule;
   Axes axes;
 
-  auto item() const {
-    return item_of(access::form_of(source),
-                   detail::concatenated(detail::layouts_of(item_at<Is>(targets))...));
+  auto item(const auto& form) const {
+    return item_of(form, detail::concatenated(detail::layouts_of(item_at<Is>(targets))...));
   }
 
  private:
@@ -201,7 +200,7 @@ WEFT_FUSED_REDUCTION(store_max, detail::seeking<op::maximum>)
 template <class... Stores>
   requires(sizeof...(Stores) > 0 && (std::derived_from<Stores, detail::pending> && ...))
 void fuse(const Stores&... stores) {
-  detail::fuse_items<detail::common_space_t<typename Stores::space...>>("fuse", stores.item()...);
+  detail::run_stores("fuse", stores...);
 }
 
 }  // namespace weft

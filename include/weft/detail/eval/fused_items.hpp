@@ -8,7 +8,6 @@
 
 #include <weft/core/outputs.hpp>
 #include <weft/detail/eval/pass.hpp>
-#include <weft/detail/eval/stage.hpp>
 
 namespace weft::detail {
 
@@ -148,7 +147,7 @@ class fused_item<Form, slots<std::index_sequence<Ks...>, stored_array<Space, Ts,
   }
 
  private:
-  held_form<Form> form_;
+  const Form& form_;
   tuple<stored_array<Space, Ts, Ranks>...> arrays_;
 };
 

@@ -250,10 +250,6 @@ inline constexpr bool is_bound = false;
 template <class Form>
 inline constexpr bool is_bound<bound_form<Form>> = true;
 
-/// How to hold what `access::form_of` gives for an expression that lives on.
-template <class Form>
-using held_form = std::conditional_t<is_bound<Form>, Form, const Form&>;
-
 /// Evaluates the stages that `form` reads.
 template <class Form>
 bound_form<Form> bind_stages(const Form& form, const stage_list& stages) {
