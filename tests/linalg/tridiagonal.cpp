@@ -191,7 +191,7 @@ TEST_CASE("a singular system, or one that is not finite, is reported") {
   }
   CHECK_THROWS_WITH_AS(open({0}, {1e-310}, {0}, {1}), doctest::Contains("too small"), linalg_error);
   for (const double bad : {std::numeric_limits<double>::infinity(), std::nan("")}) {
-    for (std::size_t k = 0; k < 4 * 3; ++k) {
+    for (std::size_t k = 0; k < 12; ++k) {
       system_of<double> s{list<double>(5, 1), list<double>(5, 3), list<double>(5, 1),
                           list<double>(5, 1)};
       s[k % 4][1 + k / 4] = bad;

@@ -117,6 +117,10 @@ TEST_CASE("carries and operands may be bundles, and outputs of any types") {
   CHECK(values(z) == list<complex>{{0, 2}, {-2, 0}, {0, -2}, {0, 2}, {-2, 0}, {0, -2}});
   CHECK(values(totals) == list<double>{1, 4, 9, 7, 16, 27, 102, 106, 112, 108, 118, 130});
   CHECK(values(count) == list<int>{6, 6, 7, 6, 6, 7});
+  CHECK_THROWS_AS(
+      scan(several{}, outputs{complex(2), bundle{0.0, 100.0}, std::int8_t{5}}, 1, complex(0, 1),
+           bundled<2>(pairs, -1), counts, into(z, bundled<2>(totals), count(_, slice(1, _)))),
+      shape_error);
 }
 
 struct fibonacci {

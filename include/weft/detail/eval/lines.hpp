@@ -98,7 +98,8 @@ void run_recurrence(const char* operation, const Recurrence& recurrence, int axi
   tuple<stored_array<Space, Ts, Ranks>...> arrays{
       {stored_array<Space, Ts, Ranks>(item_at<Ks>(outs))}...};
   int gpu = initial.gpu;
-  ((gpu = item_at<Ks>(arrays).check(operation, shape, gpu)), ...);
+  (check_covers(operation, shape, item_at<Ks>(outs).shape), ...);
+  ((gpu = item_at<Ks>(arrays).check(operation, gpu)), ...);
   (check_broadcasts_to(operation, shape, forms.shape), ...);
   ((gpu = common_gpu(operation, gpu, forms.gpu)), ...);
 
@@ -109,11 +110,13 @@ void run_recurrence(const char* operation, const Recurrence& recurrence, int axi
   const launch_scope<Space> scope(gpu);
   int track = job_type::operands_track;
   ((detail::describe_form(space, track, forms), track += Forms::tracks), ...);
-  const written destinations[] = {item_at<Ks>(arrays).describe(space, own + int{Ks}, 0)...};
+  written destinations[sizeof...(Ks)];
+  written* next = destinations;
+  (item_at<Ks>(arrays).describe(space, own + int{Ks}, 0, next), ...);
   check_apart(operation, space, destinations, int{sizeof...(Ks)});
   track = 1;
   const auto meet = [&]<class Form>(const Form& form) {
-    (item_at<Ks>(arrays).meet(space, own + int{Ks}, form.leaves, track, false), ...);
+    (item_at<Ks>(arrays).meet(space, own + int{Ks}, form.leaves, track, read_time::before), ...);
     track += Form::tracks;
   };
   (meet(initial), ..., meet(forms));
