@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include <weft/detail/plan/bands.hpp>
 #include <weft/kernels/backend.hpp>
 #include <weft/kernels/host/dispatch/sinks.hpp>
 #include <weft/kernels/host/point/blocks.hpp>
@@ -51,7 +52,14 @@ struct backend<host> {
       if (run_tables(space, bytes, work, item_at<0>(sinks), item_at<Is>(leaves)...)) return;
     }
     if (rehearses(has_windows<all> ? "blocks with windows" : "blocks", loads_of<all>)) return;
-    cpu::block_traversal(space, bytes, work).run();
+    const auto traverse = [&](iteration& piece) { cpu::block_traversal(piece, bytes, work).run(); };
+    if constexpr ((may_read_again<Leaves> || ...) && !has_windows<all>) {
+      // A band of a few arrays fits a core's own cache.
+      constexpr int64_t band = 1 << 13, cached = 1 << 15;
+      detail::in_bands<track_count<all> + (0 + ... + Sinks::tracks)>(space, band, cached, traverse);
+    } else {
+      traverse(space);
+    }
   }
 
  private:
