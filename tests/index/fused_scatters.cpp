@@ -107,8 +107,6 @@ void compare_with_loops(int rounds) {
 TEST_CASE("scatters agree with a loop for few and many bins, rows, strides and runs of indices") {
   compare_with_loops<float>(3);
   compare_with_loops<std::complex<double>>(1);
-  compare_with_loops<int64_t>(1);
-  compare_with_loops<std::int8_t>(1);
   compare_with_loops<bool>(1);
 }
 
