@@ -185,6 +185,12 @@ TEST_CASE("a singular system, or one that is not finite, is reported") {
   // Diffusion between two insulated ends, and round a ring.
   CHECK_THROWS_AS(open({0, -0.1, -0.7, -0.3}, {0.1, 0.8, 1, 0.3}, {-0.1, -0.7, -0.3, 0}, {1}),
                   singular_error);
+  // The same with a cell beside it that stands alone.
+  CHECK_THROWS_AS(open({0, -0.1, -0.2, 0}, {0.1, 0.1 + 0.2, 0.2, 1}, {-0.1, -0.2, 0, 0}, {1}),
+                  singular_error);
+  CHECK_THROWS_AS(
+      open({0, -0.1, -0.2, 1, 1}, {0.1, 0.1 + 0.2, 0.2, 3, 3}, {-0.1, -0.2, 0, 1, 0}, {1}),
+      singular_error);
   for (const std::size_t n : {1U, 2U, 3U, 7U, 64U, 1001U, 20'000U}) {
     CHECK_THROWS_AS(ring({-1}, list<double>(n, 2), {-1}, {1}), singular_error);
     CHECK(ring({-1}, list<double>(n, 2 + 0x1p-30), {-1}, {1})[0] == doctest::Approx(0x1p30));
@@ -220,6 +226,17 @@ TEST_CASE("in a graph a singular system is named and is NaN, and the others are 
 #ifdef __CUDACC__
   CHECK(nodes_of(own_capture(solve), cudaGraphNodeTypeKernel).size() == 1);
 #endif
+}
+
+TEST_CASE("the other systems are solved also where the right side is a shift of the solution") {
+  const auto diagonal = from_values(list<double>{4, 4, 4, 0, 0, 0}, indices{2, 3});
+  auto x = from_values(list<double>{4, 8, 12, 1, 1, 1}, indices{2, 3});
+  const auto solve = [&] {
+    solve_tridiagonal(0, diagonal, 0, flip(x, 1), into(x));
+    return values(x);
+  };
+  CHECK_THROWS_AS(solve(), singular_error);
+  CHECK(values(x(0)) == list<double>{3, 2, 1});
 }
 
 TEST_CASE("solve_tridiagonal names a bad axis or shape, and gives nothing for empty lines") {

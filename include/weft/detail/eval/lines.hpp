@@ -17,8 +17,9 @@
 
 namespace weft::detail {
 
-/// `run(operation, job, lines, bytes, gpu)` runs a `line_job` on each index of `lines`, whose axes
-/// are sorted by the first destination. An operand is that very memory, or apart from it.
+/// `run(operation, job, lines, bytes, gpu, finish)` runs a `line_job` on each index of `lines`,
+/// whose axes are sorted by the first destination, and calls `finish()` before it reports a flaw.
+/// An operand is that very memory, or apart from it.
 template <class Space>
 struct line_backend : backend<Space> {};
 
@@ -26,8 +27,8 @@ template <>
 struct line_backend<host> {
   template <class Job>
   static void run(const char* operation, const Job& job, iteration& lines, track_bytes bytes,
-                  int /*gpu*/) {
-    cpu::run_lines(operation, job, lines, bytes);
+                  int /*gpu*/, const auto& finish) {
+    cpu::run_lines(operation, job, lines, bytes, finish);
   }
 };
 
@@ -36,10 +37,11 @@ template <>
 struct line_backend<device> {
   template <class Job>
   static void run(const char* operation, const Job& job, iteration& lines, track_bytes bytes,
-                  int gpu) {
+                  int gpu, const auto& finish) {
     gpu::run_lines(operation, job, lines, bytes, [&](int64_t count) {
       return scratch_elements<std::uint8_t, device>(operation, count, gpu);
     });
+    finish();
   }
 };
 #endif
@@ -130,10 +132,10 @@ void run_recurrence(const char* operation, const Recurrence& recurrence, int axi
                {}};
   split_off_line(space, shape.rank() - 1 - axis, job.along, own);
   using leaves = decltype(detail::concatenated(initial.leaves, forms.leaves...));
+  const auto copy_back = [&] { (item_at<Ks>(arrays).copy_back(operation), ...); };
   line_backend<Space>::run(operation, job, space,
                            bytes_of_pass<tuple<store_sink<input_node<bool>, Ts...>>, leaves>.of,
-                           gpu);
-  (item_at<Ks>(arrays).copy_back(operation), ...);
+                           gpu, copy_back);
 }
 
 }  // namespace weft::detail

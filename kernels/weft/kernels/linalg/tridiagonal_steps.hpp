@@ -98,14 +98,14 @@ struct tridiagonal_recurrence {
   using kept = bundle<T, 1 + reach>;
   /// Those after so many are 0, unless rows were exchanged.
   static constexpr int usually_kept = 1 + waiting;
-  /// The waiting equations; the smallest and the largest pivot; and the size of the first waiting
-  /// factor before the last step subtracted from it.
-  using state = outputs<bundle<T, waiting * (1 + reach)>, bundle<real, 2>, real>;
+  /// The waiting equations; the smallest and the largest pivot; and for each waiting equation the
+  /// size below which its first factor is lost.
+  using state = outputs<bundle<T, waiting * (1 + reach)>, bundle<real, 2>, bundle<real, waiting>>;
   /// The latest unknowns, and those pivots.
   using back_state = outputs<bundle<T, reach>, bundle<real, 2>>;
 
   int64_t length;
-  /// A last pivot that cancels to this share of itself is nothing but rounding.
+  /// A factor that cancels to this share of itself is nothing but rounding.
   real noise;
   /// Throws for the number of a line and its `line_flaw`.
   fault_thrower fail;
@@ -115,7 +115,7 @@ struct tridiagonal_recurrence {
     bundle<T, waiting * (1 + reach)> rows{};
     WEFT_UNROLL(2)
     for (int r = 0; r < waiting; ++r) rows[r * (1 + reach) + 1 + r] = convert<T>(1);
-    return {rows, {{1, 1}}, 0};
+    return {rows, {{1, 1}}, {}};
   }
 
   WEFT_HD WEFT_INLINE kept forward(state& s, const inputs& in, int64_t step) const {
@@ -137,12 +137,9 @@ struct tridiagonal_recurrence {
   }
 
   WEFT_HD WEFT_INLINE back_state turn(state s) const {
-    const auto& rows = item_at<0>(s.results);
-    auto& pivots = item_at<1>(s.results);
+    const auto& pivots = item_at<1>(s.results);
     kept last[room_for(waiting)];
     if constexpr (Cyclic) last[1] = eliminate(s, {});
-    const real lost = noise * item_at<2>(s.results);
-    if (math::is_less(size(rows[1]), lost) && math::is_finite(lost)) pivots[0] = 0;
     last[0] = eliminate(s, {});
     back_state back{{}, pivots};
     if (pivot_flaw(pivots) != line_flaw::none)
@@ -208,13 +205,16 @@ struct tridiagonal_recurrence {
     return math::is_equal(pivots[0], 0) ? line_flaw::singular : found;
   }
 
-  static WEFT_HD WEFT_INLINE kept eliminate(state& s, const equation& incoming) {
+  WEFT_HD WEFT_INLINE kept eliminate(state& s, const equation& incoming) const {
     auto& rows = item_at<0>(s.results);
     auto& pivots = item_at<1>(s.results);
     equation all[room_for(waiting + 1)] = {};
     WEFT_UNROLL(10)
     for (int i = 0; i < waiting * (1 + reach); ++i) all[i / (1 + reach)][i % (1 + reach)] = rows[i];
     all[waiting] = incoming;
+    real floors[room_for(waiting + 1)] = {};
+    WEFT_UNROLL(2)
+    for (int r = 0; r < waiting; ++r) floors[r] = item_at<2>(s.results)[r];
     equation& top = all[0];
     WEFT_UNROLL(2)
     for (int r = 1; r <= waiting; ++r) {
@@ -225,11 +225,13 @@ struct tridiagonal_recurrence {
         all[r][c] = pick(swaps, top[c], other);
         top[c] = pick(swaps, other, top[c]);
       }
+      const real other = floors[r];
+      floors[r] = pick(swaps, floors[0], other);
+      floors[0] = pick(swaps, other, floors[0]);
     }
-    const real pivot = size(top[1]);
+    const real pivot = pick(size(top[1]) < floors[0], real{0}, size(top[1]));
     pivots = {
         {pick(pivot < pivots[0], pivot, pivots[0]), pick(pivots[1] < pivot, pivot, pivots[1])}};
-    item_at<2>(s.results) = size(all[1][2]);
     const pivot_divisor<T> divided(top[1]);
     kept result;
     WEFT_UNROLL(5)
@@ -241,6 +243,12 @@ struct tridiagonal_recurrence {
         rows[(r - 1) * (1 + reach) + c] =
             less_product(all[r][from], divided.exactly(all[r][1]), top[from]);
       }
+    }
+    WEFT_UNROLL(2)
+    for (int r = 1; r <= waiting; ++r) {
+      // A multiple of a lost factor is lost too.
+      const real inherited = pick(size(all[r][1]) < floors[r], floors[r], real{0});
+      item_at<2>(s.results)[r - 1] = noise * size(all[r][2]) + inherited * size(result[1]);
     }
     return result;
   }

@@ -408,9 +408,10 @@ inline void choose_group_axis(iteration& lines) {
   lines.move_axis(best, 0);
 }
 
-/// Runs `job` on each of `lines`, and then throws for the first that has a flaw.
+/// Runs `job` on each of `lines`, calls `finish`, and then throws for the first that has a flaw.
 template <class Job>
-void run_lines(const char* operation, const Job& job, iteration& lines, track_bytes bytes) {
+void run_lines(const char* operation, const Job& job, iteration& lines, track_bytes bytes,
+               const auto& finish) {
   choose_group_axis(lines);
   const int64_t width = line_group<Job>::width_for(job, lines, bytes);
   first_flaw flaws;
@@ -420,6 +421,7 @@ void run_lines(const char* operation, const Job& job, iteration& lines, track_by
           line_group<Job> group(operation, job, lines, bytes, width);
           for (; first < last; ++first) group.run(first, flaws);
         });
+  finish();
   if constexpr (comes_back<typename Job::recurrence_type>) {
     if (flaws.found != line_flaw::none) {
       job.recurrence.fail(operation, flaws.line, static_cast<int64_t>(flaws.found));
