@@ -31,7 +31,7 @@ endfunction()
 # templates that both use.
 add_library(bench_peers SHARED
   cpu/measure.cpp peers/cpu_loop.cpp peers/cpu_awkward_loops.cpp peers/cpu_point_loops.cpp
-  peers/cpu_step_loops.cpp peers/cpu_line_loops.cpp peers/cpu_eigen.cpp)
+  peers/cpu_step_loops.cpp peers/cpu_line_loops.cpp peers/cpu_particle_loops.cpp peers/cpu_eigen.cpp)
 weft_bench_cpu(bench_peers O3)
 target_compile_definitions(bench_peers PRIVATE WEFT_BENCH_COMPILER="${host_compiler}")
 # GCC 12 warns about its own AVX-512 intrinsics where Eigen's maths calls them.
@@ -66,6 +66,7 @@ file(GENERATE OUTPUT toolchain.json CONTENT "{
 # A program for each level: in one, the linker would keep a single copy of weft's templates.
 foreach(level O3 O2)
   add_executable(bench_cpu_${level}
+    cpu/particles.cpp
     cpu/main.cpp cpu/sums.cpp cpu/awkward.cpp cpu/points.cpp cpu/lines.cpp cpu/time_steps.cpp)
   weft_bench_cpu(bench_cpu_${level} ${level})
   target_link_libraries(bench_cpu_${level} PRIVATE bench_peers)
@@ -95,7 +96,7 @@ if(WEFT_WITH_CUDA)
   set(sources gpu/main.cu gpu/flat.cu gpu/shaped.cu gpu/awkward.cu gpu/reducing.cu gpu/steps.cu
               gpu/points.cu gpu/time_steps.cu gpu/point_models.cu gpu/written_models.cu
               gpu/lazy_models.cu
-              gpu/line_models.cu gpu/programs.cu gpu/matmul.cu gpu/linalg.cu gpu/network.cu)
+              gpu/line_models.cu gpu/programs.cu gpu/matmul.cu gpu/linalg.cu gpu/network.cu gpu/scatters.cu)
   if(WEFT_UNITY AND WEFT_NO_GPU)
     weft_joined(sources gpu.cu ${sources})
   endif()

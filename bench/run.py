@@ -30,6 +30,7 @@ PARTS = {
     "mpi": Part(run_mpi, targets.MPI_COST),
     "gpu": Part(run_gpu, targets.GPU_SHARE | targets.GPU_AWKWARD_SHARE | targets.GPU_LOOP_SHARE
                 | targets.GPU_POINT_SHARE | targets.GPU_STEP_SPEED | targets.GPU_STEP_GAIN
+                | targets.GPU_SCATTER_SPEED
                 | targets.GPU_CALL_COST | targets.GPU_REPLAY_SPEED | targets.GPU_SOLVER_COST),
     "gpu_programs": Part(run_gpu_programs, targets.GPU_PROGRAM_SPEED),
     "gpu_models": Part(run_gpu_models, targets.GPU_MODEL_SPEED),

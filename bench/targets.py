@@ -32,6 +32,10 @@ GPU_STEP_GAIN = dict.fromkeys(
     ["iterate3", "iterate3_4_steps", "iterate5_4_steps", "iterate5_1000", "iterate7_100",
      "iterate27_f32", "iterate17_radius4", "iterate25_radius4", "iterate5_costly",
      "iterate7_costly", "iterate_euler", "iterate_lbm"], 0.95)
+# Speed of `scatter_add` with `unordered` over that of PyTorch's `index_add_`, at least.
+GPU_SCATTER_SPEED = {f"scatter_{dtype}_{bins}_{order}{rows}": 1.0
+                     for dtype in ("f32", "f64") for rows in ("", "_rows")
+                     for bins in ("few", "many") for order in ("random", "sorted")}
 # Time of a call over that of a bare launch, at most.
 GPU_CALL_COST = {"small": 1.15, "small_dyn": 1.15}
 # Speed of a replayed step over that of its launches, at least.
@@ -88,6 +92,9 @@ SERIAL_RIVAL = {"math": "Eigen"}
 CPU_SHARE = dict.fromkeys(AXIS_SUMS + NORMS)
 # Speed over that of a plain loop, at least.
 CPU_AWKWARD_SPEED = dict.fromkeys(GPU_AWKWARD_SHARE, 0.9)
+# Scatters and gathers take at most 1.5 times the loop's time.
+CPU_AWKWARD_SPEED |= {f"{name}_{cells}": 0.667 for name in ("scatter", "deposit", "gather")
+                      for cells in (1000, 65536)}
 CPU_WORST_SPEED = dict.fromkeys(GPU_WORST_SHARE)
 # Time over that of bare Eigen, at most.
 CPU_LINALG_COST = {f"{name}_{n}": 1.05 for name in ("matmul", "solve", "qr", "svd", "eigh")

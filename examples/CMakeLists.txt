@@ -1,5 +1,5 @@
 # Each example is one source, compiled by nvcc where there is CUDA.
-set(examples heat gray_scott wave adi cg cavity cylinder euler ising trg dmrg)
+set(examples heat gray_scott wave adi cg cavity cylinder euler plasma ising trg dmrg)
 set(use_linalg trg dmrg)
 if(TARGET weft::mpi)
   list(APPEND examples heat_mpi)
@@ -109,6 +109,10 @@ function(weft_example_tests space device)
   weft_prints(${space} cg_128_digits "max u = 0.073660354105" ${cg} 128 --tolerance 1e-12)
   # The residual is exactly 0 in the later iterations of the batch.
   weft_prints(${space} cg_1 " 1 iterations, max u = 0.062500000000" ${cg} 1)
+
+  # The program checks its frequency, charge and energy, in that order.
+  weft_prints(${space} plasma "Energy: .* off by 1.6e-03"
+    plasma --device ${device} --cells 64 --per-cell 16 --periods 2)
 
   # The program compares itself with Onsager. Both spaces must also make the very same flips.
   weft_prints(${space} ising "Magnetisation: 0.90994727 [(]Onsager 0.91131938[)]"

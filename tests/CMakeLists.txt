@@ -43,6 +43,7 @@ set(both_spaces
   linalg/tridiagonal.cpp
   reduce/sort.cpp
   index/scatter.cpp
+  index/fused_scatters.cpp
   index/masks.cpp
   index/for_each.cpp
   random/random.cpp

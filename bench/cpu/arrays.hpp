@@ -35,6 +35,9 @@ std::vector<row> sum_rows();
 /// The rows of awkward shapes and stencils.
 std::vector<row> awkward_rows();
 
+/// The rows of scatters and gathers.
+std::vector<row> particle_rows();
+
 /// The rows of point functions.
 std::vector<row> point_rows();
 

@@ -89,6 +89,7 @@ int main(int argc, char** argv) {
   std::vector<bench::row> rows = bench::sum_rows();
   rows.insert(rows.begin(), std::begin(bench::elementwise_rows), std::end(bench::elementwise_rows));
   for (const bench::row& each : bench::awkward_rows()) rows.push_back(each);
+  for (const bench::row& each : bench::particle_rows()) rows.push_back(each);
   for (const bench::row& each : bench::point_rows()) rows.push_back(each);
   for (const bench::row& each : bench::line_rows()) rows.push_back(each);
   for (const bench::row& each : bench::time_step_rows()) rows.push_back(each);

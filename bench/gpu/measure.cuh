@@ -39,6 +39,8 @@ std::vector<row> flat_rows();
 std::vector<row> shaped_rows();
 std::vector<row> reducing_rows();
 std::vector<row> step_rows();
+/// Rows of `scatter_add`.
+std::vector<row> scatter_rows();
 /// Rows that are a step of an example.
 std::vector<row> program_rows();
 /// Rows of windows, and of several results.

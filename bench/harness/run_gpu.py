@@ -9,8 +9,8 @@ from harness.tables import (PEERS, Run, judge, microseconds, show_missing, show_
 from targets import (GPU_AWKWARD_SHARE, GPU_BLOCK_SPEED, GPU_CALL_COST, GPU_LINALG_SPEED,
                      GPU_LOOP_SHARE, GPU_MATMUL_COST, GPU_MEAN_SHARE, GPU_NETWORK_SPEED,
                      GPU_POINT_SHARE, GPU_PROGRAM_SPEED, GPU_REPLAY_SPEED, GPU_SHARE,
-                     GPU_SOLVER_COST, GPU_STEP_GAIN, GPU_STEP_SPEED, GPU_WORST_SHARE,
-                     RESIDUAL_ALLOWANCE, SERIES)
+                     GPU_SCATTER_SPEED, GPU_SOLVER_COST, GPU_STEP_GAIN, GPU_STEP_SPEED,
+                     GPU_WORST_SHARE, RESIDUAL_ALLOWANCE, SERIES)
 
 
 def mean_row(rows):
@@ -97,10 +97,13 @@ def run_gpu(programs, names, failures, with_peers):
     run.show("GPU", "microseconds an iteration, and the library's time over the example's", solvers,
              microseconds, "cost")
 
+    scatters = show_speeds(run, "GPU", "gpu", GPU_SCATTER_SPEED, "scatter_add over index_add_")
+
     show_missing(shares | awkward | loops | calls)
     return {"facts": run.facts, "copy_bytes_a_second": copy_rate, "share": shares,
             "awkward": awkward, "point": points, "steps": steps, "gains": gains,
-            "loop": loops, "call": calls, "replay": replays, "solver": solvers}
+            "loop": loops, "call": calls, "replay": replays, "solver": solvers,
+            "scatter": scatters}
 
 
 def run_gpu_linalg(programs, names, failures, with_peers):

@@ -32,9 +32,10 @@ WEFT_HD WEFT_INLINE To saturate(From value) {
   constexpr auto first = static_cast<From>(lowest<To>);
   constexpr auto past_last = static_cast<From>((highest<To> >> 1) + 1) * 2;
   if (!math::compares(value, first)) return 0;
-  if (value >= past_last) return highest<To>;
-  if (value >= first) return static_cast<To>(value);
-  return value < first ? lowest<To> : To{0};
+  // A conversion behind a branch would keep its loop scalar, so the value is brought into range.
+  const From raised = value < first ? first : value;
+  const auto converted = static_cast<To>(value < past_last ? raised : 0);
+  return value >= past_last ? highest<To> : converted;
 }
 
 /// `value` as a `To`. Integers wrap, floats saturate an integer and NaN gives 0, and a complex

@@ -180,6 +180,24 @@ struct hopper_tuning {
     static constexpr std::int64_t spilled_bytes = 256 << 20;
   };
 
+  struct scatters {
+    /// Large blocks have few tables to add up at the end.
+    static constexpr int threads = 512;
+    /// The values that a thread loads before it sends any.
+    static constexpr int items = 4;
+    /// A thread takes up to this many values, while the threads are still `plenty`.
+    static constexpr int most_steps = 32;
+    static constexpr std::int64_t plenty = 1 << 19;
+    /// A block's small table is repeated up to this size, so that a warp's lanes seldom collide.
+    static constexpr int repeated_bytes = 32 << 10;
+    /// A block keeps a table if it has this many values for each element of it.
+    static constexpr int values_an_element = 2;
+    /// A warp adds up its runs of one key first, if that saves this many atomics.
+    static constexpr int fewest_repeats = 4;
+    /// `put` visits every element of the target, rather than sort, up to this many for each key.
+    static constexpr std::int64_t elements_a_key = 8;
+  };
+
   struct algorithms {
     /// The keys that one block sorts in shared memory, and the threads that merge them.
     static constexpr int sort_tile = 4096;

@@ -180,7 +180,7 @@ void put_by_latest(const char* operation, const scatter_job<T>& job) {
 template <bool Adds, class T>
 void scatter_in_order(const char* operation, scatter_job<T> job) {
   if constexpr (!Adds) {
-    if (job.lines.length <= job.count * scatter_tuning::elements_a_key) {
+    if (job.lines.length <= job.count * tuning::scatters::elements_a_key) {
       return gpu::put_by_latest(operation, job);
     }
   }

@@ -13,24 +13,6 @@
 
 namespace weft::detail::gpu {
 
-struct scatter_tuning {
-  /// Large blocks have few tables to add up at the end.
-  static constexpr int threads = 512;
-  /// The values that a thread loads before it sends any.
-  static constexpr int items = 4;
-  /// A thread takes up to this many values, while the threads are still `plenty`.
-  static constexpr int most_steps = 32;
-  static constexpr std::int64_t plenty = 1 << 19;
-  /// A block's small table is repeated up to this size, so that a warp's lanes seldom collide.
-  static constexpr int repeated_bytes = 32 << 10;
-  /// A block keeps a table if it has this many values for each element of it.
-  static constexpr int values_an_element = 2;
-  /// A warp adds up its runs of one key first, if that saves this many atomics.
-  static constexpr int fewest_repeats = 4;
-  /// `put` visits every element of the target, rather than sort, up to this many for each key.
-  static constexpr std::int64_t elements_a_key = 8;
-};
-
 struct scatter_plan {
   int64_t abreast;
   int64_t steps;
@@ -47,7 +29,7 @@ struct scatter_plan {
 /// so many `multiprocessors`, and up to `shared_bytes` for a block.
 inline scatter_plan plan_scatter(const line_extents& lines, int64_t count, int64_t size,
                                  int64_t multiprocessors, int64_t shared_bytes) {
-  using scatters = scatter_tuning;
+  using scatters = tuning::scatters;
   scatter_plan plan{};
   plan.abreast =
       std::min(divide_up(scatters::threads, lines.inner), divide_up(count, scatters::items));

@@ -179,7 +179,7 @@ __device__ __forceinline__ void join_runs(int64_t& position, T& value, int apart
       __ballot_sync(every_lane,
                     gpu::from_lane_above(position, apart) == position && position != nowhere) &
       (every_lane >> apart);
-  if (__popc(continued) < scatter_tuning::fewest_repeats) return;
+  if (__popc(continued) < tuning::scatters::fewest_repeats) return;
   if (((continued << apart) & lane) != 0) position = nowhere;
   for (int by = apart; continued != 0;
        continued &= __funnelshift_rc(continued, 0, static_cast<unsigned>(by)), by *= 2) {
@@ -189,11 +189,11 @@ __device__ __forceinline__ void join_runs(int64_t& position, T& value, int apart
 }
 
 template <class Rule, class T, class Keys, class Values>
-__global__ void __launch_bounds__(scatter_tuning::threads)
+__global__ void __launch_bounds__(tuning::scatters::threads)
     scatter_kernel(const __grid_constant__ scatter_pass<T, Keys, Values> pass) {
   using value_type = to_cuda_t<T>;
-  constexpr int threads = scatter_tuning::threads;
-  constexpr int items = scatter_tuning::items;
+  constexpr int threads = tuning::scatters::threads;
+  constexpr int items = tuning::scatters::items;
   constexpr int tracks = Keys::tracks + Values::tracks;
   const scatter_plan& plan = pass.plan;
   extern __shared__ double2 scatter_room[];
@@ -335,7 +335,7 @@ void scatter_unordered(const char* operation, const layout<T, Rank>& out, axis_r
   auto key_leaf = detail::as_one_leaf<typename Keys::value_type>(keys);
   auto value_leaf = detail::as_one_leaf<T>(values);
   launch_kernel<scatter_kernel<Rule, T, decltype(key_leaf), decltype(value_leaf)>>(
-      plan.blocks, {scatter_tuning::threads, (plan.kept << plan.copy_bits) * int{sizeof(T)}},
+      plan.blocks, {tuning::scatters::threads, (plan.kept << plan.copy_bits) * int{sizeof(T)}},
       scatter_pass<T, decltype(key_leaf), decltype(value_leaf)>{
           operation, current_fault(), detail::by_position(out, out.shape), lines, count, plan,
           key_leaf, value_leaf, position_map<2 + tracks>(threads), position_map<tracks>(steps)});
