@@ -47,6 +47,20 @@ TEST_CASE("explain names the passes, and counts each array's bytes once") {
   CHECK(report(b(_, 0), a(_, 0) * a(_, 1)) == lines("blocks", "tiles", "2", "0", 1, 3 * 40 * 4));
 }
 
+TEST_CASE("explain writes nothing, whatever the traversal") {
+  array_of<float, 2> a = reshape(cast<float>(arange(300 * 300)), {300, 300});
+  array_of<float, 2> b = zeros_like(a);
+  const auto check = [](auto&& destination, const auto& x) {
+    CHECK(report(destination, x).find("none") == std::string::npos);
+  };
+  for (const int step : {1, 2, 3, -1, 100}) {
+    const slice some(_, _, step);
+    check(b(_, some), a(_, some) * a(_, some));
+    check(a(some, some), a(some, some) * a(some, some));
+    check(b(_, some), transpose(a(some)) * a(_, some));
+  }
+}
+
 TEST_CASE("explain shows whether a deferred reduction is fused") {
   const array_of<float, 2> a = reshape(cast<float>(arange(64 * 64)), {64, 64});
   array_of<float, 2> b = zeros_like(a);

@@ -169,6 +169,20 @@ TEST_CASE("scans, sorts, scatters and histograms over a range replay on new valu
   CHECK(numpy.agrees());
 }
 
+/// Reads an array that weft does not know of.
+struct mirrored_element {
+  view<double, 1, space> from;
+
+  WEFT_HD double operator()(std::int64_t j) const { return from.element(from.size() - 1 - j); }
+};
+
+TEST_CASE("a function among the values of put sees the target as it was") {
+  array_of<double, 1> a = arange(3000.0);
+  const auto expected = values(flip(a));
+  put(a, arange(3000), map(mirrored_element{a}, arange(3000)));
+  CHECK(values(a) == expected);
+}
+
 TEST_CASE("bincount agrees with NumPy") {
   numpy_check numpy;
   for (const auto& [size, most] : {std::pair{0, 0}, {1, 0}, {50, 9}, {70'000, 3}, {70'000, 9000}}) {

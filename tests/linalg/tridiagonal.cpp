@@ -236,7 +236,7 @@ TEST_CASE("the other systems are solved also where the right side is a shift of 
     return values(x);
   };
   CHECK_THROWS_AS(solve(), singular_error);
-  CHECK(values(x(0)) == list<double>{3, 2, 1});
+  CHECK(values(x(0, _)) == list<double>{3, 2, 1});
 }
 
 TEST_CASE("solve_tridiagonal names a bad axis or shape, and gives nothing for empty lines") {

@@ -74,6 +74,9 @@ class samples {
       fail<shape_error>(operation_, ": weights of shape ", weights.shape(),
                         " for elements of shape ", elements_.shape);
     }
+    if (bins == highest<int64_t>) {
+      fail<memory_error>(operation_, ": ", bins, " bins are larger than any memory");
+    }
     // One more bin takes the elements that are in none.
     auto sums = make_zeros<Sum, Space>(operation_, shape_t<1>{bins + 1}, gpu());
     const auto add = [&](const auto& keys) {

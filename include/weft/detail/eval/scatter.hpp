@@ -109,7 +109,11 @@ void scatter_by_keys(const char* operation, const layout<T, Rank>& out, axis_ran
   const launch_scope<Space> scope(gpu);
   const line_extents lines = lines_along(out.shape, along);
   const region written = region_of(out);
-  if constexpr (fuses) {
+  // A user's function may read the target, throw, or give another key when it is asked again.
+  constexpr bool is_opaque =
+      calls_user<typename Keys::node_type> ||
+      (calls_user<typename Values::node_type> && Mode != scatter_mode::add_in_any_order);
+  if constexpr (fuses && !is_opaque) {
     if (lines.count() > 0 && !form_may_read(written, keys) && !form_may_read(written, values)) {
       return backend::template run<Mode>(operation, out, along, detail::ready_form<Space>(keys),
                                          detail::ready_form<Space>(values));

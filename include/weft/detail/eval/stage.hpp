@@ -259,16 +259,6 @@ bound_form<Form> bind_stages(const Form& form, const stage_list& stages) {
   return {all->bound(form), all};
 }
 
-/// `derived`, which reads the leaves of `source`, with the temporaries of that if it has any.
-template <class Source, class Form>
-auto bound_like([[maybe_unused]] const Source& source, const Form& derived) {
-  if constexpr (is_bound<Source>) {
-    return bound_form<Form>{derived, source.temporaries};
-  } else {
-    return derived;
-  }
-}
-
 /// What an expression with stages keeps: those, and every buffer that any part of it reads. Each is
 /// there once, so the type does not grow with the expression.
 class kept_stages {

@@ -84,6 +84,13 @@ inline constexpr bool is_user_function = false;
 template <class Function>
 inline constexpr bool is_user_function<user_function<Function>> = true;
 
+/// Whether a user's functor is anywhere in `Node`.
+template <class Node>
+inline constexpr bool calls_user = false;
+template <class T, class Op, class... Arguments>
+inline constexpr bool calls_user<call_node<T, Op, Arguments...>> =
+    (is_user_function<Op> || ... || calls_user<Arguments>);
+
 struct identity {
   WEFT_HD auto operator()(auto value) const { return value; }
 };

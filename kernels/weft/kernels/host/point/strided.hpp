@@ -8,6 +8,7 @@
 
 #include <weft/kernels/host/point/blocks.hpp>
 #include <weft/kernels/host/point/strided_loops.hpp>
+#include <weft/runtime/rehearsal.hpp>
 
 namespace weft::detail::cpu {
 
@@ -49,6 +50,7 @@ WEFT_BOOKKEEPING inline bool suits_strided_loops(const iteration& space, track_b
 WEFT_BOOKKEEPING inline bool run_strided(iteration& space, track_bytes bytes, const program& work,
                                          const strided_loops* strided) {
   if (!suits_strided_loops(space, bytes, work, strided)) return false;
+  if (rehearses("strided loops", static_cast<int>(work.inputs.size()))) return true;
   // Each element may bring a line of its own, which a later store should still find in the cache.
   const int64_t block_size = work.stores.loops.size() > 1 ? 1 << 9 : 1 << 14;
   space.pad_to(2);
