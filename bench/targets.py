@@ -57,8 +57,8 @@ GPU_PROGRAM_SPEED = {"gray_scott_256": 2.3, "cavity_256": 1.4, "cg_256": 1.3,
 # Speed of a model's step as a point function over that of the fastest peer, at least.
 GPU_MODEL_SPEED = {"hdiff_64": 1.3, "hdiff_512": 1.8, "lbm_256": 5, "lbm_2048": 2.9,
                    "euler_256": 4, "euler_2048": 3.2, "lorenz_65536": None, "lorenz_8388608": 1.0,
-                   "layernorm_256": None, "layernorm_8192": None, "nbody_256": None,
-                   "nbody_8192": None, "vadv_48": None, "vadv_256": 1.9}
+                   "layernorm_256": None, "layernorm_8192": None, "nbody_256": 1.2,
+                   "nbody_8192": 3, "vadv_48": None, "vadv_256": 1.9}
 # The same with all the steps in one call of `iterate`.
 GPU_ITERATED_SPEED = {"lorenz_8388608": 3}
 # Time of a step with every intermediate lazy over that with `eval` placed by hand, at most.
@@ -82,7 +82,7 @@ SERIAL_SPEED = {"triad": 1.0, "math": 1.0, "mixed": 1.0, "broadcast": 1.0, "tran
                 "kron": 1.0, "stencil": 1.0, "distance": 1.0, "colsum": 1.0,
                 "small": 0.8, "small_dyn": None}
 # For point functions the only peer is the same arithmetic in a plain loop.
-SERIAL_SPEED |= dict.fromkeys([*WINDOW_SHARE, "hdiff", "lbm", "euler", "lorenz"], 1.0)
+SERIAL_SPEED |= dict.fromkeys([*WINDOW_SHARE, "hdiff", "lbm", "euler", "lorenz", "nbody"], 1.0)
 SERIAL_SPEED |= dict.fromkeys(["thomas", "thomas_odd", "thomas_constant"], 1.0)
 # Over that of an OpenMP loop; for the small rows, over weft's own with one thread.
 THREADED_SPEED = dict.fromkeys(SERIAL_SPEED, 0.95) | {"small": 1.0, "small_dyn": None}

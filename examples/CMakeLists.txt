@@ -1,5 +1,5 @@
 # Each example is one source, compiled by nvcc where there is CUDA.
-set(examples heat gray_scott wave adi cg cavity cylinder euler plasma ising trg dmrg)
+set(examples heat gray_scott wave adi cg cavity cylinder euler plasma nbody ising trg dmrg)
 set(use_linalg trg dmrg)
 if(TARGET weft::mpi)
   list(APPEND examples heat_mpi)
@@ -90,6 +90,11 @@ function(weft_example_tests space device)
   add_test(NAME ${space}.euler
     COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check_euler.py"
             $<TARGET_FILE:euler> ${device})
+  # The program checks its energy and momenta, and an orbit against Kepler's solution.
+  add_test(NAME ${space}.nbody COMMAND nbody --device ${device} --bodies 71 --time 0.5 --steps 100)
+  add_test(NAME ${space}.nbody_orbit COMMAND nbody --device ${device} --start orbit --steps 1000)
+  set_tests_properties(${space}.nbody ${space}.nbody_orbit
+    PROPERTIES LABELS ${space} SKIP_REGULAR_EXPRESSION "no usable GPU")
   set_tests_properties(${space}.heat ${space}.heat_files ${space}.gray_scott ${space}.cavity
     ${space}.wave ${space}.adi ${space}.cylinder_poiseuille ${space}.cylinder ${space}.euler
     PROPERTIES LABELS ${space} SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "no usable GPU")

@@ -28,6 +28,7 @@ set(both_spaces
   reduce/reductions.cpp
   reduce/passes.cpp
   reduce/deferred.cpp
+  reduce/along_axes.cpp
   reduce/accuracy.cpp
   eval/properties.cpp
   eval/stencils.cpp

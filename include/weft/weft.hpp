@@ -28,6 +28,7 @@
 #include <weft/ops/select.hpp>
 #include <weft/random/generator.hpp>
 #include <weft/reduce/basic.hpp>
+#include <weft/reduce/bundles.hpp>
 #include <weft/reduce/close.hpp>
 #include <weft/reduce/fuse.hpp>
 #include <weft/reduce/moments.hpp>

@@ -103,6 +103,8 @@ void misuse([[maybe_unused]] array<double, 2>& a, [[maybe_unused]] array<int, 1>
   window<1>(n, boundary::wrap) + 1;
 #elif defined(ASSIGN_OUTPUTS)      // a bundle or outputs is also for store
   n = map([](int i) { return outputs{i, i}; }, n);
+#elif defined(SUM_OF_BUNDLES)      // weft: a reduction of bundles or outputs needs one into
+  sum(map([](int i) { return bundle{i, i}; }, n), 0);
 #elif defined(ASSIGN_TO_BUNDLED)   // weft: write bundles with map
   bundled<2>(a) = map([](int i) { return bundle{i, i}; }, n);
 #elif defined(WINDOW_OF_RESULTS)   // weft: a window of bundles needs bundled

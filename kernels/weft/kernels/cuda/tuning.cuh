@@ -198,6 +198,25 @@ struct hopper_tuning {
     static constexpr std::int64_t elements_a_key = 8;
   };
 
+  /// Sums over pairs, whose operands are all broadcast.
+  struct pairs {
+    /// Smaller planes do not repay staging.
+    static constexpr std::int64_t fewest_columns = 16;
+    static constexpr std::int64_t fewest_lines = 8;
+    static constexpr std::int64_t fewest_pairs = 1024;
+    /// A thread's terms, beside which combining its state costs little. A small pass has fewer, so
+    /// as to occupy the GPU, and a large one more.
+    static constexpr std::int64_t terms_a_thread = 16;
+    static constexpr std::int64_t fewest_threads = 1 << 15;
+    static constexpr std::int64_t most_threads = 1 << 19;
+    /// With more threads than `one_wave`, at most so many share a line, so that each has many terms
+    /// between the barriers of a stage. With 32, an N-body force takes a fifth longer.
+    static constexpr std::int64_t one_wave = 1 << 16;
+    static constexpr std::int64_t most_members = 8;
+    /// The most shared memory for a stage, which leaves room for four blocks and their caches.
+    static constexpr int stage_bytes = 24 << 10;
+  };
+
   struct algorithms {
     /// The keys that one block sorts in shared memory, and the threads that merge them.
     static constexpr int sort_tile = 4096;

@@ -10,24 +10,6 @@
 
 namespace weft::detail {
 
-struct pair_tuning {
-  /// Smaller planes do not repay staging.
-  static constexpr std::int64_t fewest_columns = 16;
-  static constexpr std::int64_t fewest_lines = 8;
-  static constexpr std::int64_t fewest_pairs = 1024;
-  /// A thread's terms, beside which combining its state costs little. A small pass has fewer, so
-  /// as to occupy the GPU, and a large one more.
-  static constexpr std::int64_t terms_a_thread = 16;
-  static constexpr std::int64_t fewest_threads = 1 << 15;
-  static constexpr std::int64_t most_threads = 1 << 19;
-  /// With more threads than `one_wave`, at most so many share a line, so that each has many terms
-  /// between the barriers of a stage. With 32, an N-body force takes a fifth longer.
-  static constexpr std::int64_t one_wave = 1 << 16;
-  static constexpr std::int64_t most_members = 8;
-  /// The most shared memory for a stage, which leaves room for four blocks and their caches.
-  static constexpr int stage_bytes = 24 << 10;
-};
-
 /// The most terms that a thread adds in turn, and the most such sums.
 inline constexpr int64_t pairs_in_turn = 2 * sequential_rounds;
 
@@ -56,13 +38,13 @@ struct pair_plan {
 
 /// Moves the columns and the lines of a sum over pairs to the front, if `space` has such axes.
 inline bool find_pairs(iteration& space, int leaves) {
-  int64_t most = pair_tuning::fewest_pairs - 1;
+  int64_t most = tuning::pairs::fewest_pairs - 1;
   int columns = -1;
   int lines = -1;
   for (int a = 0; a < space.rank(); ++a) {
-    if (!is_reduced(space, a) || space.extent(a) < pair_tuning::fewest_columns) continue;
+    if (!is_reduced(space, a) || space.extent(a) < tuning::pairs::fewest_columns) continue;
     for (int b = 0; b < space.rank(); ++b) {
-      bool fits = b != a && space.extent(b) >= pair_tuning::fewest_lines;
+      bool fits = b != a && space.extent(b) >= tuning::pairs::fewest_lines;
       for (int track = 1; track <= leaves; ++track) {
         fits = fits && (space.strides(a)[track] == 0 || space.strides(b)[track] == 0);
       }
@@ -91,11 +73,12 @@ inline pair_plan plan_pairs(iteration& space, int64_t room) {
   }
   const int64_t columns = space.extent(0);
   const int64_t lines = space.extent(1);
-  const int64_t busy = space.count() / pair_tuning::terms_a_thread;
-  const int64_t threads = std::clamp(busy, pair_tuning::fewest_threads, pair_tuning::most_threads);
+  const int64_t busy = space.count() / tuning::pairs::terms_a_thread;
+  const int64_t threads =
+      std::clamp(busy, tuning::pairs::fewest_threads, tuning::pairs::most_threads);
   const int64_t wanted = std::clamp<int64_t>(threads / (space.count() / columns), 1, columns);
   plan.members = std::min(power_of_two_from(wanted),
-                          busy > pair_tuning::one_wave ? pair_tuning::most_members : room);
+                          busy > tuning::pairs::one_wave ? tuning::pairs::most_members : room);
   plan.members = std::max(plan.members, block_threads / power_of_two_from(lines));
   plan.line_tiles = divide_up(lines, block_threads / plan.members);
   plan.stage = std::min(room, pairs_in_turn * plan.members);

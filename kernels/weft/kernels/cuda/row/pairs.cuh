@@ -38,8 +38,9 @@ struct pair_traversal<Pass, slots<std::index_sequence<Is...>, Leaves...>> {
   static constexpr int tracks = Pass::tracks;
   using states = typename Pass::states;
   /// The columns that a stage can hold.
-  static constexpr int room = power_of_two_within(
-      pair_tuning::stage_bytes / (0 + ... + int{sizeof(read_t<Leaves>)}), warp_size, block_threads);
+  static constexpr int room =
+      power_of_two_within(tuning::pairs::stage_bytes / (0 + ... + int{sizeof(read_t<Leaves>)}),
+                          warp_size, block_threads);
 
   pair_traversal(const Pass& planned, const iteration& space, const pair_plan& plan,
                  const handover& given)
