@@ -44,7 +44,8 @@ TEST_CASE("explain names the passes, and counts each array's bytes once") {
                                  "1 (10240 bytes)", 2, whole + row));
   CHECK(report(b, 1) == lines("blocks", "packs", "0", "0", 1, whole));
   CHECK(report(b(slice(0)), a(slice(0))) == lines("none", "none", "0", "0", 0, 0));
-  CHECK(report(b(_, 0), a(_, 0) * a(_, 1)) == lines("blocks", "tiles", "2", "0", 1, 3 * 40 * 4));
+  CHECK(report(b(_, 0), a(_, 0) * a(_, 1)) ==
+        lines("strided loops", "tiles", "2", "0", 1, 3 * 40 * 4));
 }
 
 TEST_CASE("explain writes nothing, whatever the traversal") {
