@@ -9,8 +9,8 @@
 namespace weft::detail {
 
 /// `run<T, Leaves>(job, node, prepare)` writes `node` as `T`s, or returns false if the job's rows
-/// do not fit on the chip. Once it has decided, and before it reads, it calls `prepare`, which may
-/// change the origins of the job's sources.
+/// do not fit on the chip. Once it has decided, and before it reads, it calls `prepare`, which
+/// says whether it has changed the origins of the job's sources.
 template <class Space>
 struct row_backend {
   static_assert(never<Space>,

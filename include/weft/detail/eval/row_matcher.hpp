@@ -84,8 +84,11 @@ class row_matcher {
 
   row_job job() const { return {rows_, along_, sources_, steps_, fills_rows_, leading_track_}; }
 
-  /// Runs the stages that are no steps, whose temporaries the job then reads.
-  WEFT_BOOKKEEPING void run_other_stages(int gpu) {
+  /// Runs the stages that are no steps, if there are any. The job then reads their temporaries.
+  WEFT_BOOKKEEPING bool run_other_stages(int gpu) {
+    if (std::ranges::none_of(sources_, [&](const auto& each) { return stage_under(each); })) {
+      return false;
+    }
     const auto form_of = [](const placeholder& place) {
       return detail::memory_form(layout<const std::byte, 1>{
           place.at<std::byte>(0), {place.count * place.size}, {1}, no_gpu});
@@ -100,10 +103,11 @@ class row_matcher {
         source.origin += bytes_between(job->place.at<std::byte>(0), item_at<0>(filled.leaves).data);
       }
     }
+    return true;
   }
 
  private:
-  /// A step, and for each axis that counts rows the stride of its results there.
+  /// A step, and the axis of its operand for each axis of the rows.
   struct known_step {
     const stage* job;
     std::vector<int> kept;

@@ -72,7 +72,7 @@ struct row_writer<Space, Form, slots<std::index_sequence<Ks...>, Kinds...>> {
     if (!matcher.match(std::move(whole)) || matcher.job().steps.size() < fewest_steps) return false;
     const launch_scope<Space> scope(out.gpu);
     return row_backend<Space>::template run<T, typename Form::leaves_type>(
-        matcher.job(), in.node, [&] { matcher.run_other_stages(out.gpu); });
+        matcher.job(), in.node, [&] { return matcher.run_other_stages(out.gpu); });
   }
 
  private:

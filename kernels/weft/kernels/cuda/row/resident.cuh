@@ -9,15 +9,13 @@
 
 #include <weft/detail/form/folded.hpp>
 #include <weft/kernels/cuda/early_start.cuh>
-#include <weft/kernels/cuda/row/fold_sinks.cuh>
+#include <weft/kernels/cuda/row/cluster.cuh>
+#include <weft/kernels/cuda/row/resident_shape.hpp>
 #include <weft/kernels/cuda/row/resident_tile.cuh>
+#include <weft/kernels/cuda/row/row_folds.cuh>
+#include <weft/kernels/repeated_operand.hpp>
 
 namespace weft::detail::gpu {
-
-#ifndef ROW_ITEMS
-#define ROW_ITEMS 4
-#endif
-inline constexpr int resident_items = ROW_ITEMS;
 
 /// A thread's place: its first row of the tile, the rows to its next, and its first column.
 struct resident_seat {
@@ -38,12 +36,6 @@ struct resident_seat {
   }
 };
 
-/// `first + count * step` in one instruction, where the compiler would take two or three.
-__device__ __forceinline__ int64_t stepped(int64_t first, int count, int step) {
-  asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(first) : "r"(count), "r"(step));
-  return first;
-}
-
 /// A track along one row.
 struct row_cursor {
   int64_t first;
@@ -54,6 +46,14 @@ struct row_cursor {
         across(tracks[track].across) {}
 
   __device__ __forceinline__ int64_t at(int column) const { return stepped(first, column, across); }
+
+  template <class T, class Value, int Count>
+  __device__ __forceinline__ void write(const Value (&values)[Count], const int* columns) const {
+#pragma unroll
+    for (int item = 0; item < Count; ++item) {
+      *reinterpret_cast<T*>(at(columns[item])) = convert<T>(values[item]);
+    }
+  }
 };
 
 /// Reads a leaf along a row. A result is read once, so what follows from it alone is computed once.
@@ -79,15 +79,17 @@ struct row_reader<Leaf, true> {
   __device__ __forceinline__ read_t<Leaf> at(int /*column*/) const { return value; }
 };
 
-/// Hands `take` the values of `node` at a thread's elements of a row, a few at a time.
-template <class Node, class... Folded, std::size_t... Is, class... Leaves, class Take>
+/// Hands `take` the values of `node` at a thread's elements of a row, a few at a time, and their
+/// columns. `track_of` gives the track of each leaf.
+template <class Node, class... Folded, std::size_t... Is, class... Leaves, class TrackOf, class Take>
 __device__ __forceinline__ void walk_row(const Node& node, type_list<Folded...>,
                                          const slots<std::index_sequence<Is...>, Leaves...>*,
                                          [[maybe_unused]] const resident_track* tracks,
-                                         [[maybe_unused]] int first, [[maybe_unused]] int row,
-                                         const resident_seat& seat, int columns, const Take& take) {
-  [[maybe_unused]] tuple<row_reader<Leaves, !std::is_void_v<Folded>>...> readers{
-      {{row_cursor(tracks, first + 1 + int{Is}, row)}}...};
+                                         [[maybe_unused]] const TrackOf& track_of,
+                                         [[maybe_unused]] int row, const resident_seat& seat,
+                                         int columns, const Take& take) {
+  [[maybe_unused]] const tuple<row_reader<Leaves, !std::is_void_v<Folded>>...> readers{
+      {{row_cursor(tracks, track_of(int{Is}), row)}}...};
   int column = seat.member;
   const auto take_next = [&]<int Count>(std::integral_constant<int, Count>) {
     int places[Count];
@@ -102,9 +104,9 @@ __device__ __forceinline__ void walk_row(const Node& node, type_list<Folded...>,
     for (int item = 0; item < Count; ++item) values[item] = walker<Node, 0>::at(node, inputs[item]);
     take(values, places);
   };
-  const int last_whole = columns - (resident_items - 1) * seat.members;
+  const int last_whole = columns - (tuning::rows::items - 1) * seat.members;
 #pragma unroll 1
-  while (column < last_whole) take_next(std::integral_constant<int, resident_items>{});
+  while (column < last_whole) take_next(std::integral_constant<int, tuning::rows::items>{});
 #pragma unroll 1
   while (column < columns) take_next(std::integral_constant<int, 1>{});
 }
@@ -120,7 +122,7 @@ struct resident_steps {
   alignas(sink_type) std::byte sinks[Kind::most][sizeof(sink_type)];
 };
 
-template <class T, class Node, class Leaves, class Kinds>
+template <class T, class Node, class Leaves, class Kinds = fold_kinds<Node>>
 struct resident_traversal;
 
 template <class T, class Node, class Leaves, std::size_t... Ks, class... Kinds>
@@ -128,9 +130,20 @@ struct resident_traversal<T, Node, Leaves, slots<std::index_sequence<Ks...>, Kin
   static constexpr int most_tracks = row_tracks<Node>;
   static constexpr int most_copies = std::min(most_tracks / 2 + 1, 8);
 
+  /// A costly operand of the last step that `node` repeats may replace its first leaf in the tile.
+  using repeated = repeated_operand<Node, Leaves>;
+  static constexpr bool may_keep =
+      repeated::may_exist && std::same_as<item_t<std::max(repeated::place, 0), Leaves>,
+                                          memory_leaf<typename repeated::value_type>>;
+
   resident_traversal(const row_job& job, const resident_shape& shape, const Node& functor)
-      : node(functor) {
+      : is_early(starts_early(blocks_of(job, shape))), node(functor), rest(repeated::rest_of(functor)) {
     resident_planner(job, shape, grid, tracks, copies).run();
+    if constexpr (may_keep) {
+      constexpr int own = 1 + repeated::place;
+      keeps = job.source(own).is_memory() && tracks[own].held != resident_track::not_held &&
+              (job.rows.strides(0)[own] != 0 || grid.rows == 1) && repeated::may_be_kept(job, node, own);
+    }
     for (std::size_t number = 0; number < job.steps.size(); ++number) {
       const row_step& step = job.steps[number];
       const auto add = [&](auto& list) {
@@ -148,11 +161,13 @@ struct resident_traversal<T, Node, Leaves, slots<std::index_sequence<Ks...>, Kin
     if (is_early) await_earlier_kernels<sizeof(*this)>(this);
 #pragma unroll 1
     for (int k = 0; k < grid.loads; ++k) tile.move<true>(copies[k], tracks[copies[k].track].held);
-    // No block may write to another's memory before that has started.
-    if (grid.cluster.divisor() > 1) meet_cluster();
+    if (grid.cluster.divisor() > 1) {
+      if (static_cast<int>(threadIdx.x) < grid.steps) cluster_mail(mail_of(threadIdx.x)).open();
+      cluster_mail::meet();
+    }
     await_copies();
     __syncthreads();
-    (fold_all(item_at<Ks>(steps), tile, seat), ...);
+    (fold_all<Ks>(item_at<Ks>(steps), tile, seat), ...);
     store(tile, seat);
     if (grid.holds_out) {
       __syncthreads();
@@ -160,141 +175,153 @@ struct resident_traversal<T, Node, Leaves, slots<std::index_sequence<Ks...>, Kin
     }
   }
 
-  template <class Kind>
+  __device__ __forceinline__ std::byte* mail_of(int step) const {
+    return block_memory() + grid.block_states + step * grid.block_states_pitch;
+  }
+
+  template <std::size_t K, class Kind>
   __device__ __forceinline__ void fold_all(const resident_steps<Kind>& list,
                                            const resident_tile& tile,
                                            const resident_seat& seat) const {
 #pragma unroll 1
     for (int own = 0; own < Kind::most && own < list.count; ++own) {
       const auto& sink = *reinterpret_cast<const typename Kind::sink_type*>(list.sinks[own]);
-      fold_in_warps<Kind>(sink.node, sink.fold, list.tracks[own], tile, seat);
-      __syncthreads();
-      finish(sink.fold, list.tracks[own], list.numbers[own], tile);
-      __syncthreads();
+      constexpr bool is_last = may_keep && K == repeated::last;
+      fold_in_warps<Kind, is_last>(sink, list.tracks[own], keeps && own + 1 == list.count, tile, seat);
+      if (grid.spans_warps) {
+        __syncthreads();
+        join_warps(sink.fold, list.tracks[own], list.numbers[own], tile);
+        __syncthreads();
+      } else {
+        __syncwarp();
+      }
     }
   }
 
-  /// Leaves the state of each warp's part of each row in shared memory.
-  template <class Kind, class Operand, class Fold>
-  __device__ __forceinline__ void fold_in_warps(const Operand& operand, const Fold& fold, int track,
+  /// Leaves each row's result in shared memory, or the state of each warp that shares it.
+  template <class Kind, bool MayKeep, class Sink>
+  __device__ __forceinline__ void fold_in_warps(const Sink& sink, int track,
+                                                [[maybe_unused]] bool keeps_values,
                                                 const resident_tile& tile,
                                                 const resident_seat& seat) const {
-    using state = typename Fold::state;
-    auto* const states = reinterpret_cast<state*>(block_memory() + grid.warp_states);
-    const int part_bits = grid.part_bits;
+    using form = typename Kind::form_type;
+    using state = typename Kind::fold_type::state;
+    const bool leads = (seat.member & ((1 << grid.part_bits) - 1)) == 0;
 #pragma unroll 1
     for (int first = 0; first < tile.rows; first += seat.rows_a_turn) {
       const int row = first + seat.row;
-      state total = fold.identity;
+      state total = sink.fold.identity;
       if (row < tile.rows) {
-        [[maybe_unused]] row_cursor position(tracks, track + Kind::tracks - 1, row);
-        gpu::walk_row(operand, typename folds_in<Operand>::inputs{},
-                      static_cast<const typename Kind::form_type::leaves_type*>(nullptr), tracks,
-                      track, row, seat, tile.columns,
-                      [&]<class Value, int Count>(const Value(&values)[Count], const int* places) {
-                        state terms[Count];
-#pragma unroll
-                        for (int item = 0; item < Count; ++item) {
-                          if constexpr (Fold::positional) {
-                            terms[item] = {values[item], position.at(places[item])};
-                          } else {
-                            terms[item] = convert<state>(values[item]);
-                          }
-                        }
-                        total = gpu::combine(fold, total, tree<0, Count>(fold, terms));
-                      });
+        const row_cursor position(tracks, track + Kind::tracks - 1, row);
+        [[maybe_unused]] const row_cursor kept(tracks, track + 1, row);
+        gpu::walk_row(
+            sink.node, typename folds_in<typename form::node_type>::inputs{},
+            static_cast<const typename form::leaves_type*>(nullptr), tracks,
+            [&](int leaf) { return track + 1 + leaf; }, row, seat, tile.columns,
+            [&]<class Value, int Count>(const Value(&values)[Count], const int* places) {
+              if constexpr (MayKeep) {
+                if (keeps_values) kept.write<Value>(values, places);
+              }
+              total = gpu::absorb(sink.fold, total, values,
+                                  [&](int item) { return position.at(places[item]); });
+            });
       }
-#pragma unroll
-      for (int bit = 0; 1 << bit < warp_size; ++bit) {
-        if (bit == part_bits) break;
-        total =
-            gpu::combine(fold, total, gpu::shuffle_down(total, 1U << bit << grid.adjacent_bits));
-      }
-      if (row < tile.rows && (seat.member & ((1 << part_bits) - 1)) == 0) {
-        states[(seat.member >> part_bits) * grid.rows + row] = total;
+      total = gpu::share_total(sink.fold, total, grid.part_bits, grid.adjacent_bits);
+      if (row >= tile.rows || !leads) continue;
+      if (grid.spans_warps) {
+        warp_states<state>()[(seat.member >> grid.part_bits) * grid.rows + row].value = total;
+      } else {
+        finish(sink.fold, total, track, row);
       }
     }
   }
 
-  /// One thread for each row combines its states, and leaves the result for the later steps.
+  template <class State>
+  struct alignas(int) alignas(State) letter {
+    State value;
+  };
+
+  template <class State>
+  __device__ __forceinline__ letter<State>* warp_states() const {
+    return reinterpret_cast<letter<State>*>(block_memory() + grid.warp_states);
+  }
+
+  /// One thread for each row combines the states of its warps, and then those of the blocks.
   template <class Fold>
-  __device__ __forceinline__ void finish(const Fold& fold, int track, int number,
-                                         const resident_tile& tile) const {
+  __device__ __forceinline__ void join_warps(const Fold& fold, int track, int number,
+                                             const resident_tile& tile) const {
     using state = typename Fold::state;
-    using result = to_cuda_t<typename Fold::result_type>;
-    const auto* states = reinterpret_cast<const state*>(block_memory() + grid.warp_states);
+    const letter<state>* states = warp_states<state>();
     int parts = grid.parts;
     const auto total_of = [&](int row) {
-      state total = states[row];
+      state total = states[row].value;
 #pragma unroll 1
       for (int part = 1; part < parts; ++part) {
-        total = gpu::combine(fold, total, states[part * grid.rows + row]);
+        total = gpu::join(fold, total, states[part * grid.rows + row].value);
       }
       return total;
     };
     const auto thread = static_cast<int>(threadIdx.x), threads = static_cast<int>(blockDim.x);
     if (const auto blocks = static_cast<int>(grid.cluster.divisor()); blocks > 1) {
-      auto* const letters = reinterpret_cast<state*>(block_memory() + grid.block_states +
-                                                     number * grid.block_states_pitch);
+      const cluster_mail box(mail_of(number));
+      auto* const letters = reinterpret_cast<letter<state>*>(mail_of(number) + chunk_bytes);
 #pragma unroll 1
-      for (auto next = threadIdx.x; next < static_cast<unsigned>(blocks * tile.rows);
-           next += blockDim.x) {
-        std::uint32_t row = next;
-        const auto to = static_cast<int>(grid.cluster.take_digit(row));
-        *gpu::in_block(letters + tile.block * grid.rows + row, to) =
-            total_of(static_cast<int>(row));
+      for (int next = thread; next < blocks * tile.rows; next += threads) {
+        auto row = static_cast<std::uint32_t>(next);
+        const std::uint32_t to = grid.cluster.take_digit(row);
+        box.post({total_of(static_cast<int>(row))}, letters + tile.block * grid.rows + row, to);
       }
-      sync_cluster();
+      if (thread < tile.rows) box.await(blocks * tile.rows * sizeof(letter<state>));
       states = letters;
       parts = blocks;
     }
-    auto* const results = reinterpret_cast<result*>(block_memory() + tracks[track].held);
 #pragma unroll 1
-    for (int row = thread; row < tile.rows; row += threads) {
-      const state total = total_of(row);
-      results[row] = convert<result>(fold.finish(total));
-      if constexpr (leaves_rest<Fold>) results[grid.rows + row] = convert<result>(fold.rest(total));
-    }
+    for (int row = thread; row < tile.rows; row += threads) finish(fold, total_of(row), track, row);
+  }
+
+  template <class Fold, class State>
+  __device__ __forceinline__ void finish(const Fold& fold, State total, int track, int row) const {
+    using result = to_cuda_t<typename Fold::result_type>;
+    auto* const results = reinterpret_cast<result*>(block_memory() + tracks[track].held);
+    results[row] = convert<result>(fold.finish(total));
+    if constexpr (leaves_rest<Fold>) results[grid.rows + row] = convert<result>(fold.rest(total));
   }
 
   __device__ __forceinline__ void store(const resident_tile& tile,
                                         const resident_seat& seat) const {
     const int columns = grid.fills_rows ? tile.columns : int{tile.block == 0};
+    const auto write = [&]<class Functor>(const Functor& functor, const auto* leaves,
+                                          const auto& track_of) {
 #pragma unroll 1
-    for (int row = seat.row; row < tile.rows; row += seat.rows_a_turn) {
-      row_cursor out(tracks, 0, row);
-      gpu::walk_row(node, typename folds_in<Node>::inputs{}, static_cast<const Leaves*>(nullptr),
-                    tracks, 0, row, seat, columns,
-                    [&]<class Value, int Count>(const Value(&values)[Count], const int* places) {
-#pragma unroll
-                      for (int item = 0; item < Count; ++item) {
-                        *reinterpret_cast<to_cuda_t<T>*>(out.at(places[item])) =
-                            convert<to_cuda_t<T>>(values[item]);
-                      }
-                    });
+      for (int row = seat.row; row < tile.rows; row += seat.rows_a_turn) {
+        const row_cursor out(tracks, 0, row);
+        gpu::walk_row(functor, typename folds_in<Functor>::inputs{}, leaves, tracks, track_of, row,
+                      seat, columns, [&](const auto& values, const int* places) {
+                        out.write<to_cuda_t<T>>(values, places);
+                      });
+      }
+    };
+    if constexpr (may_keep) {
+      if (keeps) {
+        return write(rest, static_cast<const typename repeated::rest_leaves*>(nullptr),
+                     [](int leaf) { return 1 + repeated::input_for(leaf); });
+      }
     }
-  }
-
-  template <int From, int Count, class Fold, class State>
-  static __device__ __forceinline__ State tree(const Fold& fold, const State* states) {
-    if constexpr (Count == 1) {
-      return states[From];
-    } else {
-      return gpu::combine(fold, tree<From, Count / 2>(fold, states),
-                          tree<From + Count / 2, Count / 2>(fold, states));
-    }
+    write(node, static_cast<const Leaves*>(nullptr), [](int leaf) { return 1 + leaf; });
   }
 
   resident_grid grid;
-  bool is_early = false;
+  bool is_early;
+  bool keeps = false;
   Node node;
+  decltype(repeated::rest_of(std::declval<const Node&>())) rest;
   tuple<resident_steps<Kinds>...> steps{};
   resident_copy copies[most_copies];
   resident_track tracks[most_tracks];
 };
 
 template <class Traversal>
-__global__ void __launch_bounds__(1024)
+__global__ void __launch_bounds__(tuning::rows::most_threads, 1)
     resident_kernel(const __grid_constant__ Traversal traversal) {
   traversal.run();
 }

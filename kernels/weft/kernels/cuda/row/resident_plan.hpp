@@ -29,7 +29,6 @@ struct resident_shape {
   /// Whether the destination, and operands that all rows share, go through shared memory too.
   bool holds_out;
   bool holds_vectors;
-  bool holds_in = true;
 };
 
 /// A track in a kernel. Its steps are in bytes, unless it is a counter.
@@ -76,11 +75,14 @@ struct resident_grid {
   int parts;
   int part_bits;
   int tracks;
+  int steps;
+  bool spans_warps;
   /// The copies into shared memory. That of the destination comes after them.
   int loads;
   bool holds_out;
   bool fills_rows;
-  /// Places in shared memory: the states of a block's warps, and for each step those of the blocks.
+  /// Places in shared memory: the states of a block's warps, and for each step a mailbox
+  /// with those of the blocks.
   int warp_states;
   int block_states;
   int block_states_pitch;
@@ -105,8 +107,9 @@ class resident_planner {
     grid_.all_rows = job_.rows.extent(0);
     grid_.all_columns = static_cast<int>(length);
     grid_.rows = shape_.rows;
+    // Whole lines for each block of a cluster, if that leaves the last some columns.
     grid_.columns =
-        static_cast<int>(shape_.cluster > 1 ? divide_up(part, warp_size) * warp_size : part);
+        static_cast<int>(shape_.cluster > 1 && part > shape_.cluster * warp_size ? divide_up(part, warp_size) * warp_size : part);
     grid_.member_bits = std::countr_zero(static_cast<unsigned>(shape_.members));
     grid_.adjacent_bits = std::countr_zero(static_cast<unsigned>(shape_.adjacent));
     grid_.parts = std::max(shape_.members / beside, 1);
@@ -119,14 +122,16 @@ class resident_planner {
     reserve(2 * grid_.tracks * int{sizeof(int64_t)});
     int state = 0;
     for (const row_step& step : job_.steps) {
-      state = std::max(state, step.state_size);
+      state = std::max({state, step.state_size, int{sizeof(int)}});
       const int size = job_.source(step.track).size;
       tracks_[step.track] = {0, {}, size, 0, reserve(step.parts * grid_.rows * size)};
     }
-    grid_.warp_states = reserve(grid_.parts * grid_.rows * state);
+    grid_.steps = static_cast<int>(job_.steps.size());
+    grid_.spans_warps = grid_.parts > 1 || shape_.cluster > 1;
+    if (grid_.spans_warps) grid_.warp_states = reserve(grid_.parts * grid_.rows * state);
     if (shape_.cluster > 1) {
-      grid_.block_states_pitch = rounded(shape_.cluster * grid_.rows * state);
-      grid_.block_states = reserve(grid_.block_states_pitch * static_cast<int>(job_.steps.size()));
+      grid_.block_states_pitch = chunk_bytes + rounded(shape_.cluster * grid_.rows * state);
+      grid_.block_states = reserve(grid_.block_states_pitch * grid_.steps);
     }
     for (int track = 1; track < grid_.tracks; ++track) place(track);
     place(0);
@@ -159,8 +164,8 @@ class resident_planner {
            static_cast<int>(across),
            resident_track::not_held};
     if (source.size == 0 || across == 0) return;
-    if (track == 0 ? !shape_.holds_out : down == 0 ? !shape_.holds_vectors : !shape_.holds_in)
-      return;
+    const bool is_vector = down == 0 && job_.rows.extent(0) > 1;
+    if (track == 0 ? !shape_.holds_out : is_vector && !shape_.holds_vectors) return;
     for (const resident_copy& earlier : loads()) {
       if (track > 0 && job_.coincide(track, earlier.track)) {
         own = tracks_[earlier.track];

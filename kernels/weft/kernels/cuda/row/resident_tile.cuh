@@ -39,29 +39,6 @@ __device__ __forceinline__ void await_copies() {
 #endif
 }
 
-/// Waits until all the blocks of the cluster have started.
-__device__ __forceinline__ void meet_cluster() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("barrier.cluster.arrive.relaxed;\n barrier.cluster.wait;" ::: "memory");
-#endif
-}
-
-/// A barrier for all the blocks of a cluster.
-__device__ __forceinline__ void sync_cluster() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("barrier.cluster.arrive;\n barrier.cluster.wait;" ::: "memory");
-#endif
-}
-
-/// The same place in the shared memory of another block of the cluster.
-template <class T>
-__device__ __forceinline__ T* in_block(T* own, [[maybe_unused]] int block) {
-#if __CUDA_ARCH__ >= 900
-  asm("mapa.u64 %0, %0, %1;" : "+l"(own) : "r"(block));
-#endif
-  return own;
-}
-
 struct resident_tile {
   /// This block's place in its cluster, and what it has of the rows and the columns.
   int block;

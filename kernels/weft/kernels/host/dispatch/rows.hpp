@@ -11,6 +11,7 @@
 #include <weft/kernels/host/dispatch/folds.hpp>
 #include <weft/kernels/host/dispatch/stores.hpp>
 #include <weft/kernels/host/row/resident.hpp>
+#include <weft/kernels/repeated_operand.hpp>
 #include <weft/kernels/row_backend.hpp>
 
 namespace weft::detail {
@@ -56,18 +57,56 @@ void store_tile(const void* node, iteration& space, const int64_t* origins, int6
   backend<host>::run<true>(space, sinks, leaves_at(origins, static_cast<Leaves*>(nullptr)));
 }
 
-template <class Indices, class... Kinds>
-std::vector<resident_pass> fold_passes(const row_job& job,
-                                       const slots<Indices, Kinds...>* /*type*/) {
-  static constexpr resident_pass of_kind[] = {
-      {&fold_tile<typename Kinds::sink_type, typename Kinds::form_type::leaves_type>, nullptr, 0,
-       Kinds::tracks}...};
-  std::vector<resident_pass> passes;
-  for (const row_step& step : job.steps) {
-    passes.push_back({of_kind[step.kind].run, step.sink, step.track, of_kind[step.kind].tracks});
+template <class T, class Node, class Leaves, class Kinds = fold_kinds<Node>>
+class resident_passes;
+
+template <class T, class Node, class Leaves, class Indices, class... Kinds>
+class resident_passes<T, Node, Leaves, slots<Indices, Kinds...>> {
+  using repeated = repeated_operand<Node, Leaves>;
+
+ public:
+  static void run(const resident_traversal& traversal, const row_job& job, const Node& node) {
+    constexpr decltype(resident_pass::run) folds[] = {
+        &fold_tile<typename Kinds::sink_type, typename Kinds::form_type::leaves_type>...};
+    constexpr int tracks[] = {Kinds::tracks...};
+    std::vector<resident_pass> passes;
+    passes.reserve(job.steps.size() + 2);
+    for (const row_step& step : job.steps) {
+      passes.push_back({folds[step.kind], step.sink, tracks_from(step.track, tracks[step.kind])});
+    }
+    if constexpr (repeated::may_exist && std::same_as<typename repeated::value_type, T>) {
+      if (repeated::may_be_kept(job, node, 0)) return run_keeping(traversal, job, node, passes);
+    }
+    passes.push_back({&store_tile<T, Node, Leaves>, &node, tracks_from(0, 1 + Node::inputs)});
+    traversal.run<row_tracks<Node>>(passes);
   }
-  return passes;
-}
+
+ private:
+  /// Writes the operand of the last step to the destination, where that step and `node` read it.
+  static void run_keeping(const resident_traversal& traversal, const row_job& job, const Node& node,
+                          std::vector<resident_pass>& passes) {
+    using kind = typename repeated::kind;
+    using fold = typename kind::fold_type;
+    const row_step& step = job.steps.back();
+    const auto& sink = *static_cast<const typename kind::sink_type*>(step.sink);
+    fold_sink<typename fold::result_type, fold, input_node<T>> direct{{}, sink.fold, nullptr};
+    auto rest = repeated::rest_of(node);
+
+    std::vector<int> storing = tracks_from(step.track, 1 + repeated::part::inputs);
+    std::vector<int> folding{std::exchange(storing[0], 0), 0}, finishing{0};
+    if constexpr (fold::positional) folding.push_back(step.track + kind::tracks - 1);
+    for (int input = 0; input < rest.inputs; ++input) {
+      finishing.push_back(input == repeated::place ? 0 : 1 + repeated::input_for(input));
+    }
+    passes.back() = {&store_tile<T, typename repeated::part, typename kind::form_type::leaves_type>,
+                     &sink.node, std::move(storing)};
+    passes.push_back(
+        {&fold_tile<decltype(direct), tuple<memory_leaf<T>>>, &direct, std::move(folding)});
+    passes.push_back({&store_tile<T, decltype(rest), typename repeated::rest_leaves>, &rest,
+                      std::move(finishing)});
+    traversal.run<row_tracks<Node>>(passes);
+  }
+};
 
 }  // namespace cpu
 
@@ -79,9 +118,7 @@ struct row_backend<host> {
     if (!traversal.fits()) return false;
     prepare();
     if (rehearses("rows", job.loads())) return true;
-    auto passes = cpu::fold_passes(job, static_cast<fold_kinds<Node>*>(nullptr));
-    passes.push_back({&cpu::store_tile<T, Node, Leaves>, &node, 0, 1 + Node::inputs});
-    traversal.run<row_tracks<Node>>(passes);
+    cpu::resident_passes<T, Node, Leaves>::run(traversal, job, node);
     return true;
   }
 };

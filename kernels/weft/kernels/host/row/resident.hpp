@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -15,13 +16,19 @@
 
 namespace weft::detail::cpu {
 
-/// One pass over a tile. Its tracks start at `origins`, and are those of a job from `first` on.
+/// One pass over a tile, and the job's track for each of its own.
 struct resident_pass {
   void (*run)(const void* sink, iteration& space, const int64_t* origins, int64_t rows);
   const void* sink;
-  int first;
-  int tracks;
+  std::vector<int> tracks;
 };
+
+/// `count` tracks from `first` on.
+inline std::vector<int> tracks_from(int first, int count) {
+  std::vector<int> tracks(static_cast<std::size_t>(count));
+  std::iota(tracks.begin(), tracks.end(), first);
+  return tracks;
+}
 
 class resident_traversal {
  public:
@@ -44,37 +51,34 @@ class resident_traversal {
 
   bool fits() const { return fits_; }
 
-  /// The last of `passes` is the store. Both iterations of a thread have room for `Tracks`.
+  /// The job has at most `Tracks`.
   template <int Tracks>
   void run(std::span<const resident_pass> passes) const {
     const int64_t tiles = cuts() * (job_.rows.count() / inner_ / job_.rows.extent(cut_));
     share(tiles, job_.rows.count() * job_.along.count(), [&](int64_t first, int64_t last) {
       const auto results = std::make_unique_for_overwrite<std::byte[]>(
           static_cast<std::size_t>(slot_bytes()) * job_.steps.size());
-      int64_t origins[room_for(Tracks)];
+      int64_t origins[room_for(Tracks)], own[room_for(Tracks)];
       for (int64_t tile = first; tile < last; ++tile) {
         const int64_t extent = locate(tile, results.get(), origins);
         for (const resident_pass& pass : passes) {
-          iteration_for<Tracks> space(pass.tracks);
-          describe(space, pass, extent);
-          pass.run(pass.sink, space, origins + pass.first, inner_ * step_);
+          iteration_for<Tracks> space(static_cast<int>(pass.tracks.size()));
+          describe(space, pass.tracks, extent);
+          std::ranges::transform(pass.tracks, own, [&](int track) { return origins[track]; });
+          pass.run(pass.sink, space, own, inner_ * step_);
         }
       }
     });
   }
 
  private:
-#ifndef TILE_KB
-#define TILE_KB 128
-#define RUN_B 512
-#define MOST_KB 512
-#endif
   /// A tile's bytes of the leading operand. With fewer, planning its passes takes noticeable time.
-  static constexpr int64_t tile_bytes = TILE_KB << 10;
+  static constexpr int64_t tile_bytes = 128 << 10;
   /// A larger tile would leave the second-level cache, and too few of them for the threads.
-  static constexpr int64_t most_bytes = MOST_KB << 10;
+  static constexpr int64_t most_bytes = 512 << 10;
   /// Where rows lie side by side, as columns do, a tile reads runs of at least this length.
-  static constexpr int64_t run_bytes = RUN_B;
+  /// With shorter ones it is slower than passes over whole arrays.
+  static constexpr int64_t run_bytes = 4 << 10;
 
   int64_t cuts() const { return divide_up(job_.rows.extent(cut_), step_); }
 
@@ -108,23 +112,22 @@ class resident_traversal {
   }
 
   /// Results lie in the order of the tile's rows.
-  WEFT_BOOKKEEPING void describe(iteration& space, const resident_pass& pass,
+  WEFT_BOOKKEEPING void describe(iteration& space, std::span<const int> tracks,
                                  int64_t extent) const {
     const iteration& along = job_.along;
-    for (int axis = 0; axis < along.rank() && (pass.first > 0 || job_.fills_rows); ++axis) {
+    for (int axis = 0; axis < along.rank() && (tracks[0] > 0 || job_.fills_rows); ++axis) {
       if (along.extent(axis) == 1) continue;
-      std::copy_n(along.strides(axis) + pass.first, pass.tracks,
-                  space.add_axis(along.extent(axis)));
+      std::ranges::transform(tracks, space.add_axis(along.extent(axis)),
+                             [&](int track) { return along.strides(axis)[track]; });
     }
     int64_t dense = 1;
     for (int axis = 0; axis <= cut_; dense *= job_.rows.extent(axis++)) {
       const int64_t own = axis == cut_ ? extent : job_.rows.extent(axis);
       if (own == 1) continue;
-      int64_t* const strides = space.add_axis(own);
-      for (int k = 0; k < pass.tracks; ++k) {
-        const bool is_plain = job_.source(pass.first + k).what == row_source::kind::plain;
-        strides[k] = is_plain ? job_.rows.strides(axis)[pass.first + k] : dense;
-      }
+      std::ranges::transform(tracks, space.add_axis(own), [&](int track) {
+        const bool is_plain = job_.source(track).what == row_source::kind::plain;
+        return is_plain ? job_.rows.strides(axis)[track] : dense;
+      });
     }
   }
 
