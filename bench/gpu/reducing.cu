@@ -1,17 +1,19 @@
 // The GPU rows that reduce, each beside a kernel written with CUB.
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include <cub/block/block_reduce.cuh>
+#include <cub/warp/warp_reduce.cuh>
 #include <cuda/functional>
 
+#include "gpu/models.cuh"
+#include "harness/written_models.hpp"
 #include "peers/gpu_cub_sums.cuh"
 
 namespace bench {
 namespace {
-
-using weft::keepdims;
 
 /// Four terms at a time, for wide loads.
 struct squared_differences {
@@ -73,14 +75,49 @@ void softmax(std::string_view name) {
   constexpr unsigned height = 262'144;
   const auto a = random<float>(height, softmax_width);
   auto out = weft::empty_like(a);
-  const auto ours = [&] {
-    const auto top = max(a, 1, keepdims);
-    out = exp(a - top) / sum(exp(a - top), 1, keepdims);
-  };
   const auto peer = [&](float* result) {
     block_softmax<<<height, softmax_block>>>(reinterpret_cast<float4*>(result), in_fours(a.data()));
   };
-  measure(name, 8 * a.size(), out, ours, peer);
+  measure(name, 8 * a.size(), out, [&] { out = weft::softmax(a); }, peer);
+}
+
+constexpr unsigned warp = 32, warps_a_block = 8;
+
+/// Any length: a warp reads its row three times.
+__global__ void warp_softmax(float* out, const float* in, unsigned rows, unsigned length) {
+  using reducer = cub::WarpReduce<float>;
+  __shared__ reducer::TempStorage storage[warps_a_block];
+  const unsigned own = threadIdx.x / warp, row = blockIdx.x * warps_a_block + own;
+  if (row >= rows) return;
+  const unsigned first = row * length + threadIdx.x % warp, end = (row + 1) * length;
+  float top = -INFINITY, total = 0;
+  for (unsigned at = first; at < end; at += warp) top = fmaxf(top, in[at]);
+  top = __shfl_sync(~0U, reducer(storage[own]).Reduce(top, cuda::maximum<>{}), 0);
+  for (unsigned at = first; at < end; at += warp) total += expf(in[at] - top);
+  total = __shfl_sync(~0U, reducer(storage[own]).Sum(total), 0);
+  for (unsigned at = first; at < end; at += warp) out[at] = expf(in[at] - top) / total;
+}
+
+/// The name ends in the length of a row.
+void softmax_of_length(std::string_view name) {
+  const auto length =
+      static_cast<unsigned>(std::stoi(std::string(name.substr(name.find('_') + 1))));
+  const unsigned rows = (1U << 27) / length;
+  const auto a = random<float>(rows, length);
+  auto out = weft::empty_like(a);
+  const auto peer = [&](float* result) {
+    warp_softmax<<<rows / warps_a_block + 1, warps_a_block * warp>>>(result, a.data(), rows,
+                                                                     length);
+  };
+  measure(name, 8 * a.size(), out, [&] { out = weft::softmax(a); }, peer);
+}
+
+template <class Space>
+using deferred_layernorm = models::written::layernorm_with<Space, weft::deferred>;
+
+template <int Runs>
+void layernorm(std::string_view name) {
+  models::time_model<deferred_layernorm>(name, "point", Runs);
 }
 
 template <class T>
@@ -132,7 +169,13 @@ std::vector<row> reducing_rows() {
                              {"colsum", colsum},
                              {"softmax", softmax},
                              {"norm_f32", whole_norm<float>},
-                             {"norm_f64", whole_norm<double>}});
+                             {"norm_f64", whole_norm<double>},
+                             {"layernorm_256", layernorm<models::small_runs_a_round>},
+                             {"layernorm_8192", layernorm<1>}});
+  for (const char* const name : {"softmax_8", "softmax_9", "softmax_100", "softmax_257",
+                                 "softmax_5001", "softmax_32767", "softmax_32768"}) {
+    rows.push_back({name, softmax_of_length});
+  }
   return rows;
 }
 

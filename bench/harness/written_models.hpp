@@ -196,10 +196,10 @@ class lorenz_apart {
 };
 
 /// Gives each row of a matrix mean 0 and variance 1, then a gain and a bias for each column.
-template <class Space>
-class layernorm {
+template <class Space, auto... Options>
+class layernorm_with {
  public:
-  explicit layernorm(int64_t n)
+  explicit layernorm_with(int64_t n)
       : x_(noisy<Space, float>({n, n}, 1)),
         y_(weft::empty_like(x_)),
         gain_(noisy<Space, float>({n}, 2, 1)),
@@ -208,7 +208,9 @@ class layernorm {
   void step() {
     using weft::keepdims;
     constexpr double epsilon = 1e-5;
-    y_ = (x_ - mean(x_, 1, keepdims)) / sqrt(var(x_, 1, keepdims) + epsilon) * gain_ + bias_;
+    y_ = (x_ - mean(x_, 1, keepdims, Options...)) /
+             sqrt(var(x_, 1, keepdims, Options...) + epsilon) * gain_ +
+         bias_;
   }
   const auto& result() const { return y_; }
 
@@ -216,6 +218,9 @@ class layernorm {
   weft::array<float, 2, Space> x_, y_;
   weft::array<float, 1, Space> gain_, bias_;
 };
+
+template <class Space>
+using layernorm = layernorm_with<Space>;
 
 /// The vertical advection of a weather model: a tridiagonal system in each column, solved by a loop
 /// over the levels, which are the fastest axis.

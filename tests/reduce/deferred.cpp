@@ -157,6 +157,35 @@ TEST_CASE("softmax and logsumexp match plain loops, at any length, axes and stri
   }
 }
 
+TEST_CASE("a part that only looks like the operand of a sum is computed itself") {
+  std::mt19937 random(8);
+  const list<int> last{-1};
+  for (const int64_t n : {33, 64}) {
+    const auto a = drawn<float>({50, n}, random, -9, 9), b = drawn<float>({50, n}, random, -9, 9);
+    const auto powers = [&](const array_of<float>& x) {
+      return exp(x - max(a, last, keepdims, deferred));
+    };
+    const list<float> above = values(powers(b)), below = values(powers(a));
+    list<double> expected;
+    for (auto row = below.begin(); row != below.end(); row += n) {
+      const double total = std::accumulate(row, row + n, 0.0);
+      for (int64_t k = 0; k < n; ++k) expected.push_back(above[expected.size()] / total);
+    }
+    const auto found = values(powers(b) / sum(powers(a), last, keepdims, deferred));
+    CHECK(worst_error(found, expected) < 1e-6);
+  }
+}
+
+TEST_CASE("positions and counters are those of the whole row") {
+  std::mt19937 random(9);
+  for (const int64_t n : {5, 8, 400, 5000, 30'000}) {
+    const array_of<int, 2> x(drawn<int>({21, n}, random, 0, 99'999));
+    const auto column = arange(n);
+    const array_of<int64_t, 2> best = argmin(x - column, 1, keepdims);
+    CHECK(values(column - argmin(x - column, 1, keepdims, deferred)) == values(column - best));
+  }
+}
+
 TEST_CASE("rows with NaN, infinities or no elements give what SciPy gives") {
   constexpr float inf = std::numeric_limits<float>::infinity();
   constexpr float nan = std::numeric_limits<float>::quiet_NaN();

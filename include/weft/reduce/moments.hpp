@@ -56,8 +56,12 @@ auto sum_of_squares(const Request& call, const E& e, double divisor, bool takes_
                     guarded_sum({{}, divisor, takes_root}));
   } else {
     // Double precision holds the square of any narrower number.
-    return call.run(detail::terms_of<double, wide_t<T>>(operation, squared_magnitude{}, e),
-                    scaled_sum<double, real>{{}, divisor, takes_root});
+    const auto squares = detail::terms_of<double, wide_t<T>>(operation, squared_magnitude{}, e);
+    if constexpr (std::same_as<real, float>) {
+      return call.run(squares, narrow_squares{{}, inverse_of(divisor), takes_root});
+    } else {
+      return call.run(squares, scaled_sum<double>{{}, divisor, takes_root});
+    }
   }
 }
 

@@ -20,8 +20,11 @@ auto as_exponents(E&& e) {
   static_assert(!complex_number<value_t<E>>,
                 "weft: softmax and logsumexp are not defined for complex numbers, which have no "
                 "order");
-  return weft::cast<std::conditional_t<floating<value_t<E>>, value_t<E>, double>>(
-      std::forward<E>(e));
+  if constexpr (floating<value_t<E>>) {
+    return detail::make_expression([&] { return access::lazy_form_of(e); }, std::forward<E>(e));
+  } else {
+    return weft::cast<double>(std::forward<E>(e));
+  }
 }
 
 /// Counts the terms that are 1 apart from the others, which a sum with 1 would round away.

@@ -42,16 +42,21 @@ WEFT_HD WEFT_INLINE double beyond_noise(double rest, double sum) {
   return std::fabs(rest) > noise * std::fabs(sum) ? rest : 0;
 }
 
+inline double inverse_of(double count) { return count > 0 ? 1 / count : infinity<double>; }
+
 /// The mean, as a `T`, of terms of at most 24 bits: double precision has digits to spare for them.
 template <class T>
 struct narrow_mean : value_fold<wide_t<T>, op::add> {
   using result_type = T;
 
   double count;
+  double per_count;
   int64_t rest_offset = 0;
 
   explicit narrow_mean(int64_t terms)
-      : value_fold<wide_t<T>, op::add>{}, count(static_cast<double>(terms)) {}
+      : value_fold<wide_t<T>, op::add>{},
+        count(static_cast<double>(terms)),
+        per_count(inverse_of(count)) {}
 
   WEFT_HD plain_t<T> finish(plain_t<wide_t<T>> total) const {
     return convert<plain_t<T>>(mean_of(total));
@@ -68,7 +73,18 @@ struct narrow_mean : value_fold<wide_t<T>, op::add> {
 
  private:
   WEFT_HD auto mean_of(plain_t<wide_t<T>> total) const {
-    return detail::by_parts([this](double part) { return math::quotient(part, count); }, total);
+    return detail::by_parts([this](double part) { return divided(part); }, total);
+  }
+
+  /// On a GPU the same quotient takes a quarter of the time from the count's inverse.
+  WEFT_HD double divided(double part) const {
+#ifdef __CUDA_ARCH__
+    const double rough = math::multiply(part, per_count);
+    const double exact = math::fused(math::fused(-rough, count, part), per_count, rough);
+    return math::is_finite(rough) ? exact : rough;
+#else
+    return math::quotient(part, count);
+#endif
   }
 };
 
@@ -160,6 +176,22 @@ struct squared_magnitude {
       return math::multiply(a, a);
     }
   }
+};
+
+/// A sum of the squares of floats, divided and perhaps rooted. Rounding it to a float hides that
+/// it is multiplied by an inverse.
+struct narrow_squares : value_fold<double, op::add> {
+  using result_type = float;
+
+  double inverse;
+  bool takes_root;
+
+  WEFT_HD double finish(double total) const {
+    const double divided = math::multiply(total, inverse);
+    return takes_root ? math::root(divided) : divided;
+  }
+
+  bool is_finished() const { return false; }
 };
 
 /// Squares of doubles, which may overflow or underflow, and the same squares at a scale where they

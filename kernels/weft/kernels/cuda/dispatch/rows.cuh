@@ -20,28 +20,31 @@ struct row_backend<device> {
   static bool run(const row_job& job, const Node& node, const Prepare& prepare) {
     if (!has_plain_rows(job)) return false;
     if constexpr (gpu::register_traversal<T, Node, Leaves>::is_compiled) {
-      if (run_in_registers<gpu::register_traversal<T, Node, Leaves>>(job, node, prepare)) return true;
+      if (run_in_registers<gpu::register_traversal<T, Node, Leaves>>(job, node, prepare))
+        return true;
     }
     return run_in_tiles<gpu::resident_traversal<T, Node, Leaves>>(job, node, prepare);
   }
 
-#ifdef WEFT_ROW_PROBE
-  static inline std::optional<resident_shape> forced;
-#endif
  private:
   template <class Traversal, class Node, class Prepare>
   static bool run_in_registers(const row_job& job, const Node& node, const Prepare& prepare) {
-    std::optional<register_shape> shape = shape_registers(job, Traversal::lanes);
-#ifdef WEFT_ROW_PROBE
-    if (forced) shape = forced->cluster == 0 ? std::optional(register_shape{forced->threads, forced->members}) : std::nullopt;
-#endif
+    const std::optional<register_shape> shape = shape_registers(job, Traversal::lanes);
     if (!shape || !Traversal::has_steps_of(job)) return false;
     Traversal planned(job, *shape, node);
     if (!planned.follows(job, node)) return false;
     if (prepare()) planned.follows(job, node);
     rehearses("rows", job.loads());
-    gpu::launch_kernel<gpu::register_kernel<Traversal>, gpu::launch_time::early>(
-        blocks_of(job, *shape), shape->threads, planned);
+    const auto launch = [&]<int Packs>(std::integral_constant<int, Packs>) {
+      gpu::launch_kernel<gpu::register_kernel<Traversal, Packs>, gpu::launch_time::early>(
+          blocks_of(job, *shape), shape->threads, planned);
+    };
+    // The kernel for one pack is far shorter, and has fewer registers.
+    if (job.along.extent(0) <= shape->members * Traversal::lanes) {
+      launch(std::integral_constant<int, 1>{});
+    } else {
+      launch(std::integral_constant<int, tuning::rows::most_packs>{});
+    }
     return true;
   }
 
@@ -52,17 +55,16 @@ struct row_backend<device> {
     const tile_shaper shaper(job);
     std::optional<resident_shape> shape = shaper.shaped(tuning::rows::most_cluster);
     if (shape && shape->cluster > 1 &&
-        gpu::attributes_of(reinterpret_cast<const void*>(kernel)).ptxVersion < first_with_clusters) {
+        gpu::attributes_of(reinterpret_cast<const void*>(kernel)).ptxVersion <
+            first_with_clusters) {
       shape = shaper.shaped(1);
     }
-#ifdef WEFT_ROW_PROBE
-    if (forced) shape = forced;
-#endif
     if (!shape) return false;
     Traversal planned(job, *shape, node);
     const int bytes = planned.grid.shared_bytes;
     if (bytes > gpu::attribute_of_gpu(cudaDevAttrMaxSharedMemoryPerBlockOptin)) return false;
-    if (prepare()) resident_planner(job, *shape, planned.grid, planned.tracks, planned.copies).run();
+    if (prepare())
+      resident_planner(job, *shape, planned.grid, planned.tracks, planned.copies).run();
     rehearses("rows", job.loads());
     gpu::launch_kernel<kernel, gpu::launch_time::early>(
         blocks_of(job, *shape), {shape->threads, bytes, shape->cluster}, planned);

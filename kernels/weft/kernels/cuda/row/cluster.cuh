@@ -43,8 +43,11 @@ class cluster_mail {
     asm("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(barrier) : "r"(block));
 #pragma unroll
     for (const std::uint32_t word : words) {
-      asm volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [%0], %1, [%2];" ::
-                       "r"(to), "r"(word), "r"(barrier) : "memory");
+      asm volatile(
+          "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [%0], %1, [%2];" ::"r"(
+              to),
+          "r"(word), "r"(barrier)
+          : "memory");
       to += sizeof(word);
     }
 #endif
@@ -55,12 +58,16 @@ class cluster_mail {
 #if __CUDA_ARCH__ >= 900
     if (threadIdx.x == 0) {
       asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier_),
-                   "r"(bytes) : "memory");
+                   "r"(bytes)
+                   : "memory");
     }
     for (std::uint32_t done = 0; done == 0;) {
       asm volatile(
-          "{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], 0; selp.u32 %0, 1, 0, p; }"
-          : "=r"(done) : "r"(barrier_) : "memory");
+          "{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], 0; selp.u32 %0, 1, 0, "
+          "p; }"
+          : "=r"(done)
+          : "r"(barrier_)
+          : "memory");
     }
 #endif
   }

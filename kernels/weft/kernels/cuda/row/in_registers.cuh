@@ -27,7 +27,8 @@ struct register_track {
 inline register_track register_track_of(const row_job& job, int track) {
   const row_source& source = job.source(track);
   return {source.origin, static_cast<int>(job.rows.strides(0)[track] * std::max(source.size, 1)),
-          static_cast<int>(job.along.strides(0)[track]), source.what == row_source::kind::reads_rest};
+          static_cast<int>(job.along.strides(0)[track]),
+          source.what == row_source::kind::reads_rest};
 }
 
 inline bool lies_in_packs(const row_job& job, int track, int lanes) {
@@ -52,10 +53,10 @@ template <class Otherwise, class Indices, class... Leaves>
 struct first_memory<Otherwise, slots<Indices, Leaves...>> : first_memory<Otherwise, Leaves...> {};
 
 /// A thread's part of a row: its packs of the operand, and the `Outcomes` of the steps so far.
-template <class Held, int Lanes, class Outcomes>
+template <class Held, int Lanes, int Packs, class Outcomes>
 struct row_share {
   static constexpr int lanes = Lanes;
-  static constexpr int packs = tuning::rows::most_packs;
+  static constexpr int packs = Packs;
 
   int row;
   int column;
@@ -78,7 +79,6 @@ struct row_share {
   template <class T>
   __device__ __forceinline__ pack<T, Lanes>& pack_at(int64_t first, int k) const {
     auto* const found = reinterpret_cast<pack<T, Lanes>*>(stepped(first, gap, k * int{sizeof(T)}));
-    __builtin_assume(__isGlobal(found));
     return *found;
   }
 };
@@ -145,26 +145,21 @@ struct register_functor<Held, Node, slots<std::index_sequence<Is...>, Leaves...>
 
   template <class Share>
   __device__ __forceinline__ auto begin([[maybe_unused]] const Share& own) const {
-    reading<Share::lanes> at{
-        {(is_loaded<Is, Leaves, Folded> ? own.template start_on<read_t<Leaves>>(tracks[Is]) : 0)...}};
-    load(own, at, 0);
-    return at;
+    return reading<Share::lanes>{{(
+        is_loaded<Is, Leaves, Folded> ? own.template start_on<read_t<Leaves>>(tracks[Is]) : 0)...}};
   }
 
-  /// Asks the cache for pack `k`.
   template <class Share, class Reading>
-  __device__ __forceinline__ void fetch([[maybe_unused]] const Share& own,
-                                        [[maybe_unused]] const Reading& at, int k) const {
-    [[maybe_unused]] const auto ask = [](const void* address) {
-      asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
-    };
+  __device__ __forceinline__ void load(const Share& own, [[maybe_unused]] Reading& at,
+                                       int k) const {
     if (!own.has(k)) return;
-    ((is_loaded<Is, Leaves, Folded> ? ask(&own.template pack_at<read_t<Leaves>>(at.starts[Is], k))
-                                    : void()),
+    ((is_loaded<Is, Leaves, Folded>
+          ? void(item_at<Is>(at.next) = own.template pack_at<read_t<Leaves>>(at.starts[Is], k))
+          : void()),
      ...);
   }
 
-  /// The values at pack `k`. They are asked for in order, and each call loads for the next.
+  /// The values at pack `k`. Pack 0 has been loaded, and each call loads the next.
   template <class Share, class Reading, class Value>
   __device__ __forceinline__ void evaluate(const Share& own, Reading& at, [[maybe_unused]] int k,
                                            Value (&values)[Share::lanes]) const {
@@ -179,16 +174,6 @@ struct register_functor<Held, Node, slots<std::index_sequence<Is...>, Leaves...>
   }
 
  private:
-  template <class Share, class Reading>
-  __device__ __forceinline__ void load(const Share& own, [[maybe_unused]] Reading& at,
-                                       int k) const {
-    if (!own.has(k)) return;
-    ((is_loaded<Is, Leaves, Folded>
-          ? void(item_at<Is>(at.next) = own.template pack_at<read_t<Leaves>>(at.starts[Is], k))
-          : void()),
-     ...);
-  }
-
   template <std::size_t I, class Leaf, class Own, class Share, class Pack>
   __device__ __forceinline__ read_t<Leaf> input([[maybe_unused]] const Share& own,
                                                 [[maybe_unused]] const Pack& loaded,
@@ -196,7 +181,8 @@ struct register_functor<Held, Node, slots<std::index_sequence<Is...>, Leaves...>
                                                 [[maybe_unused]] int lane) const {
     if constexpr (!std::is_void_v<Own>) {
       const row_outcome<Own> known = gpu::outcome_of<Own>(own.outcomes);
-      return leaves_rest<typename Own::fold_type> && tracks[I].reads_rest ? known.rest : known.result;
+      return leaves_rest<typename Own::fold_type> && tracks[I].reads_rest ? known.rest
+                                                                          : known.result;
     } else if constexpr (int{I} == held) {
       return own.held[k].lanes[lane];
     } else if constexpr (is_memory_leaf<Leaf>) {
@@ -236,7 +222,8 @@ class register_traversal<T, Node, Leaves, slots<std::index_sequence<Ks...>, Kind
 
   /// A costly operand of the last step that `Node` repeats takes the place of the held values.
   using repeated = repeated_operand<Node, Leaves>;
-  static constexpr bool keeps = repeated::may_exist && std::same_as<typename repeated::value_type, held_type>;
+  static constexpr bool keeps =
+      repeated::may_exist && std::same_as<typename repeated::value_type, held_type>;
 
  public:
   static constexpr int lanes = tuning::points::bytes_a_thread / int{sizeof(held_type)};
@@ -251,7 +238,9 @@ class register_traversal<T, Node, Leaves, slots<std::index_sequence<Ks...>, Kind
   register_traversal(const row_job& job, const register_shape& shape, const Node& node)
       : rows_(static_cast<int>(job.rows.extent(0))),
         columns_(static_cast<int>(job.along.extent(0))),
-        member_bits_(std::countr_zero(static_cast<unsigned>(shape.members))),
+        members_(shape.members),
+        member_bits_(std::bit_width(static_cast<unsigned>(shape.members - 1))),
+        rows_a_block_(shape.threads / shape.members),
         fills_rows_(job.fills_rows),
         is_early_(starts_early(blocks_of(job, shape))),
         last_{repeated::rest_of(node)},
@@ -274,19 +263,21 @@ class register_traversal<T, Node, Leaves, slots<std::index_sequence<Ks...>, Kind
            (item_at<Ks>(steps_).follows(job, lanes, step_of(job, Ks).track) && ...);
   }
 
+  template <int Packs>
   __device__ __forceinline__ void run() const {
-    const auto row =
-        static_cast<int>(blockIdx.x * (blockDim.x >> member_bits_) + (threadIdx.x >> member_bits_));
+    using share =
+        row_share<held_type, lanes, Packs, tuple<row_outcome<typename Kinds::folded_type>...>>;
+    const auto row = static_cast<int>(blockIdx.x * rows_a_block_ + (threadIdx.x >> member_bits_));
     const int column = (static_cast<int>(threadIdx.x) & ((1 << member_bits_) - 1)) * lanes;
-    share own{row, column, lanes << member_bits_, row < rows_ ? columns_ - column : 0};
+    share own{row, column, lanes * members_, row < rows_ ? columns_ - column : 0};
     const int64_t first = own.template start_on<held_type>(held_);
+    auto reading = last_.begin(own);
     if (is_early_) await_earlier_kernels<sizeof(*this)>(this);
 #pragma unroll
     for (int k = 0; k < share::packs; ++k) {
       if (own.has(k)) own.held[k] = own.template pack_at<to_cuda_t<held_type>>(first, k);
     }
-    auto reading = last_.begin(own);
-    if (is_early_) last_.fetch(own, reading, 1);
+    last_.load(own, reading, 0);
     (fold<Ks>(item_at<Ks>(steps_), own), ...);
 
     const int64_t out = own.template start_on<T>(out_);
@@ -305,19 +296,18 @@ class register_traversal<T, Node, Leaves, slots<std::index_sequence<Ks...>, Kind
   }
 
  private:
-  using share = row_share<held_type, lanes, tuple<row_outcome<typename Kinds::folded_type>...>>;
-
   static const row_step& step_of(const row_job& job, int kind) {
     return *std::ranges::find(job.steps, kind, &row_step::kind);
   }
 
-  template <std::size_t K, class Step>
-  __device__ __forceinline__ void fold(const Step& step, share& own) const {
+  template <std::size_t K, class Step, class Share>
+  __device__ __forceinline__ void fold(const Step& step, Share& own) const {
     using state = decltype(step.fold.identity);
     state total = step.fold.identity;
     auto reading = step.operand.begin(own);
+    step.operand.load(own, reading, 0);
 #pragma unroll
-    for (int k = 0; k < share::packs; ++k) {
+    for (int k = 0; k < Share::packs; ++k) {
       if (!own.has(k)) break;
       to_cuda_t<typename Step::form::value_type> values[lanes];
       step.operand.evaluate(own, reading, k, values);
@@ -327,15 +317,7 @@ class register_traversal<T, Node, Leaves, slots<std::index_sequence<Ks...>, Kind
       if constexpr (keeps && K == repeated::last) memcpy(own.held + k, values, sizeof(values));
     }
     total = gpu::share_total(step.fold, total, member_bits_);
-    if (member_bits_ > warp_bits) {
-      __shared__ state totals[warp_size];
-      const unsigned warp = threadIdx.x >> warp_bits, lane = threadIdx.x & (warp_size - 1);
-      const unsigned parts = (1U << (member_bits_ - warp_bits)) - 1;
-      if (lane == 0) totals[warp] = total;
-      __syncthreads();
-      total = gpu::share_total(step.fold, totals[(warp & ~parts) | (lane & parts)],
-                               member_bits_ - warp_bits);
-    }
+    if (member_bits_ > warp_bits) total = join_warps<K>(step.fold, total);
     auto& known = item_at<K>(own.outcomes);
     known.result = convert<decltype(known.result)>(step.fold.finish(total));
     if constexpr (leaves_rest<decltype(step.fold)>) {
@@ -343,9 +325,27 @@ class register_traversal<T, Node, Leaves, slots<std::index_sequence<Ks...>, Kind
     }
   }
 
+  /// Gives each thread the total of its row's warps. Each step has its own shared memory.
+  template <std::size_t K, class Fold, class State>
+  __device__ __forceinline__ State join_warps(const Fold& fold, State own) const {
+    __shared__ State totals[warp_size];
+    const auto lane = static_cast<int>(threadIdx.x & (warp_size - 1));
+    const int bits = member_bits_ - warp_bits;
+    const State* const first = totals + (threadIdx.x >> member_bits_ << bits);
+    if (lane == 0) totals[threadIdx.x >> warp_bits] = own;
+    __syncthreads();
+    if (bits == 1) return gpu::join(fold, first[0], first[1]);
+    const int part = lane & ((1 << bits) - 1);
+    State total = fold.identity;
+    if (part << warp_bits < members_) total = first[part];
+    return gpu::share_total(fold, total, bits);
+  }
+
   int rows_;
   int columns_;
+  int members_;
   int member_bits_;
+  int rows_a_block_;
   bool fills_rows_;
   bool is_early_;
   register_track held_ = {};
@@ -356,10 +356,10 @@ class register_traversal<T, Node, Leaves, slots<std::index_sequence<Ks...>, Kind
   tuple<register_step<held_type, Kinds>...> steps_;
 };
 
-template <class Traversal>
-__global__ void __launch_bounds__(tuning::rows::most_threads, ROW_BLOCKS)
+template <class Traversal, int Packs>
+__global__ void __launch_bounds__(tuning::rows::most_threads, 1)
     register_kernel(const __grid_constant__ Traversal traversal) {
-  traversal.run();
+  traversal.template run<Packs>();
 }
 
 }  // namespace weft::detail::gpu

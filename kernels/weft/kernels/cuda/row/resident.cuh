@@ -81,7 +81,8 @@ struct row_reader<Leaf, true> {
 
 /// Hands `take` the values of `node` at a thread's elements of a row, a few at a time, and their
 /// columns. `track_of` gives the track of each leaf.
-template <class Node, class... Folded, std::size_t... Is, class... Leaves, class TrackOf, class Take>
+template <class Node, class... Folded, std::size_t... Is, class... Leaves, class TrackOf,
+          class Take>
 __device__ __forceinline__ void walk_row(const Node& node, type_list<Folded...>,
                                          const slots<std::index_sequence<Is...>, Leaves...>*,
                                          [[maybe_unused]] const resident_track* tracks,
@@ -137,12 +138,15 @@ struct resident_traversal<T, Node, Leaves, slots<std::index_sequence<Ks...>, Kin
                                           memory_leaf<typename repeated::value_type>>;
 
   resident_traversal(const row_job& job, const resident_shape& shape, const Node& functor)
-      : is_early(starts_early(blocks_of(job, shape))), node(functor), rest(repeated::rest_of(functor)) {
+      : is_early(starts_early(blocks_of(job, shape))),
+        node(functor),
+        rest(repeated::rest_of(functor)) {
     resident_planner(job, shape, grid, tracks, copies).run();
     if constexpr (may_keep) {
       constexpr int own = 1 + repeated::place;
       keeps = job.source(own).is_memory() && tracks[own].held != resident_track::not_held &&
-              (job.rows.strides(0)[own] != 0 || grid.rows == 1) && repeated::may_be_kept(job, node, own);
+              (job.rows.strides(0)[own] != 0 || grid.rows == 1) &&
+              repeated::may_be_kept(job, node, own);
     }
     for (std::size_t number = 0; number < job.steps.size(); ++number) {
       const row_step& step = job.steps[number];
@@ -187,7 +191,8 @@ struct resident_traversal<T, Node, Leaves, slots<std::index_sequence<Ks...>, Kin
     for (int own = 0; own < Kind::most && own < list.count; ++own) {
       const auto& sink = *reinterpret_cast<const typename Kind::sink_type*>(list.sinks[own]);
       constexpr bool is_last = may_keep && K == repeated::last;
-      fold_in_warps<Kind, is_last>(sink, list.tracks[own], keeps && own + 1 == list.count, tile, seat);
+      fold_in_warps<Kind, is_last>(sink, list.tracks[own], keeps && own + 1 == list.count, tile,
+                                   seat);
       if (grid.spans_warps) {
         __syncthreads();
         join_warps(sink.fold, list.tracks[own], list.numbers[own], tile);
@@ -237,7 +242,7 @@ struct resident_traversal<T, Node, Leaves, slots<std::index_sequence<Ks...>, Kin
   }
 
   template <class State>
-  struct alignas(int) alignas(State) letter {
+  struct alignas(alignof(State) > sizeof(int) ? alignof(State) : sizeof(int)) letter {
     State value;
   };
 

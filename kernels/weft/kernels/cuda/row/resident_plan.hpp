@@ -108,8 +108,9 @@ class resident_planner {
     grid_.all_columns = static_cast<int>(length);
     grid_.rows = shape_.rows;
     // Whole lines for each block of a cluster, if that leaves the last some columns.
-    grid_.columns =
-        static_cast<int>(shape_.cluster > 1 && part > shape_.cluster * warp_size ? divide_up(part, warp_size) * warp_size : part);
+    grid_.columns = static_cast<int>(shape_.cluster > 1 && part > shape_.cluster * warp_size
+                                         ? divide_up(part, warp_size) * warp_size
+                                         : part);
     grid_.member_bits = std::countr_zero(static_cast<unsigned>(shape_.members));
     grid_.adjacent_bits = std::countr_zero(static_cast<unsigned>(shape_.adjacent));
     grid_.parts = std::max(shape_.members / beside, 1);

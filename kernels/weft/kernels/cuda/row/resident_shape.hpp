@@ -31,12 +31,12 @@ WEFT_BOOKKEEPING inline bool has_plain_rows(const row_job& job) {
 }
 
 /// A job with few rows takes as long as one thread does, so more of them share a row.
-inline int spread_members(const row_job& job, int members, int64_t most) {
-  while (members < most && job.rows.count() * members < tuning::rows::fewest_threads) members *= 2;
+inline int spread_members(const row_job& job, int members, int64_t most, int64_t wanted) {
+  while (members < most && job.rows.count() * members < wanted) members *= 2;
   return members;
 }
 
-/// The threads of a block, and those that share a row, where it is held in registers.
+/// The threads of a block, and those that share a row in their registers: a power of two, or all.
 struct register_shape {
   int threads;
   int members;
@@ -55,11 +55,16 @@ WEFT_BOOKKEEPING inline std::optional<register_shape> shape_registers(const row_
       job.along.extent(0) % lanes != 0 || packs > int64_t{rows::most_threads} * rows::most_packs) {
     return {};
   }
-  // Two neighbours use up a sector of the cache.
-  int members = std::max(power_of_two_above(divide_up(packs, rows::usual_packs)), 2);
-  if (members > block_threads) members = power_of_two_above(divide_up(packs, rows::most_packs));
-  const int spread = spread_members(job, members, std::min<int64_t>(packs, rows::most_threads));
-  return register_shape{std::max(spread, spread > members ? block_threads : rows::threads), spread};
+  int members = power_of_two_above(divide_up(packs, rows::usual_packs));
+  // Too few neighbours would leave much of each sector of the cache to their next access.
+  members = std::max(members, packs > 2 * rows::most_packs ? 8 : packs > rows::usual_packs ? 4 : 2);
+  const int spread = spread_members(job, members, std::min<int64_t>(packs, rows::most_threads),
+                                    rows::fewest_threads);
+  if (spread > members) return register_shape{std::max(spread, block_threads), spread};
+  if (members <= rows::threads) return register_shape{rows::threads, members};
+  // A block to each row may have any number of warps.
+  const auto threads = static_cast<int>(divide_up(packs, warp_size * rows::most_packs) * warp_size);
+  return register_shape{threads, threads};
 }
 
 inline int64_t blocks_of(const row_job& job, const resident_shape& shape) {
@@ -72,7 +77,8 @@ class tile_shaper {
   using rows = tuning::rows;
 
  public:
-  WEFT_BOOKKEEPING explicit tile_shaper(const row_job& job) : job_(job), length_(job.along.extent(0)) {
+  WEFT_BOOKKEEPING explicit tile_shaper(const row_job& job)
+      : job_(job), length_(job.along.extent(0)) {
     for (int track = 1; track < job.rows.tracks(); ++track) {
       if (!job.source(track).is_memory() || across(track) == 0) continue;
       bool is_new = true;
@@ -128,21 +134,21 @@ class tile_shaper {
     const bool waits = has_vectors_ && part * bytes_ * rows::rows_a_vector > rows::tile_bytes / 2;
     const int64_t wanted = divide_up(part * bytes_, rows::bytes_a_thread / (waits ? 2 : 1));
     const int fewest = std::min(power_of_two_above(wanted), rows::most_threads);
-    const int members = spread_members(
-        job_, fewest, std::min<int64_t>(part / rows::items, rows::most_threads));
+    const int members =
+        spread_members(job_, fewest, std::min<int64_t>(part / rows::items, rows::most_threads),
+                       rows::fewest_tile_threads);
     // A few members of each of several rows would meet in the same banks, unless rows are padded.
-    const bool crowds = members > 2 && members < warp_size / 2 && length_ * bytes_ % chunk_bytes != 0;
+    const bool crowds =
+        members > 2 && members < warp_size / 2 && length_ * bytes_ % chunk_bytes != 0;
     const int adjacent = crowds ? int{warp_size} : 1;
     const int threads = std::max(members * adjacent, rows::threads);
     const bool has_many_rows = job_.rows.count() * members >= rows::threads_to_spare;
     const auto turns = has_many_rows ? rows::bytes_a_thread * members / 2 / (part * bytes_) + 1 : 1;
-    return {threads,
-            members,
-            adjacent,
-            threads / members * static_cast<int>(std::min<int64_t>(turns, rows::most_turns)),
-            cluster,
-            members < warp_size || across(0) > 1,
-            false};
+    return {
+        threads,  members,
+        adjacent, threads / members * static_cast<int>(std::min<int64_t>(turns, rows::most_turns)),
+        cluster,  members < warp_size || across(0) > 1,
+        false};
   }
 
   /// Rows that lie as columns do. A tile is a strip of them, and neighbouring threads take
@@ -161,8 +167,9 @@ class tile_shaper {
       if (width * size <= narrowest) return {};
     }
     const int adjacent = std::min(width, block_threads);
-    return resident_shape{block_threads, block_threads / adjacent,      adjacent, width,
-                          cluster_for(width, most_cluster), down(0) > 1, false};
+    return resident_shape{block_threads, block_threads / adjacent,         adjacent,
+                          width,         cluster_for(width, most_cluster), down(0) > 1,
+                          false};
   }
 
   const row_job& job_;
