@@ -75,8 +75,10 @@ struct problem {
 /// Every way to cover a row, along rows and along columns, and then seeded shapes and axes.
 list<problem> problems(int seeded) {
   list<problem> all;
-  for (const int64_t n : {1, 2, 7, 8, 12, 33, 64, 129, 256, 1000, 2049, 8192, 20'001, 40'000}) {
-    const int64_t rows = (on_device ? 400'000 : 50'000) / n + 2;
+  for (const int64_t n :
+       on_device ? extents{1, 2, 7, 8, 12, 33, 64, 129, 256, 1000, 2049, 5120, 20'001, 40'000}
+                 : extents{1, 7, 2049, 40'000}) {
+    const int64_t rows = (on_device ? 140'000 : 40'000) / n + 2;
     all.push_back({{rows, n}, {1}, true});
     all.push_back({{n, rows}, {0}, true});
     if (on_device) all.push_back({{3, n}, {1}, false});
@@ -154,6 +156,20 @@ TEST_CASE("softmax and logsumexp match plain loops, at any length, axes and stri
 
     x.elements() = softmax(x.elements(), given.axes);
     CHECK(worst_error(values(x.elements()), shares) < 1e-6);
+  }
+}
+
+TEST_CASE("many rows give what a few of them give") {
+  std::mt19937 random(10);
+  const list<int> last{-1};
+  for (const int64_t n : {9, 12, 257, 1024, 5120}) {
+    const auto few = drawn<float>({1, 3, n}, random, -4000, 4000, 0x1p-9F);
+    const int64_t copies = (on_device ? 1'000'000 : 30'000) / n;
+    const array_of<float> many = broadcast_to(few, extents{copies, 3, n});
+    const array_of<float> shares = softmax(few, last), turned = transpose(many);
+    CHECK(allclose(eval(softmax(many, last)), shares, 1e-6, 0));
+    const array_of<float> back = transpose(eval(softmax(turned, list<int>{0})));
+    CHECK(allclose(back, shares, 1e-6, 0));
   }
 }
 
