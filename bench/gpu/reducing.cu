@@ -113,7 +113,9 @@ void softmax_of_length(std::string_view name) {
 }
 
 template <class Space>
-using deferred_layernorm = models::written::layernorm_with<Space, weft::deferred>;
+struct deferred_layernorm : models::written::layernorm_with<Space, weft::deferred> {
+  using models::written::layernorm_with<Space, weft::deferred>::layernorm_with;
+};
 
 template <int Runs>
 void layernorm(std::string_view name) {

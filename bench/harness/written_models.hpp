@@ -220,7 +220,9 @@ class layernorm_with {
 };
 
 template <class Space>
-using layernorm = layernorm_with<Space>;
+struct layernorm : layernorm_with<Space> {
+  using layernorm_with<Space>::layernorm_with;
+};
 
 /// The vertical advection of a weather model: a tridiagonal system in each column, solved by a loop
 /// over the levels, which are the fastest axis.

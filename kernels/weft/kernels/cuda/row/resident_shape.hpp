@@ -60,7 +60,7 @@ WEFT_BOOKKEEPING inline std::optional<register_shape> shape_registers(const row_
   members = std::max(members, packs > 2 * rows::most_packs ? 8 : packs > rows::usual_packs ? 4 : 2);
   const int spread = spread_members(job, members, std::min<int64_t>(packs, rows::most_threads),
                                     rows::fewest_threads);
-  if (spread > members) return register_shape{std::max(spread, block_threads), spread};
+  if (spread > members) return register_shape{std::max(spread, rows::threads), spread};
   if (members <= rows::threads) return register_shape{rows::threads, members};
   // A block to each row may have any number of warps.
   const auto threads = static_cast<int>(divide_up(packs, warp_size * rows::most_packs) * warp_size);
@@ -141,7 +141,9 @@ class tile_shaper {
     const bool crowds =
         members > 2 && members < warp_size / 2 && length_ * bytes_ % chunk_bytes != 0;
     const int adjacent = crowds ? int{warp_size} : 1;
-    const int threads = std::max(members * adjacent, rows::threads);
+    // A warp that has a tile to itself waits for no other.
+    const bool is_alone = members >= warp_size / 2 && !has_vectors_;
+    const int threads = std::max(members * adjacent, is_alone ? int{warp_size} : rows::threads);
     const bool has_many_rows = job_.rows.count() * members >= rows::threads_to_spare;
     const auto turns = has_many_rows ? rows::bytes_a_thread * members / 2 / (part * bytes_) + 1 : 1;
     return {
