@@ -49,11 +49,12 @@ struct laid_out {
     if (sometimes(3)) std::shuffle(order.begin(), order.end(), random);
     extents strides(shape.size());
     int64_t size = sometimes(8) ? 2 : 1, first = sometimes(2) ? up_to(random, 3) : 0;
-    for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
+    std::ranges::reverse(order);
+    for (const std::size_t axis : order) {
       const bool flips = sometimes(8);
-      strides[*axis] = flips ? -size : size;
-      if (flips) first += size * (shape[*axis] - 1);
-      size *= shape[*axis] + (sometimes(4) ? up_to(random, 4) : 0);
+      strides[axis] = flips ? -size : size;
+      if (flips) first += size * (shape[axis] - 1);
+      size *= shape[axis] + (sometimes(4) ? up_to(random, 4) : 0);
     }
     memory = drawn<T>({size + 3}, random, -most, most, scale);
     start = first, steps = strides, sizes = shape;

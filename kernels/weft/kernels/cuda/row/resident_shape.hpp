@@ -142,7 +142,7 @@ class tile_shaper {
         members > 2 && members < warp_size / 2 && length_ * bytes_ % chunk_bytes != 0;
     const int adjacent = crowds ? int{warp_size} : 1;
     // A warp that has a tile to itself waits for no other.
-    const bool is_alone = members >= warp_size / 2 && !has_vectors_;
+    const bool is_alone = members >= warp_size / 2 && members <= warp_size && !has_vectors_;
     const int threads = std::max(members * adjacent, is_alone ? int{warp_size} : rows::threads);
     const bool has_many_rows = job_.rows.count() * members >= rows::threads_to_spare;
     const auto turns = has_many_rows ? rows::bytes_a_thread * members / 2 / (part * bytes_) + 1 : 1;
