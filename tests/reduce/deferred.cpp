@@ -327,6 +327,26 @@ TEST_CASE("reductions that do not share the destination's rows are still right")
         values(6 * rows + 11 * 37));
 }
 
+/// `e` with its rows and its columns scaled in turn, `Times` times.
+template <int Times>
+auto balanced(const auto& e) {
+  if constexpr (Times == 0) {
+    return e;
+  } else {
+    return balanced<Times - 1>(e / sum(e, Times % 2, keepdims, deferred));
+  }
+}
+
+TEST_CASE("reductions nest to any depth, in a type that stops doubling") {
+  array_of<double, 2> a = reshape(arange(1.0, 13.0), {3, 4});
+  const auto lazy = values(balanced<5>(a));
+  for (int left = 5; left > 0; --left) a /= sum(a, left % 2, keepdims);
+  const auto eager = values(a);
+  for (std::size_t i = 0; i < eager.size(); ++i) CHECK(lazy[i] == doctest::Approx(eager[i]));
+  using deep = detail::form_t<decltype(balanced<5>(a))>::node_type;
+  static_assert(detail::folds_in<deep>::all::size == 15);
+}
+
 TEST_CASE("a destination that overlaps a deferred operand gets the result of evaluating first") {
   std::mt19937 random(6);
   const matrix start(drawn<int64_t>({300, 300}, random, -99, 99));

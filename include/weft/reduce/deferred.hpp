@@ -35,7 +35,7 @@ auto deferred_fold(const char* operation, double ddof, const folding_job<Fold>& 
   const auto reader = detail::memory_form(
       detail::dense_layout(plan.place.template at<result>(0), shape, terms.gpu));
   return detail::expression_on_stage<Space>(
-      detail::call_form<result, result>(operation, folded<Fold, form>{}, std::index_sequence<0>{},
+      detail::call_form<result, result>(operation, marker_t<Fold, form>{}, std::index_sequence<0>{},
                                         reader),
       std::make_shared<fold_stage<Space, Fold, form>>(plan, job, operation, ddof), e);
 }

@@ -24,6 +24,8 @@ struct folded : identity {
 
 template <class... Ts>
 struct type_list {
+  static constexpr int size = sizeof...(Ts);
+
   template <class... More>
   type_list<Ts..., More...> operator+(type_list<More...>) const;
 };
@@ -50,6 +52,15 @@ struct folds_in<call_node<T, Op, Arguments...>> {
 
 template <class Node>
 concept has_folds = !std::same_as<typename folds_in<Node>::all, type_list<>>;
+
+/// A reduction that reads more than this many others, counted at each mention, is never fused. Its
+/// type can then forget them, or it would double with each level.
+inline constexpr int most_nested_folds = 12;
+
+template <class Fold, class Form>
+using marker_t =
+    std::conditional_t<(folds_in<typename Form::node_type>::all::size > most_nested_folds),
+                       identity, folded<Fold, Form>>;
 
 /// A type of reduction, and how many different ones of it a row traversal has room for.
 template <class Folded, int Most>
