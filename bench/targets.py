@@ -3,14 +3,16 @@
 # Percent of the device-to-device copy rate, at least.
 GPU_SHARE = {"triad": 98, "chain": 98, "mixed": 97, "modcmp": 98, "bytes": 98, "broadcast": 97,
              "transpose": 95, "permute": 93, "kron": 100, "kron2": 95, "outer": 103, "stencil": 92,
-             "distance": 98, "colsum": 95, "softmax": 45}
+             "distance": 98, "colsum": 95, "softmax": 97}
 GPU_MEAN_SHARE = 92
 # Sums along axis 0 or 1 of a tall and a wide matrix, and along the middle axis of a cube.
 AXIS_SUMS = [f"{name}_{dtype}" for dtype in ("f32", "f64")
              for name in ("tall0", "tall1", "wide0", "wide1", "middle")]
 NORMS = ["norm_f32", "norm_f64"]
+SOFTMAX_LENGTHS = [f"softmax_{n}" for n in (8, 9, 100, 257, 5001, 32767, 32768)]
 # The same percentage, for rows that are not in the mean.
-GPU_LOOP_SHARE = dict.fromkeys(AXIS_SUMS + NORMS, 80) | {"cg": 85}
+GPU_LOOP_SHARE = (dict.fromkeys(AXIS_SUMS + NORMS, 80) | {"cg": 85}
+                  | dict.fromkeys(SOFTMAX_LENGTHS, 85))
 # Rows that are many seeded cases, and are judged by the median and the worst of them.
 SERIES = ["permutations_f64", "permutations_f32"]
 AWKWARD = ["odd_broadcast", "odd_transpose", "misaligned", "column_major", "last3", "last3_turned",
@@ -57,7 +59,7 @@ GPU_PROGRAM_SPEED = {"gray_scott_256": 2.3, "cavity_256": 1.4, "cg_256": 1.3,
 # Speed of a model's step as a point function over that of the fastest peer, at least.
 GPU_MODEL_SPEED = {"hdiff_64": 1.3, "hdiff_512": 1.8, "lbm_256": 5, "lbm_2048": 2.9,
                    "euler_256": 4, "euler_2048": 3.2, "lorenz_65536": None, "lorenz_8388608": 1.0,
-                   "layernorm_256": None, "layernorm_8192": None, "nbody_256": 1.2,
+                   "layernorm_256": 0.9, "layernorm_8192": 0.97, "nbody_256": 1.2,
                    "nbody_8192": 3, "vadv_48": None, "vadv_256": 1.9}
 # The same with all the steps in one call of `iterate`.
 GPU_ITERATED_SPEED = {"lorenz_8388608": 3}

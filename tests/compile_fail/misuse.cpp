@@ -63,6 +63,10 @@ void misuse([[maybe_unused]] array<double, 2>& a, [[maybe_unused]] array<int, 1>
   mean(a, 0, into(n));
 #elif defined(SUM_WITH_DDOF)       // weft: only var and stddev take ddof
   sum(a, ddof(1));
+#elif defined(DEFERRED_INTO)       // weft: a deferred reduction takes no into
+  sum(a, 0, deferred, into(n));
+#elif defined(COMPLEX_SOFTMAX)     // weft: softmax and logsumexp are not defined for complex
+  static_cast<void>(softmax(z));
 #elif defined(MATMUL_SCALE)        // weft: alpha or beta is of a higher kind
   matmul(n, outer(n, n), into(n), 0.5, 0);
 #elif defined(FILLS_BLOCKS)        // weft: this would fill the zeros of a block tensor

@@ -43,7 +43,7 @@ struct row_backend<device> {
     if (job.along.extent(0) <= shape->members * Traversal::lanes) {
       launch(std::integral_constant<int, 1>{});
     } else {
-      launch(std::integral_constant<int, row_tuning::most_packs>{});
+      launch(std::integral_constant<int, tuning::rows::most_packs>{});
     }
     return true;
   }
@@ -53,7 +53,7 @@ struct row_backend<device> {
     constexpr auto kernel = gpu::resident_kernel<Traversal>;
     job.rows.pad_to(resident_rank);
     const tile_shaper shaper(job);
-    std::optional<resident_shape> shape = shaper.shaped(row_tuning::most_cluster);
+    std::optional<resident_shape> shape = shaper.shaped(tuning::rows::most_cluster);
     if (shape && shape->cluster > 1 &&
         gpu::attributes_of(reinterpret_cast<const void*>(kernel)).ptxVersion <
             first_with_clusters) {

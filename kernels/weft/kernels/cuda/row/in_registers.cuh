@@ -357,7 +357,7 @@ class register_traversal<T, Node, Leaves, slots<std::index_sequence<Ks...>, Kind
 };
 
 template <class Traversal, int Packs>
-__global__ void __launch_bounds__(row_tuning::most_threads, 1)
+__global__ void __launch_bounds__(tuning::rows::most_threads, 1)
     register_kernel(const __grid_constant__ Traversal traversal) {
   traversal.template run<Packs>();
 }

@@ -105,9 +105,9 @@ __device__ __forceinline__ void walk_row(const Node& node, type_list<Folded...>,
     for (int item = 0; item < Count; ++item) values[item] = walker<Node, 0>::at(node, inputs[item]);
     take(values, places);
   };
-  const int last_whole = columns - (row_tuning::items - 1) * seat.members;
+  const int last_whole = columns - (tuning::rows::items - 1) * seat.members;
 #pragma unroll 1
-  while (column < last_whole) take_next(std::integral_constant<int, row_tuning::items>{});
+  while (column < last_whole) take_next(std::integral_constant<int, tuning::rows::items>{});
 #pragma unroll 1
   while (column < columns) take_next(std::integral_constant<int, 1>{});
 }
@@ -326,7 +326,7 @@ struct resident_traversal<T, Node, Leaves, slots<std::index_sequence<Ks...>, Kin
 };
 
 template <class Traversal>
-__global__ void __launch_bounds__(row_tuning::most_threads, 1)
+__global__ void __launch_bounds__(tuning::rows::most_threads, 1)
     resident_kernel(const __grid_constant__ Traversal traversal) {
   traversal.run();
 }

@@ -9,7 +9,6 @@
 #include <optional>
 
 #include <weft/kernels/cuda/row/resident_plan.hpp>
-#include <weft/kernels/cuda/row/tuning.hpp>
 
 namespace weft::detail {
 
@@ -50,7 +49,7 @@ inline int64_t blocks_of(const row_job& job, const register_shape& shape) {
 /// For packs of `lanes` elements.
 WEFT_BOOKKEEPING inline std::optional<register_shape> shape_registers(const row_job& job,
                                                                       int lanes) {
-  using rows = row_tuning;
+  using rows = tuning::rows;
   const int64_t packs = job.along.extent(0) / lanes;
   if (job.rows.rank() > 1 || job.rows.extent(0) > launch_limit - rows::most_threads ||
       job.along.extent(0) % lanes != 0 || packs > int64_t{rows::most_threads} * rows::most_packs) {
@@ -75,7 +74,7 @@ inline int64_t blocks_of(const row_job& job, const resident_shape& shape) {
 
 /// Shapes the tiles in shared memory. The job's rows have `resident_rank` axes.
 class tile_shaper {
-  using rows = row_tuning;
+  using rows = tuning::rows;
 
  public:
   WEFT_BOOKKEEPING explicit tile_shaper(const row_job& job)
