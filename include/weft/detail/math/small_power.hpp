@@ -94,26 +94,48 @@ __device__ __forceinline__ T small_power(T x, T size, int count, bool is_half, b
   return high + fused(high, excess, low);
 }
 
+/// Twice the size of `y` if that is small, and otherwise 0. In integers and without a branch, so
+/// that a kernel works it out once for an exponent that is a parameter.
+template <floating T>
+__device__ __forceinline__ unsigned halves_in(T y) {
+  constexpr int kept = small_exponent_bits - 1;
+  constexpr int lower_bits = std::numeric_limits<T>::digits - small_exponent_bits;
+  constexpr unsigned one = 1U << kept;
+  const auto leading = static_cast<unsigned>((bits_of(y) & ~sign_mask<T>) >> lower_bits);
+  // 0 for a size from 1/2 up to 1.
+  const unsigned doublings = leading / one - (std::numeric_limits<T>::max_exponent - 2);
+  const unsigned scaled = (one + leading % one) << doublings % 8;
+  const bool is_small = (bits_of(y) % (bits_t<T>{1} << lower_bits) == 0) &
+                        (doublings <= small_exponent_bits) & (scaled % one == 0);
+  return is_small ? scaled / one : 0;
+}
+
 /// False where the C library must do it.
 template <floating T>
 __device__ __forceinline__ bool find_power(T x, T y, T& result) {
-  constexpr int limit = 1 << small_exponent_bits;
-  // Most other exponents have more significant bits, which is the quickest test.
-  constexpr int lower_bits = std::numeric_limits<T>::digits - small_exponent_bits;
-  if (bits_of(y) % (bits_t<T>{1} << lower_bits) != 0) return false;
-  result = multiply(x, x);
-  if (y == 2) return true;
-  const T size = std::fabs(y);
-  const int halves = size < limit ? static_cast<int>(size + size) : 0;
+  const unsigned halves = halves_in(y);
   const bool is_half = halves % 2 != 0;
-  const int count = is_half ? halves : halves / 2;
-  if (static_cast<T>(halves) != size + size || count == 0 || count >= limit) return false;
-  if (count == 1 && (y > 0 || !is_half)) {
+  const auto count = static_cast<int>(is_half ? halves : halves / 2);
+  const T size = std::fabs(y);
+  if (halves == 0) return false;
+  // The commonest exponents skip the tests of the flags.
+  if (y == 2) {
+    result = multiply(x, x);
+    return true;
+  }
+  if (y == 3) {
+    result = small_power(x, size, 3, false, false);
+  } else if (y == 4) {
+    result = small_power(x, size, 4, false, false);
+  } else if (count == 1 && (y > 0 || !is_half)) {
     // Unlike a root, a power takes -0 and -infinity as positive.
     result = is_half ? root(x == x + x ? std::fabs(x) : x) : y > 0 ? x : quotient(T{1}, x);
     return true;
+  } else if (halves == 3) {
+    result = small_power(x, T{1.5}, 3, true, y < 0);
+  } else {
+    result = small_power(x, size, count, is_half, y < 0);
   }
-  result = small_power(x, size, count, is_half, y < 0);
   if (has_room_for_two_words(result)) return true;
   result = halves % 4 == 2 ? x : T{0};
   return x == 0 && y > 0;

@@ -32,7 +32,8 @@ class block_traversal {
             space.rank() > 0 && lies_in_rows(space, 0, false) &&
                 has_thin_tiles(space, work.inputs, work.repeats) &&
                 (work.stores.loops.size() == 1 ||
-                 std::ranges::any_of(work.inputs, &input_port::before_seam)))) {}
+                 std::ranges::any_of(work.inputs, &input_port::before_seam)),
+            thin_columns())) {}
 
   void run() const {
     const int64_t count = space_.count();
@@ -42,6 +43,20 @@ class block_traversal {
   }
 
  private:
+  /// With one destination that is written in place, thin tiles hold a line of it at a seam, or the
+  /// repeats of a value that is constant along a row.
+  int64_t thin_columns() const {
+    const output_port& out = work_.stores.outputs[0];
+    if (work_.stores.outputs.size() > 1 || out.is_held || space_.rank() == 0 ||
+        std::ranges::none_of(work_.inputs, &input_port::before_seam)) {
+      return 0;
+    }
+    const bool repeats = std::ranges::any_of(work_.inputs, [&](const input_port& input) {
+      return input.is_memory && space_.strides(0)[input.track] == 0;
+    });
+    return std::max<int64_t>(line_bytes / out.size, repeats ? work_.repeats : 0);
+  }
+
   int64_t staged_bytes(bool as_one_run) const {
     return work_.stores.staged_bytes(space_, as_one_run, work_.stores.loops.size() > 1) +
            tile_bytes(space_, work_.inputs, as_one_run);

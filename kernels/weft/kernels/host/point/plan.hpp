@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include <weft/core/config.hpp>
+#include <weft/core/convert.hpp>
 #include <weft/detail/plan/iteration.hpp>
 
 namespace weft::detail {
@@ -21,6 +22,8 @@ struct block_plan {
   int64_t rows;
   /// The rows are too short for a loop each, so a block is staged and computed as one run.
   bool as_one_run;
+  /// The columns that a tile must hold, if those are fewer than a block's.
+  int64_t tile_columns = highest<int64_t>;
 };
 
 inline int64_t blocks_along(const iteration& space, const block_plan& plan, int axis) {
@@ -42,10 +45,11 @@ inline bool is_mostly_broadcast(const iteration& space, int track) {
 
 /// Reorders `space`, pads it to two axes, and sizes its blocks. `staged_bytes(as_one_run)` is the
 /// size of one element of everything that then needs a tile. With `tiles_are_thin`, long rows use
-/// only a few columns of them.
+/// only a few columns of them, and never more than `thin_columns` unless that is 0.
 template <class StagedBytes>
 WEFT_BOOKKEEPING block_plan plan_blocks(iteration& space, track_bytes bytes,
-                                        StagedBytes staged_bytes, bool tiles_are_thin = false) {
+                                        StagedBytes staged_bytes, bool tiles_are_thin = false,
+                                        int64_t thin_columns = 0) {
   // In order, the tiles share the first-level cache with the lines that pass through it.
   constexpr int64_t in_order_bytes = 16 << 10;
   // When transposing, each operand should use several whole lines of each of its own rows.
@@ -68,6 +72,11 @@ WEFT_BOOKKEEPING block_plan plan_blocks(iteration& space, track_bytes bytes,
     return {space.extent(0), std::min(space.extent(1), room_when(true) / space.extent(0)), true};
   }
   const int64_t room = room_when(false);
+  if (tiles_are_thin && !crossed && thin_columns > 0 && room >= thin_columns) {
+    const int64_t columns = std::min(space.extent(0), largest_block);
+    return {columns, std::min({space.extent(1), room / thin_columns, largest_block / columns}),
+            false, thin_columns};
+  }
   int64_t widest = crossed ? room / std::min({crossing_rows, space.extent(1), room}) : room;
   if (widest > vector_multiple) widest -= widest % vector_multiple;
   const int64_t columns = std::min(space.extent(0), widest);

@@ -31,7 +31,8 @@ class workspace {
 
   /// Room for a block of elements of `size` bytes, which the plan must have counted.
   std::byte* new_tile(int size) {
-    const int64_t lines = divide_up(plan_.columns * plan_.rows * size, tile_alignment);
+    const int64_t lines =
+        divide_up(std::min(plan_.columns, plan_.tile_columns) * plan_.rows * size, tile_alignment);
     return memory_ + std::exchange(used_, used_ + lines * tile_alignment);
   }
 
