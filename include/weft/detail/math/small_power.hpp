@@ -86,9 +86,8 @@ __device__ __forceinline__ T small_power(T x, T size, int count, bool is_half, b
   if (!is_half && !is_negative) return high + low;
   T series = size;
   if constexpr (std::is_same_v<T, double>) {
-    const T second = multiply(size, size + 1) / 2;
-    series =
-        fused(fused(multiply(multiply(second, size + 2), 1.0 / 3), missed, second), missed, size);
+    const T second = size * (size + 1) / 2, third = second * (size + 2) * (1.0 / 3);
+    series = fused(fused(third, missed, second), missed, size);
   }
   const T excess = is_negative ? multiply(series, missed) : fused(series, missed, lost);
   return high + fused(high, excess, low);
@@ -118,25 +117,27 @@ __device__ __forceinline__ bool find_power(T x, T y, T& result) {
   const auto count = static_cast<int>(is_half ? halves : halves / 2);
   const T size = std::fabs(y);
   if (halves == 0) return false;
-  // The commonest exponents skip the tests of the flags.
   if (y == 2) {
     result = multiply(x, x);
     return true;
   }
-  if (y == 3) {
+  // Floats come from memory too fast for all the tests of the flags, so the commonest exponents
+  // skip them. In double that would only cost registers.
+  constexpr bool is_float = std::is_same_v<T, float>;
+  if (is_float && y == 3) {
     result = small_power(x, size, 3, false, false);
-  } else if (y == 4) {
+  } else if (is_float && y == 4) {
     result = small_power(x, size, 4, false, false);
   } else if (count == 1 && (y > 0 || !is_half)) {
     // Unlike a root, a power takes -0 and -infinity as positive.
     result = is_half ? root(x == x + x ? std::fabs(x) : x) : y > 0 ? x : quotient(T{1}, x);
     return true;
-  } else if (halves == 3) {
+  } else if (is_float && halves == 3) {
     result = small_power(x, T{1.5}, 3, true, y < 0);
   } else {
     result = small_power(x, size, count, is_half, y < 0);
   }
-  if (has_room_for_two_words(result)) return true;
+  if (__builtin_expect(has_room_for_two_words(result), 1)) return true;
   result = halves % 4 == 2 ? x : T{0};
   return x == 0 && y > 0;
 }
