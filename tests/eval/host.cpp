@@ -90,6 +90,28 @@ TEST_CASE("a streamed result is whole across seams, and where short axes take ta
   CHECK(wrong == 0);
 }
 
+TEST_CASE_TEMPLATE("rolls are whole in blocks that are far wider than their tiles", T, std::int8_t,
+                   std::int64_t) {
+  std::int64_t wrong = 0;
+  for (const std::int64_t columns : {33, 64, 200, 1031, 20'001}) {
+    const std::int64_t rows = 60'000 / columns;
+    const array<std::int64_t, 2> u = reshape(arange(rows * columns) % 31, {rows, columns});
+    const array<std::int64_t, 2> column = arange(rows)(_, newaxis) % 5;
+    auto out = empty<T>({rows, columns});
+    for (const std::int64_t shift : {1, -1, 17, 70}) {
+      out = roll(u, shift, 1) + roll(u, {1, -2 * shift}, {0, 1}) * 2 + column;
+      const auto at = [&](std::int64_t i, std::int64_t j) {
+        return ((i + rows) % rows * columns + (j + 9 * columns) % columns) % 31;
+      };
+      for (std::int64_t n = 0; n < out.size(); ++n) {
+        const std::int64_t i = n / columns, j = n % columns;
+        wrong += int{out.data()[n] != at(i, j - shift) + at(i - 1, j + 2 * shift) * 2 + i % 5};
+      }
+    }
+  }
+  CHECK(wrong == 0);
+}
+
 TEST_CASE("many functions in one expression give the bits that each gives alone") {
   const array<double, 1> x = linspace<double>(-3, 3, 1001);
   const auto three = [](const auto& v) { return sin(v) + cos(v) + exp(v); };
