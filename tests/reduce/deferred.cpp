@@ -267,6 +267,22 @@ TEST_CASE_TEMPLATE("a layer norm keeps deviations that are far below the mean", 
   }
 }
 
+TEST_CASE("a deferred deviation of doubles survives squares that overflow or underflow") {
+  const list<int> last{-1};
+  const auto gain = from_values<double>({1}, extents{1});
+  for (const double scale : {0x1p600, 0x1p-600}) {
+    // The longer row is too long to be fused.
+    for (const std::size_t n : {24U, 120'408U}) {
+      list<double> signs(n, scale);
+      std::fill_n(signs.begin(), n / 2, -scale);
+      auto x = from_values(signs, extents{1, std::ssize(signs)});
+      const strided<double> all = x;
+      const double expected = std::sqrt(static_cast<double>(n + 1) / static_cast<double>(n));
+      CHECK(std::abs(values(normalised(all, last, gain)).back() - expected) < 1e-15);
+    }
+  }
+}
+
 struct either_bits {
   WEFT_HD std::int8_t operator()(std::int8_t a, std::int8_t b) const {
     return static_cast<std::int8_t>(a ^ b);

@@ -7,7 +7,10 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <type_traits>
 
+#include <weft/detail/form/combine.hpp>
+#include <weft/kernels/host/threads.hpp>
 #include <weft/reduce/folds.hpp>
 
 namespace weft::detail {
@@ -244,30 +247,6 @@ struct guarded_square {
   }
 };
 
-/// A sum of squares of doubles, divided and perhaps rooted, that is in range if the result is.
-struct guarded_sum : value_fold<guarded_squares, add_guarded> {
-  using result_type = double;
-
-  scaled_sum<double> last_steps;
-
-  explicit guarded_sum(const scaled_sum<double>& steps)
-      : value_fold{{}, {0, math::negate(0.0)}}, last_steps(steps) {}
-
-  WEFT_HD double finish(guarded_squares total) const {
-    const bool overflows = math::is_infinite(total.plain);
-    const bool is_scaled = overflows || math::is_less(total.plain, least_plain_sum);
-    const double result = last_steps.finish(is_scaled ? std::fabs(total.scaled) : total.plain);
-    if (!is_scaled) return result;
-    const double back = overflows ? guarded_squares::enlarging : guarded_squares::shrinking;
-    return math::multiply(math::multiply(result, back), last_steps.takes_root ? 1 : back);
-  }
-
-  bool is_finished() const { return false; }
-
-  /// From here up, what the squares of any array lose by underflow is below the last bit.
-  static constexpr double least_plain_sum = 0x1p-900;
-};
-
 /// What a `watched_sum` has seen among its totals.
 struct range_findings {
   std::atomic<bool> has_infinite = false;
@@ -300,6 +279,42 @@ struct watched_sum : scaled_sum<T> {
   static void note(std::atomic<bool>& flag) {
     if (!flag.load(std::memory_order_relaxed)) flag.store(true, std::memory_order_relaxed);
   }
+};
+
+/// A sum of squares of doubles, divided and perhaps rooted, that is in range if the result is.
+struct guarded_sum : value_fold<guarded_squares, add_guarded> {
+  using result_type = double;
+
+  scaled_sum<double> last_steps;
+
+  explicit guarded_sum(const scaled_sum<double>& steps)
+      : value_fold{{}, {0, math::negate(0.0)}}, last_steps(steps) {}
+
+  WEFT_HD double finish(guarded_squares total) const {
+    const bool overflows = math::is_infinite(total.plain);
+    const bool is_scaled = overflows || math::is_less(total.plain, least_plain_sum);
+    const double result = last_steps.finish(is_scaled ? std::fabs(total.scaled) : total.plain);
+    if (!is_scaled) return result;
+    const double back = overflows ? guarded_squares::enlarging : guarded_squares::shrinking;
+    return math::multiply(math::multiply(result, back), last_steps.takes_root ? 1 : back);
+  }
+
+  bool is_finished() const { return false; }
+
+  /// For the host: has `run(node, fold)` add the plain squares of `terms`, `count` to a result, and
+  /// says whether those results stand.
+  template <class Terms, class Run>
+  bool runs_unguarded(const Terms& terms, int64_t count, const Run& run) const {
+    range_findings found;
+    cpu::take_underflow();
+    run(detail::call_of(std::type_identity<double>{}, squared_magnitude{},
+                        item_at<0>(terms.arguments)),
+        watched_sum<double>(last_steps, count, found));
+    return !found.has_infinite && !(found.has_tiny && cpu::take_underflow());
+  }
+
+  /// From here up, what the squares of any array lose by underflow is below the last bit.
+  static constexpr double least_plain_sum = 0x1p-900;
 };
 
 }  // namespace weft::detail

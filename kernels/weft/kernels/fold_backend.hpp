@@ -11,6 +11,10 @@ namespace weft::detail {
 template <class Fold>
 concept leaves_rest = requires(Fold fold) { fold.rest_offset; };
 
+/// A fold whose guards are slow on the host, where `runs_unguarded` may do without them.
+template <class Fold>
+concept has_guards = requires(Fold fold) { fold.last_steps; };
+
 /// `run(space, sinks, leaves, is_empty)` feeds every sink in one pass over an iteration that is in
 /// reading order. Each index is read by all sinks before any stores it, and a fold's result is
 /// written after all that it combines has been read. With `is_empty` nothing is read, and each

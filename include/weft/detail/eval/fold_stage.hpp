@@ -1,12 +1,15 @@
 // The stage of a deferred reduction. Wherever it is not fused, it runs as the eager one does.
 #pragma once
 
+#include <algorithm>
+#include <concepts>
 #include <string_view>
 #include <utility>
 
 #include <weft/detail/eval/dense.hpp>
 #include <weft/detail/eval/form_stage.hpp>
 #include <weft/detail/eval/reduce.hpp>
+#include <weft/detail/form/combine.hpp>
 
 namespace weft::detail {
 
@@ -17,6 +20,15 @@ struct folding_job {
 
   template <class Space, class T, int Rank, class Form>
   void run(const layout<T, Rank>& out, const Form& in) const {
+    if constexpr (has_guards<Fold> && std::same_as<Space, host>) {
+      const int64_t count =
+          element_count(in.shape) / std::max<int64_t>(element_count(out.shape), 1);
+      const auto run_plain = [&](const auto& node, const auto& plain) {
+        detail::reduce_into_fresh<Space>(
+            out, detail::combine("expression", node, std::index_sequence<0>{}, in), axes, plain);
+      };
+      if (fold.runs_unguarded(in.node, count, run_plain)) return;
+    }
     detail::reduce_into_fresh<Space>(out, in, axes, fold);
   }
 };

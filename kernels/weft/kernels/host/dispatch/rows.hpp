@@ -42,6 +42,16 @@ void fold_tile(const void* erased, iteration& space, const int64_t* origins,
                [[maybe_unused]] int64_t rows) {
   tuple<Sink> sinks{{*static_cast<const Sink*>(erased)}};
   Sink& sink = item_at<0>(sinks);
+  if constexpr (has_guards<decltype(sink.fold)>) {
+    const auto run_plain = [&]<class Node, class Fold>(const Node& node, const Fold& fold) {
+      // The traversal reorders its axes, and they may be needed again.
+      iteration_for<1 + track_count<Leaves>> copy;
+      copy.copy_from(space);
+      const fold_sink<double, Fold, Node> plain{node, fold, nullptr};
+      fold_tile<fold_sink<double, Fold, Node>, Leaves>(&plain, copy, origins, rows);
+    };
+    if (sink.fold.runs_unguarded(sink.node, space.count() / kept_count(space), run_plain)) return;
+  }
   sink.out = pointer_to<std::remove_pointer_t<decltype(sink.out)>>(origins[0]);
   if constexpr (leaves_rest<decltype(sink.fold)>) sink.fold.rest_offset = rows;
   order_for_reading(space, bytes_of_pass<tuple<Sink>, Leaves>.of);
