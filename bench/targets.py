@@ -4,7 +4,7 @@
 GPU_SHARE = {"triad": 98, "chain": 98, "mixed": 97, "modcmp": 98, "bytes": 98, "broadcast": 97,
              "transpose": 95, "permute": 93, "kron": 100, "kron2": 95, "outer": 103, "stencil": 92,
              "distance": 98, "colsum": 95, "softmax": 97}
-GPU_MEAN_SHARE = 92
+GPU_MEAN_SHARE = 100
 # Sums along axis 0 or 1 of a tall and a wide matrix, and along the middle axis of a cube.
 AXIS_SUMS = [f"{name}_{dtype}" for dtype in ("f32", "f64")
              for name in ("tall0", "tall1", "wide0", "wide1", "middle")]
