@@ -85,6 +85,7 @@ function(weft_bench_serial name source library)
   weft_only_check(bench_${name})
 endfunction()
 
+weft_bench_serial(cpu_programs cpu/programs.cpp weft::weft)
 weft_bench_serial(cpu_linalg cpu/linalg.cpp weft::weft)
 weft_bench_serial(cpu_network cpu/network.cpp weft::weft)
 if(TARGET weft::mpi)

@@ -11,6 +11,7 @@ from typing import Callable, NamedTuple
 import targets
 from harness.run_build import run_build
 from harness.run_cpu import run_cpu, run_cpu_linalg, run_cpu_network
+from harness.run_cpu_programs import run_cpu_programs
 from harness.run_gpu import run_gpu, run_gpu_linalg, run_gpu_network, run_gpu_programs
 from harness.run_lazy import run_gpu_lazy
 from harness.run_models import run_gpu_models
@@ -25,6 +26,7 @@ class Part(NamedTuple):
 PARTS = {
     "cpu": Part(run_cpu, targets.SERIAL_SPEED | targets.CPU_SHARE | targets.CPU_AWKWARD_SPEED
                 | targets.SERIAL_STEPS_SPEED),
+    "cpu_programs": Part(run_cpu_programs, targets.CPU_MODEL_SPEED | targets.CPU_STATEMENT_COST),
     "cpu_linalg": Part(run_cpu_linalg, targets.CPU_LINALG_COST),
     "cpu_network": Part(run_cpu_network, targets.CPU_BLOCK_SPEED | targets.CPU_SWEEP_SPEED),
     "mpi": Part(run_mpi, targets.MPI_COST),

@@ -101,6 +101,13 @@ CPU_WORST_SPEED = dict.fromkeys(GPU_WORST_SHARE)
 # Time over that of bare Eigen, at most.
 CPU_LINALG_COST = {f"{name}_{n}": 1.05 for name in ("matmul", "solve", "qr", "svd", "eigh")
                    for n in (64, 256, 1024)}
+# Speed of a model as written over that of NumPy, on one core, at least.
+CPU_MODEL_SPEED = {f"{name}_{size}": 1.0 for name, *sizes in [
+    ("hdiff", 64, 256), ("lbm", 256, 1024), ("euler", 256, 1024), ("lorenz", 65536, 2097152),
+    ("layernorm", 256, 4096), ("nbody", 256, 2048), ("vadv", 48, 128)] for size in sizes}
+# Time of a statement over that of its rival in cpu/programs.cpp, at most.
+CPU_STATEMENT_COST = {"temporaries": 1.2, "pow_cube": 3.0, "pow_three_halves": None,
+                      "pow_general": 1.0, "red_black_257": 1.3, "red_black_2049": 1.3}
 # The share of its target that a CPU row must reach, since timings there are noisy.
 CPU_ALLOWANCE = 0.95
 

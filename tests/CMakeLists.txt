@@ -25,6 +25,7 @@ set(both_spaces
   ops/logic.cpp
   ops/expressions.cpp
   ops/scalars.cpp
+  ops/powers.cpp
   reduce/reductions.cpp
   reduce/passes.cpp
   reduce/deferred.cpp
@@ -32,6 +33,8 @@ set(both_spaces
   reduce/accuracy.cpp
   eval/properties.cpp
   eval/stencils.cpp
+  eval/strided_updates.cpp
+  eval/stacked_parts.cpp
   eval/stages.cpp
   eval/explain.cpp
   stencil/windows.cpp
@@ -103,6 +106,7 @@ set(planners
 set(host_only
   stencil/host_steps.cpp
   eval/host.cpp
+  array/host_pool.cpp
   io/saves.cpp
   plan/plan.cpp
   plan/sweeps.cpp
@@ -123,6 +127,7 @@ set(numerical
   ops/arithmetic.cpp
   ops/expressions.cpp
   ops/scalars.cpp
+  ops/powers.cpp
   simd/vector_math.cpp
 )
 # And the ones that take minutes to run on the host without optimisation.

@@ -38,6 +38,7 @@ struct diffuse {
 };
 
 double heap_bytes() {
+  weft::trim_pool<weft::host>();
   const auto heap = mallinfo2();
   return static_cast<double>(heap.uordblks + heap.hblkhd);
 }

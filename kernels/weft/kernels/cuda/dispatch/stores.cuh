@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <weft/core/config.hpp>
+#include <weft/detail/plan/bands.hpp>
 #include <weft/kernels/backend.hpp>
 #include <weft/kernels/cuda/for_each.cuh>
 #include <weft/kernels/cuda/point/general.cuh>
@@ -244,8 +245,16 @@ struct backend<device> {
       }
       if constexpr (!always_fast) launcher::in_general(work, piece);
     };
-    for_each_launch(
-        whole, [&](iteration& piece) { with_even_rows(piece, bytes, launch); }, always_fast);
+    const auto cover = [&](iteration& part) {
+      for_each_launch(
+          part, [&](iteration& piece) { with_even_rows(piece, bytes, launch); }, always_fast);
+    };
+    if constexpr ((may_read_again<Leaves> || ...) && !has_windows<tuple<Leaves...>>) {
+      detail::in_bands<decltype(all)::tracks>(whole, tuning::points::band,
+                                              tuning::points::fewest_for_bands, cover);
+    } else {
+      cover(whole);
+    }
   }
 };
 
