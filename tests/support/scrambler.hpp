@@ -77,13 +77,15 @@ class scrambler {
   }
 
  private:
+  /// `with` has the form of `e`, and perhaps a light one too, which is dropped.
   template <class E>
-  static void replace(E& e, const E& with) {
+  static void replace(E& e, const auto& with) {
     if constexpr (weft::detail::is_view<E>) {
       e.rebind(with);
     } else {
       std::destroy_at(&e);
-      std::construct_at(&e, with);
+      std::construct_at(&e, weft::detail::make_expression(
+                                [&] { return weft::detail::access::lazy_form_of(with); }, with));
     }
   }
 
