@@ -39,7 +39,7 @@ void time_model(std::string_view name, const char* form, int runs_a_round) {
   std::vector<contender> contenders{{form, [&] { steps.launch(); }}};
   try {
     Model<device> model(std::stoll(std::string(name.substr(name.rfind('_') + 1))));
-    steps = example::capture_steps(model, steps_a_run);
+    steps = weft::capture([&] { example::advance(model, steps_a_run); });
     steps.launch();
     report_checksum(name, form, checksum(model.result()));
     const auto wait = [] { weft::synchronize(); };

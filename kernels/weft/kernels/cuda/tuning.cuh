@@ -24,8 +24,9 @@ struct hopper_tuning {
     /// From this many contiguous elements on, `cub::DeviceTransform` takes over. It keeps the tile
     /// size of its first call, so that must not be a small one, and it takes longer to launch.
     static constexpr std::int64_t fewest_for_cub = 1 << 22;
-    /// The elements of one part of a `stack` that are visited before the next part's. What they read
-    /// is then still in the second-level cache. Parts of up to `fewest_for_bands` stay there whole.
+    /// The elements of one part of a `stack` that are visited before the next part's. What they
+    /// read is then still in the second-level cache. Parts of up to `fewest_for_bands` stay there
+    /// whole.
     static constexpr std::int64_t band = 1 << 15;
     static constexpr std::int64_t fewest_for_bands = 3 << 18;
     /// More operands than this are seldom all different, and would not repay compiling its kernel.
