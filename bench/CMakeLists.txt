@@ -96,8 +96,8 @@ endif()
 if(WEFT_WITH_CUDA)
   set(sources gpu/main.cu gpu/flat.cu gpu/shaped.cu gpu/awkward.cu gpu/reducing.cu gpu/steps.cu
               gpu/points.cu gpu/time_steps.cu gpu/point_models.cu gpu/written_models.cu
-              gpu/lazy_models.cu
-              gpu/line_models.cu gpu/programs.cu gpu/matmul.cu gpu/linalg.cu gpu/network.cu gpu/scatters.cu)
+              gpu/lazy_models.cu gpu/line_models.cu
+              gpu/programs.cu gpu/matmul.cu gpu/linalg.cu gpu/network.cu gpu/scatters.cu)
   if(WEFT_UNITY AND WEFT_NO_GPU)
     weft_joined(sources gpu.cu ${sources})
   endif()
