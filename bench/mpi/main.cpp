@@ -40,7 +40,9 @@ struct diffuse {
 double heap_bytes() {
   weft::trim_pool<weft::host>();
   const auto heap = mallinfo2();
-  return static_cast<double>(heap.uordblks + heap.hblkhd);
+  // The pool rounds a block up, by pages that nothing touches.
+  const weft::pool_usage pool = weft::pool_statistics<weft::host>();
+  return static_cast<double>(heap.uordblks + heap.hblkhd - (pool.reserved - pool.in_use));
 }
 
 double most_of(double mine) {

@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <weft/ops/division.hpp>
 #include <weft/ops/elementary.hpp>
 #include <weft/ops/floating.hpp>
 #include <weft/reduce/basic.hpp>

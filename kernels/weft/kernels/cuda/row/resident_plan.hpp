@@ -146,13 +146,12 @@ class resident_planner {
   }
 
   void place(int track) {
-    using kind = row_source::kind;
     const row_source& source = job_.source(track);
     resident_track& own = tracks_[track];
-    if (source.what == kind::result) return;
-    if (source.what != kind::plain) {
+    if (source.what == row_source::kind::result) return;
+    if (source.what != row_source::kind::plain) {
       own = tracks_[source.origin];
-      if (source.what == kind::reads_rest) own.held += grid_.rows * source.size;
+      if (source.what == row_source::kind::reads_rest) own.held += grid_.rows * source.size;
       return;
     }
     const int64_t unit = std::max(source.size, 1);

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include <weft/detail/form/lookup_leaves.hpp>
+#include <weft/detail/plan/iteration.hpp>
 #include <weft/kernels/host/stage/pieces.hpp>
 #include <weft/kernels/host/stage/points.hpp>
 #include <weft/kernels/host/threads.hpp>
