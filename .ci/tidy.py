@@ -33,6 +33,11 @@ ROUTINES = ["#include <weft/linalg/instantiate.hpp>", "WEFT_INSTANTIATE_LINALG(d
 STAND_IN = "tests/memory/two_gpus.cpp"
 # Programs that need not keep their names apart from those of other sources.
 STANDALONE = ("examples/", "tests/package/", "tests/compile_fail/")
+# CUDA's loads and stores with a hint for the cache, which clang 19 lacks.
+CACHE_HINTS = """template <class T> __device__ T __ldcs(const T*);
+template <class T> __device__ T __ldlu(const T*);
+template <class T> __device__ void __stwb(T*, T);
+"""
 
 
 def group_of(source):
@@ -102,7 +107,7 @@ def main():
         cuda = Path(nvcc).resolve().parent.parent
         headers = ["-isystem", cuda / "include", "-isystem", cuda / "include/cccl"]
         # clang 19 includes this header, which CUDA 13 no longer has.
-        (WORK / "texture_fetch_functions.h").touch()
+        (WORK / "texture_fetch_functions.h").write_text(CACHE_HINTS)
         flags[".cpp"] += headers
         flags[".cu"] = [*FLAGS, *headers, "-isystem", WORK, "-x", "cuda", "--cuda-host-only",
                         f"--cuda-path={cuda}", "--cuda-gpu-arch=sm_90",

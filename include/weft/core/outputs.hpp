@@ -76,8 +76,10 @@ WEFT_HD WEFT_INLINE const auto& component(const Result& result) {
   return components<Result>::template at<int{K}>(result);
 }
 
+/// The type of element `K` of a result. Device code may not call `std::declval`.
 template <std::size_t K, class Result>
-using component_t = std::remove_cvref_t<decltype(detail::component<K>(std::declval<Result>()))>;
+using component_t =
+    std::remove_cvref_t<decltype(detail::component<K>(*static_cast<const Result*>(nullptr)))>;
 
 }  // namespace detail
 }  // namespace weft

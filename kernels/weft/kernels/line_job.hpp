@@ -29,10 +29,6 @@ concept comes_back = requires { typename Recurrence::kept; };
 template <class Recurrence>
 concept alternates_ends = Recurrence::from_both_ends;
 
-/// The type of element `K` of a result.
-template <std::size_t K, class Result>
-using component_t = std::remove_cvref_t<decltype(detail::component<K>(std::declval<Result>()))>;
-
 /// The `Result` whose element `K` is `from.get<First + K>()`, converted.
 WEFT_ANY_SPACE
 template <class Result, int First = 0, class From, std::size_t... Is>

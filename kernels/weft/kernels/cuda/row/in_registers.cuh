@@ -145,8 +145,10 @@ struct register_functor<Held, Node, slots<std::index_sequence<Is...>, Leaves...>
 
   template <class Share>
   __device__ __forceinline__ auto begin([[maybe_unused]] const Share& own) const {
-    return reading<Share::lanes>{{(
-        is_loaded<Is, Leaves, Folded> ? own.template start_on<read_t<Leaves>>(tracks[Is]) : 0)...}};
+    return reading<Share::lanes>{
+        {(is_loaded<Is, Leaves, Folded> ? own.template start_on<read_t<Leaves>>(tracks[Is])
+                                        : 0)...},
+        {}};
   }
 
   template <class Share, class Reading>
@@ -269,7 +271,7 @@ class register_traversal<T, Node, Leaves, slots<std::index_sequence<Ks...>, Kind
         row_share<held_type, lanes, Packs, tuple<row_outcome<typename Kinds::folded_type>...>>;
     const auto row = static_cast<int>(blockIdx.x * rows_a_block_ + (threadIdx.x >> member_bits_));
     const int column = (static_cast<int>(threadIdx.x) & ((1 << member_bits_) - 1)) * lanes;
-    share own{row, column, lanes * members_, row < rows_ ? columns_ - column : 0};
+    share own{row, column, lanes * members_, row < rows_ ? columns_ - column : 0, {}, {}};
     const int64_t first = own.template start_on<held_type>(held_);
     auto reading = last_.begin(own);
     if (is_early_) await_earlier_kernels<sizeof(*this)>(this);
