@@ -34,8 +34,8 @@ endfunction()
 
 weft_misuses(misuse weft::weft)
 if(TARGET weft::mpi)
-  list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_folders)
-  weft_misuses(mpi_misuse weft::mpi -DOMPI_SKIP_MPICXX ${mpi_folders})
+  set(mpi_folders "$<TARGET_PROPERTY:MPI::MPI_CXX,INTERFACE_INCLUDE_DIRECTORIES>")
+  weft_misuses(mpi_misuse weft::mpi -DOMPI_SKIP_MPICXX "-I$<JOIN:${mpi_folders},$<SEMICOLON>-I>")
 endif()
 
 # The same for host_call.cu, under nvcc without the flags of weft's own programs.

@@ -31,6 +31,14 @@
 #define WEFT_INDEPENDENT WEFT_GCC_PRAGMA(ivdep)
 #endif
 
+// The same for a plain loop, which clang needs no hint for. With one it warns where it cannot
+// comply.
+#ifdef __clang__
+#define WEFT_NO_OVERLAP
+#else
+#define WEFT_NO_OVERLAP WEFT_INDEPENDENT
+#endif
+
 #ifdef __clang__
 #define WEFT_HOST_LOOP __attribute__((flatten, noinline))
 #define WEFT_SCALAR_LOOP WEFT_HOST_LOOP

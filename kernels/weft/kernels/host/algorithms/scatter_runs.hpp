@@ -197,7 +197,7 @@ WEFT_INLINE void send_run(T* to, int64_t to_pitch, key_check checked, value_run<
           if (i < width) cpu::send_one<Adds>(row, i, values, i);
         }
       } else {
-        WEFT_INDEPENDENT
+        WEFT_NO_OVERLAP
         for (int64_t i = 0; i < width; ++i) cpu::send_one<Adds>(row, i, values, i);
       }
     }

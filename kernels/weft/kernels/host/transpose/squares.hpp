@@ -82,7 +82,7 @@ WEFT_HOST_LOOP void copy_rectangle(strided_bytes to, strided_bytes from, rectang
     std::byte* const out = to.from(0, r).data;
     const std::byte* const in = from.from(0, r).data;
     const auto copy_row = [&](int64_t out_step, int64_t in_step) {
-      WEFT_INDEPENDENT
+      WEFT_NO_OVERLAP
       for (int64_t c = first; c < size.columns; ++c) {
         std::memcpy(out + c * out_step, in + c * in_step, Size);
       }
