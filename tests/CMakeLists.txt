@@ -159,8 +159,7 @@ if(WEFT_WITH_CUDA)
   target_compile_options(device_main PRIVATE -O0)
   target_link_libraries(device_main PUBLIC weft_test_settings weft::cuda)
   add_custom_target(device_tests)
-  # In one unit nvcc would take over 12 GB.
-  weft_suites(device group 1 "${device_options}" ${both_spaces} ${linalg} ${tensors}
+  weft_suites(device group 2 "${device_options}" ${both_spaces} ${linalg} ${tensors}
               ${interop} ${device_only})
 
   weft_device_test(launches cuda/device.cu)
